@@ -1,0 +1,94 @@
+/* spinpark: a lock that spins while spinning pays and sleeps in the kernel when it does not. */
+#ifndef SPINPARK_H
+#define SPINPARK_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Functions that can fail return an error number. None changes errno. */
+
+/* ---- The lock ---- */
+
+#if defined(__hppa) || defined(__hppa__)
+/* PA-RISC's only atomic needs a 16-byte-aligned word in which zero means held. */
+typedef struct {
+    uint32_t opaque[12];
+} spinpark_t;
+/* clang-format off */
+#define SPINPARK_INIT {{1, 1, 1, 1}}
+/* clang-format on */
+#else
+/* Free and private to the process when zeroed. */
+typedef struct {
+    uint32_t opaque;
+} spinpark_t;
+/* clang-format off */
+#define SPINPARK_INIT {0}
+/* clang-format on */
+#endif
+
+/* The lock is used by several processes, or through several mappings. */
+#define SPINPARK_SHARED 1U
+
+/* 0, or EINVAL for an unknown flag. */
+int spinpark_init(spinpark_t *lock, unsigned flags);
+
+/* 0, or EBUSY if the lock is held. Optional: a lock owns no resource. */
+int spinpark_destroy(spinpark_t *lock);
+
+/* Always 0. Not recursive, and not a cancellation point. */
+int spinpark_lock(spinpark_t *lock);
+
+/* 0, or EBUSY if the lock is held. */
+int spinpark_trylock(spinpark_t *lock);
+
+/* 0, or ETIMEDOUT. An idle lock is taken however short the time. */
+int spinpark_lock_for(spinpark_t *lock, uint64_t nanoseconds);
+
+/* The same, with a deadline on the clock of spinpark_now(). */
+int spinpark_lock_until(spinpark_t *lock, uint64_t deadline);
+
+/* Always 0. Any thread may unlock, and the next owner may free the lock at once. */
+int spinpark_unlock(spinpark_t *lock);
+
+/* 1 or 0. For assertions: the answer can be stale on return. */
+int spinpark_is_locked(const spinpark_t *lock);
+
+/* Monotonic nanoseconds: CLOCK_MONOTONIC where the system has it. */
+uint64_t spinpark_now(void);
+
+/* ---- Settings ---- */
+
+/* 0, ENOENT for an unknown name, or EINVAL for a bad value. Safe while locks are in use. */
+int spinpark_set(const char *name, const char *value);
+
+/* Writes the value in force as text. 0, ENOENT, or ERANGE if `size` is too small. */
+int spinpark_get(const char *name, char *value, size_t size);
+
+/* ---- Observation ---- */
+
+/* Totals for this process. Later releases only append fields. */
+typedef struct {
+    uint64_t contended; /* acquisitions whose first attempt failed */
+    uint64_t spin_wins; /* those of them that never parked */
+    uint64_t parks;     /* times that a waiter went to sleep */
+    uint64_t wakes;     /* times that the kernel was asked to wake one */
+    uint64_t rescues;   /* parks that a safety timeout ended with the lock free */
+    uint64_t timeouts;  /* timed locks that gave up */
+} spinpark_stats_t;
+
+/* Pass sizeof *stats. Fields that this release does not know are zeroed. Always 0. */
+int spinpark_stats(spinpark_stats_t *stats, size_t size);
+
+/* The library's version, such as "1.0.0". */
+const char *spinpark_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

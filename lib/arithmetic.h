@@ -1,0 +1,34 @@
+/* Arithmetic on times and addresses. Times are nanoseconds. */
+#ifndef SPK_ARITHMETIC_H
+#define SPK_ARITHMETIC_H
+
+#include <stdint.h>
+
+#define MICROSECOND UINT64_C(1000)
+#define MILLISECOND UINT64_C(1000000)
+#define SECOND      UINT64_C(1000000000)
+#define NEVER       UINT64_MAX
+
+static inline uint64_t lesser(uint64_t a, uint64_t b)
+{
+    return a < b ? a : b;
+}
+
+static inline uint64_t greater(uint64_t a, uint64_t b)
+{
+    return a > b ? a : b;
+}
+
+/* Saturates, so that anything after NEVER is NEVER. */
+static inline uint64_t time_after(uint64_t start, uint64_t duration)
+{
+    return duration > NEVER - start ? NEVER : start + duration;
+}
+
+/* The top `bits` (1 to 32) of a Fibonacci hash, which spreads any stride evenly. */
+static inline uint32_t scatter(uintptr_t key, unsigned bits)
+{
+    return (uint32_t)((uint32_t)key * UINT32_C(0x9E3779B1)) >> (32 - bits);
+}
+
+#endif

@@ -1,0 +1,26 @@
+/* Process-wide reasons to leave the fast paths, in one word so that they cost one test. */
+#ifndef SPK_CARE_H
+#define SPK_CARE_H
+
+#include "arch.h"
+#include "compiler.h"
+
+enum {
+    CARE_ATOMIC_RELEASE = 1 << 0, /* there is no asymmetric fence, or not yet (watch.h) */
+    CARE_SANITIZER = 1 << 1,      /* the program runs under ThreadSanitizer, or may */
+    CARE_HOLDERS = 1 << 2,        /* stuck-lock reports want to name the holder */
+    CARE_ABOUT_OWNERS = CARE_SANITIZER | CARE_HOLDERS
+};
+
+extern INTERNAL volatile uint32_t spk_care;
+
+void spk_care_set(uint32_t reason, bool applies);
+
+/* Tells those who care about owners. Called after taking the lock, and before releasing it. */
+void spk_care_acquired(const volatile void *lock);
+void spk_care_releasing(const volatile void *lock);
+
+/* Drops CARE_SANITIZER if the program has none. Until then it is assumed. */
+void spk_care_detect_sanitizer(void);
+
+#endif

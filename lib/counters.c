@@ -1,0 +1,67 @@
+#include "counters.h"
+
+#include "arch.h"
+#include "arithmetic.h"
+#include "compiler.h"
+#include "spinpark.h"
+
+#include <string.h>
+
+#define STRIPE_BITS 6
+#define STRIPES     (1 << STRIPE_BITS)
+
+/* Striped by thread, so that counting contention adds none. */
+static struct stripe {
+    volatile uintptr_t counts[COUNTERS];
+    char padding[128 - COUNTERS * sizeof(uintptr_t)];
+} stripes[STRIPES] LINE_ALIGNED;
+
+/* How often a stripe has wrapped, which happens only where pointers have 32 bits. */
+static volatile uintptr_t wraps[COUNTERS];
+
+static uintptr_t increment(volatile uintptr_t *cell)
+{
+    uintptr_t count;
+    do {
+        count = arch_load_wide(cell);
+    } while (!arch_cas_wide(cell, count, count + 1));
+    return count + 1;
+}
+
+void spk_count(enum counter counter)
+{
+    /* The stack's address tells threads apart without thread-local storage, which can allocate. */
+    const uintptr_t stack = (uintptr_t)&counter >> 14;
+    if (increment(&stripes[scatter(stack, STRIPE_BITS)].counts[counter]) == 0)
+        increment(&wraps[counter]);
+}
+
+static uint64_t total(enum counter counter)
+{
+    uint64_t sum = arch_load_wide(&wraps[counter]) * ((uint64_t)UINTPTR_MAX + 1);
+    for (size_t i = 0; i < STRIPES; i++)
+        sum += arch_load_wide(&stripes[i].counts[counter]);
+    return sum;
+}
+
+EXPORTED int spinpark_stats(spinpark_stats_t *stats, size_t size)
+{
+    spinpark_stats_t known;
+    known.spin_wins = total(COUNT_SPIN_WINS);
+    known.contended = known.spin_wins + total(COUNT_PARKED_WINS);
+    known.parks = total(COUNT_PARKS);
+    known.wakes = total(COUNT_WAKES);
+    known.rescues = total(COUNT_RESCUES);
+    known.timeouts = total(COUNT_TIMEOUTS);
+
+    memset(stats, 0, size);
+    memcpy(stats, &known, size < sizeof known ? size : sizeof known);
+    return 0;
+}
+
+void spk_counters_after_fork(void)
+{
+    memset(stripes, 0, sizeof stripes);
+    for (size_t i = 0; i < COUNTERS; i++)
+        arch_store_wide(&wraps[i], 0);
+}

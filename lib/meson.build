@@ -1,0 +1,63 @@
+subdir('os')
+subdir('settings')
+subdir('preload')
+subdir('report')
+
+lib_inc = [public_inc, include_directories('.')]
+lib_deps = [arch_dep, threads]
+
+# What every build of the library needs, whatever its port and back end.
+common_args = ['-D_GNU_SOURCE', '-DSPINPARK_VERSION="@0@"'.format(meson.project_version())]
+lib_args = common_args + ['-DSPINPARK_NATIVE_WORD="@0@"'.format(native_word)]
+if get_option('read_first') != 'auto'
+  lib_args += '-DSPINPARK_READ_FIRST=@0@'.format(get_option('read_first') == 'true' ? 1 : 0)
+endif
+if get_option('b_sanitize').contains('thread')
+  lib_args += '-DSPINPARK_INSTRUMENTED'
+endif
+
+# The algorithm and its tables: all that the schedule explorer and the model run.
+lock_sources = files('advice.c', 'care.c', 'counters.c', 'native.c', 'watch.c')
+# Everything but the back end.
+core_sources = lock_sources + settings_sources + observer_sources + files('start.c', 'stuck.c')
+
+spinpark_static = static_library('spinpark', core_sources, os_sources,
+  c_args: lib_args,
+  include_directories: lib_inc,
+  dependencies: lib_deps,
+  gnu_symbol_visibility: 'hidden',
+  pic: true,
+  install: true,
+)
+spinpark_lib = shared_library('spinpark',
+  objects: spinpark_static.extract_all_objects(recursive: false),
+  dependencies: threads,
+  version: meson.project_version(),
+  install: true,
+)
+spinpark_dep = declare_dependency(
+  link_with: spinpark_lib,
+  include_directories: public_inc,
+  dependencies: threads,
+)
+
+# These two are built here so that they lie beside the library, in the build tree as when installed.
+if has_preload
+  preload_lib = shared_library('spinpark-preload', preload_sources,
+    c_args: lib_args + libc_word_args,
+    include_directories: lib_inc,
+    dependencies: lib_deps,
+    objects: spinpark_static.extract_all_objects(recursive: false),
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+  )
+endif
+if has_report
+  report_lib = shared_module('spinpark-report', report_sources,
+    c_args: lib_args,
+    include_directories: lib_inc,
+    dependencies: lib_deps + report_deps,
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+  )
+endif

@@ -1,0 +1,61 @@
+/* The lock functions of spinpark.h. */
+#include "spinpark.h"
+
+#include SPINPARK_NATIVE_WORD
+
+#include "lock.h"
+
+EXPORTED int spinpark_init(spinpark_t *lock, unsigned flags)
+{
+    if (flags & ~SPINPARK_SHARED)
+        return EINVAL;
+    lock_forget((word_t *)lock);
+    word_init((word_t *)lock, (flags & SPINPARK_SHARED) != 0);
+    return 0;
+}
+
+EXPORTED int spinpark_destroy(spinpark_t *lock)
+{
+    if (word_read((word_t *)lock).state & WORD_HELD)
+        return EBUSY;
+    lock_forget((word_t *)lock);
+    return 0;
+}
+
+EXPORTED LINE_ALIGNED int spinpark_lock(spinpark_t *lock)
+{
+    return lock_acquire((word_t *)lock, NEVER, CALL_SITE());
+}
+
+EXPORTED int spinpark_trylock(spinpark_t *lock)
+{
+    return lock_try((word_t *)lock);
+}
+
+EXPORTED int spinpark_lock_for(spinpark_t *lock, uint64_t nanoseconds)
+{
+    /* Try first, so that an idle lock costs no reading of the clock. */
+    if (word_take_free((word_t *)lock))
+        return lock_taken((word_t *)lock);
+    return lock_contended((word_t *)lock, time_after(spk_os_now(), nanoseconds), CALL_SITE());
+}
+
+EXPORTED int spinpark_lock_until(spinpark_t *lock, uint64_t deadline)
+{
+    return lock_acquire((word_t *)lock, deadline, CALL_SITE());
+}
+
+EXPORTED LINE_ALIGNED int spinpark_unlock(spinpark_t *lock)
+{
+    return lock_release((word_t *)lock);
+}
+
+EXPORTED int spinpark_is_locked(const spinpark_t *lock)
+{
+    return (word_read((const word_t *)lock).state & WORD_HELD) != 0;
+}
+
+EXPORTED uint64_t spinpark_now(void)
+{
+    return spk_os_now();
+}

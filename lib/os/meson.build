@@ -1,0 +1,2 @@
+os_name = 'futex'
+os_sources = files('futex.c')

@@ -1,0 +1,69 @@
+/*
+ * What a system supplies: one way to wait, and a few facts. The build links one back end.
+ * Any function here may change errno, and none may be a cancellation point.
+ */
+#ifndef SPK_OS_H
+#define SPK_OS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Where the waiters for one lock sleep. */
+struct os_queue {
+    const volatile uint32_t *word;
+    bool shared; /* other processes or mappings may wait and wake here too */
+};
+
+enum os_wait_result {
+    OS_WOKEN,   /* by spk_os_wake(), or for no reason */
+    OS_CHANGED, /* the word no longer held the expected value */
+    OS_EXPIRED, /* the deadline passed */
+    OS_REFUSED  /* the system cannot wait here; the caller must poll */
+};
+
+/*
+ * Sleeps if the word holds `expected`, until woken or until `deadline` (NEVER for none). The check
+ * and the sleep are one step as spk_os_wake() sees them. Signals do not end the wait.
+ */
+enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool at_front,
+                                uint64_t deadline);
+
+/*
+ * Wakes the longest sleeper, if there is one; with `front_first`, those who wait at the front come
+ * before the rest. Orders the caller's earlier stores before it looks for a sleeper. The word may
+ * be unmapped by now, so only its address is used.
+ */
+void spk_os_wake(struct os_queue queue, bool front_first);
+
+/* Sleeps for about this long. A signal may cut it short. */
+void spk_os_sleep(uint64_t nanoseconds);
+
+/* Monotonic nanoseconds, the same in every process. */
+uint64_t spk_os_now(void);
+
+/*
+ * The asymmetric fence: on return, every thread of the process has passed a full barrier. Both
+ * return false where the system has none or refuses it. Preparing can take milliseconds.
+ */
+bool spk_os_prepare_fence(void);
+bool spk_os_fence_all_threads(void);
+
+/* The CPUs that are online: at least 1. */
+unsigned spk_os_cpus(void);
+
+/* The calling thread as the system's tools name it, or 0 if that is not cheap to learn. */
+uint64_t spk_os_thread_id(void);
+
+/* False only if this process's thread is known to have ended. */
+bool spk_os_thread_may_live(uint64_t thread_id);
+
+/* Whether the program runs with more privilege than whoever set its environment. */
+bool spk_os_is_set_id(void);
+
+/* Drops what a forked child inherited from threads that it does not have. */
+void spk_os_after_fork(void);
+
+/* The back end's name, for the start-up printout. */
+const char *spk_os_name(void);
+
+#endif

@@ -1,0 +1,37 @@
+/* POSIX spinlocks on the same algorithm, in place and in libc's encoding. */
+#include "word/libc.h"
+
+#include "lock.h"
+
+#include <pthread.h>
+
+EXPORTED int pthread_spin_init(pthread_spinlock_t *lock, int pshared)
+{
+    (void)pshared; /* every lock is treated as shared */
+    lock_forget((word_t *)lock);
+    word_init((word_t *)lock);
+    return 0;
+}
+
+EXPORTED int pthread_spin_destroy(pthread_spinlock_t *lock)
+{
+    /* libc succeeds even on a held lock, and leaves the word alone. */
+    lock_forget((word_t *)lock);
+    libc_stop_keeping((word_t *)lock);
+    return 0;
+}
+
+EXPORTED LINE_ALIGNED int pthread_spin_lock(pthread_spinlock_t *lock)
+{
+    return lock_acquire((word_t *)lock, NEVER, CALL_SITE());
+}
+
+EXPORTED int pthread_spin_trylock(pthread_spinlock_t *lock)
+{
+    return lock_try((word_t *)lock);
+}
+
+EXPORTED LINE_ALIGNED int pthread_spin_unlock(pthread_spinlock_t *lock)
+{
+    return lock_release((word_t *)lock);
+}

@@ -1,0 +1,139 @@
+/*
+ * pthread_spinlock_t in libc's own encoding, which programs store by hand and libc's code may be
+ * using at the same time. The build defines LIBC_FREE and LIBC_HELD:
+ *
+ *                  free            held            marks
+ *   glibc on x86   1 (any > 0)     0 (any <= 0)    subtracted, far above libc's decrements
+ *   other glibc    0               1 (any other)   added
+ *   musl           0               EBUSY           added
+ *
+ * An idle lock is exactly LIBC_FREE, so the word cannot say "kept": a table in this process does.
+ */
+#ifndef SPK_WORD_LIBC_H
+#define SPK_WORD_LIBC_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef volatile uint32_t word_t;
+
+#include "watch.h"
+#include "word.h"
+
+#define LIBC_COUNTS_DOWN (LIBC_FREE == 1)
+#define LIBC_MARK_SHIFT  24
+
+/* The lock that is being kept, by hash. A collision or a stale entry costs one waiter a nap. */
+static volatile uintptr_t libc_kept[WATCH_SLOTS];
+
+static inline bool libc_is_kept(const word_t *word)
+{
+    return arch_load_wide(&libc_kept[watch_index(word)]) == (uintptr_t)word;
+}
+
+static inline void libc_stop_keeping(const word_t *word)
+{
+    if (libc_is_kept(word))
+        arch_store_wide(&libc_kept[watch_index(word)], 0);
+}
+
+static inline uint32_t libc_marked(unsigned marks)
+{
+    const uint32_t offset = (uint32_t)marks << LIBC_MARK_SHIFT;
+    return LIBC_COUNTS_DOWN ? LIBC_HELD - offset : LIBC_HELD + offset;
+}
+
+static inline unsigned libc_state(uint32_t bits)
+{
+    if (LIBC_COUNTS_DOWN ? (int32_t)bits > 0 : bits == LIBC_FREE)
+        return 0;
+    return WORD_HELD | ((LIBC_COUNTS_DOWN ? 0 - bits : bits) >> LIBC_MARK_SHIFT & ALL_MARKS);
+}
+
+static inline void word_init(word_t *word)
+{
+    libc_stop_keeping(word);
+    arch_store_release(word, LIBC_FREE);
+}
+
+static inline struct sight word_read(const word_t *word)
+{
+    struct sight seen = {arch_load(word), 0};
+    seen.state = libc_state(seen.bits);
+    if (!seen.state && libc_is_kept(word))
+        seen.state = WORD_KEPT;
+    /* The kernel cannot wait on a misaligned word, and a store to it can tear around a mark. */
+    else if (seen.state && (uintptr_t)word % sizeof *word)
+        seen.state = WORD_HELD | WORD_SEALED;
+    return seen;
+}
+
+static inline bool word_take_free(word_t *word)
+{
+    if (libc_is_kept(word) || (SPINPARK_READ_FIRST && arch_load(word) != LIBC_FREE))
+        return false;
+    return arch_cas_acquire(word, LIBC_FREE, LIBC_HELD);
+}
+
+static inline bool word_take(word_t *word, struct sight seen, unsigned marks)
+{
+    if (!arch_cas_acquire(word, seen.bits, libc_marked(marks)))
+        return false;
+    libc_stop_keeping(word);
+    return true;
+}
+
+static inline bool word_mark(word_t *word, struct sight *seen, unsigned marks)
+{
+    if (!(marks & ~seen->state))
+        return true;
+    const uint32_t marked = libc_marked((seen->state & ALL_MARKS) | marks);
+    if (!arch_cas(word, seen->bits, marked))
+        return false;
+    seen->bits = marked;
+    seen->state |= marks;
+    return true;
+}
+
+static inline bool word_unmark(word_t *word, struct sight seen)
+{
+    return arch_cas(word, seen.bits, LIBC_HELD);
+}
+
+static inline bool word_allows_plain_release(struct sight seen)
+{
+    (void)seen;
+    return true;
+}
+
+static inline bool word_release_plain(word_t *word)
+{
+    if (arch_load(word) != LIBC_HELD)
+        return false;
+    arch_store_release(word, LIBC_FREE);
+    return true;
+}
+
+static inline unsigned word_release(word_t *word, struct sight seen)
+{
+    if (seen.state & MARK_RESERVED)
+        arch_store_wide(&libc_kept[watch_index(word)], (uintptr_t)word);
+    return libc_state(arch_exchange_release(word, LIBC_FREE)) & ALL_MARKS;
+}
+
+static inline struct os_queue word_queue(word_t *word, struct sight seen)
+{
+    /* Always shared: glibc ignores `pshared`, so programs pass PRIVATE for shared memory. */
+    const struct os_queue queue = {.word = word, .shared = true};
+    (void)seen;
+    return queue;
+}
+
+static inline volatile uint32_t *word_seats(word_t *word, struct sight seen)
+{
+    (void)word;
+    (void)seen;
+    return NULL;
+}
+
+#endif

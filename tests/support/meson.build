@@ -1,0 +1,5 @@
+support_dep = declare_dependency(
+  include_directories: include_directories('.'),
+  compile_args: '-D_GNU_SOURCE',
+  dependencies: threads,
+)
