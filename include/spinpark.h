@@ -5,6 +5,16 @@
 #include <stddef.h>
 #include <stdint.h>
 
+/* For Clang's -Wthread-safety. Define SPINPARK_NO_ANNOTATIONS to keep these locks out of it. */
+#if defined(__clang__) && defined(__has_attribute) && !defined(SPINPARK_NO_ANNOTATIONS)
+#if __has_attribute(__acquire_capability__)
+#define SPINPARK_ANNOTATE(annotation) __attribute__((annotation))
+#endif
+#endif
+#ifndef SPINPARK_ANNOTATE
+#define SPINPARK_ANNOTATE(annotation)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -15,7 +25,7 @@ extern "C" {
 
 #if defined(__hppa) || defined(__hppa__)
 /* PA-RISC's only atomic needs a 16-byte-aligned word in which zero means held. */
-typedef struct {
+typedef struct SPINPARK_ANNOTATE(__capability__("mutex")) {
     uint32_t opaque[12];
 } spinpark_t;
 /* clang-format off */
@@ -23,7 +33,7 @@ typedef struct {
 /* clang-format on */
 #else
 /* Free and private to the process when zeroed. */
-typedef struct {
+typedef struct SPINPARK_ANNOTATE(__capability__("mutex")) {
     uint32_t opaque;
 } spinpark_t;
 /* clang-format off */
@@ -41,19 +51,21 @@ int spinpark_init(spinpark_t *lock, unsigned flags);
 int spinpark_destroy(spinpark_t *lock);
 
 /* Always 0. Not recursive, and not a cancellation point. */
-int spinpark_lock(spinpark_t *lock);
+int spinpark_lock(spinpark_t *lock) SPINPARK_ANNOTATE(__acquire_capability__(*lock));
 
 /* 0, or EBUSY if the lock is held. */
-int spinpark_trylock(spinpark_t *lock);
+int spinpark_trylock(spinpark_t *lock) SPINPARK_ANNOTATE(__try_acquire_capability__(0, *lock));
 
 /* 0, or ETIMEDOUT. An idle lock is taken however short the time. */
-int spinpark_lock_for(spinpark_t *lock, uint64_t nanoseconds);
+int spinpark_lock_for(spinpark_t *lock, uint64_t nanoseconds)
+    SPINPARK_ANNOTATE(__try_acquire_capability__(0, *lock));
 
 /* The same, with a deadline on the clock of spinpark_now(). */
-int spinpark_lock_until(spinpark_t *lock, uint64_t deadline);
+int spinpark_lock_until(spinpark_t *lock, uint64_t deadline)
+    SPINPARK_ANNOTATE(__try_acquire_capability__(0, *lock));
 
 /* Always 0. Any thread may unlock, and the next owner may free the lock at once. */
-int spinpark_unlock(spinpark_t *lock);
+int spinpark_unlock(spinpark_t *lock) SPINPARK_ANNOTATE(__release_capability__(*lock));
 
 /* 1 or 0. For assertions: the answer can be stale on return. */
 int spinpark_is_locked(const spinpark_t *lock);
@@ -63,7 +75,12 @@ uint64_t spinpark_now(void);
 
 /* ---- Settings ---- */
 
-/* 0, ENOENT for an unknown name, or EINVAL for a bad value. Safe while locks are in use. */
+/*
+ * Names are those of spinpark(7), in any case, with or without "SPINPARK_". Both functions are safe
+ * while locks are in use, though not in a signal handler, and neither prints a refusal.
+ */
+
+/* 0, ENOENT for an unknown name, or EINVAL for a bad value. NULL or "" restores the default. */
 int spinpark_set(const char *name, const char *value);
 
 /* Writes the value in force as text. 0, ENOENT, or ERANGE if `size` is too small. */
@@ -84,8 +101,43 @@ typedef struct {
 /* Pass sizeof *stats. Fields that this release does not know are zeroed. Always 0. */
 int spinpark_stats(spinpark_stats_t *stats, size_t size);
 
+/*
+ * Names a spinpark_t, or a pthread_spinlock_t under the preload, in the contention report. The name
+ * is copied, and lasts until the lock is destroyed or initialised again.
+ */
+int spinpark_name(const volatile void *lock, const char *name);
+
+/* Writes the contention report now. `destination` is as for SPINPARK_REPORT; NULL uses that one. */
+int spinpark_report(const char *destination);
+
 /* The library's version, such as "1.0.0". */
 const char *spinpark_version(void);
+
+/* ---- Stuck locks ---- */
+
+#define SPINPARK_HOLDER_UNKNOWN 0
+#define SPINPARK_HOLDER_ALIVE   1
+#define SPINPARK_HOLDER_DEAD    2
+
+/* Later releases only append fields. Threads have the ids that ps and debuggers show. */
+typedef struct {
+    size_t size;               /* of this structure, in the running library */
+    const volatile void *lock; /* a spinpark_t, or a pthread_spinlock_t under the preload */
+    const void *call_site;     /* where the waiter's lock call returns to, or NULL */
+    uint64_t waited;           /* nanoseconds */
+    uint64_t waiter;           /* the calling thread, or 0 if unknown */
+    uint64_t holder;           /* the thread that took the lock, or 0 if unknown */
+    uint64_t holder_state;     /* one of SPINPARK_HOLDER_* */
+} spinpark_stuck_t;
+
+typedef void (*spinpark_stuck_handler_t)(const spinpark_stuck_t *stuck);
+
+/*
+ * Installs a handler that is called in place of the message, by one waiter, when a lock has been
+ * stuck for SPINPARK_STUCK_AFTER. It may end the process. If it returns, SPINPARK_STUCK_ACTION
+ * follows. NULL restores the message. Returns the previous handler.
+ */
+spinpark_stuck_handler_t spinpark_on_stuck(spinpark_stuck_handler_t handler);
 
 #ifdef __cplusplus
 }
