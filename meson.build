@@ -2,7 +2,12 @@ project('spinpark', 'c',
   version: '1.0.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
-  default_options: ['c_std=c99', 'buildtype=debugoptimized', 'warning_level=3'],
+  default_options: [
+    'c_std=c99',
+    'buildtype=debugoptimized',
+    'warning_level=3',
+    'pkgconfig.relocatable=true',
+  ],
 )
 
 cc = meson.get_compiler('c')
@@ -12,7 +17,21 @@ public_inc = include_directories('include')
 subdir('arch')
 subdir('lib')
 subdir('tools')
-if get_option('tests') and not meson.is_subproject()
+
+has_tests = get_option('tests') and not meson.is_subproject()
+if has_tests
   subdir('tests')
-  subdir('examples')
+  if 'examples' in suites
+    subdir('examples')
+  endif
 endif
+
+summary({
+  'CPU port': arch_name,
+  'Waiters sleep on': os_name,
+  'Preload': has_preload,
+  'Contention report': has_report,
+  'Versioned symbols': has_version_script,
+  'Tests': has_tests,
+  'Prefix': get_option('prefix'),
+}, bool_yn: true)

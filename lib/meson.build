@@ -15,6 +15,19 @@ endif
 if get_option('b_sanitize').contains('thread')
   lib_args += '-DSPINPARK_INSTRUMENTED'
 endif
+# A copy of the library learns that another has replaced it by asking for its own functions.
+lib_args += cc.get_supported_arguments('-fsemantic-interposition')
+
+# nodelete: threads may be asleep in the library, or watched by it, when a plugin is unloaded.
+# now: no lock call enters the dynamic linker, which a signal handler could not afford.
+link_args = cc.get_supported_link_arguments('-Wl,-z,nodelete', '-Wl,-z,now')
+
+version_script = files('package/spinpark.map')
+version_arg = '-Wl,--version-script=' + meson.current_source_dir() / 'package/spinpark.map'
+# Newer linkers refuse a script whose symbols the probe does not define, unless told.
+has_version_script = (cc.has_link_argument(version_arg)
+  or cc.has_multi_link_arguments('-Wl,--undefined-version', version_arg))
+api_link_args = link_args + (has_version_script ? [version_arg] : [])
 
 # The algorithm and its tables: all that the schedule explorer and the model run.
 lock_sources = files('advice.c', 'care.c', 'counters.c', 'native.c', 'watch.c')
@@ -31,7 +44,9 @@ spinpark_static = static_library('spinpark', core_sources, os_sources,
 )
 spinpark_lib = shared_library('spinpark',
   objects: spinpark_static.extract_all_objects(recursive: false),
-  dependencies: threads,
+  dependencies: lib_deps,
+  link_args: api_link_args,
+  link_depends: version_script,
   version: meson.project_version(),
   install: true,
 )
@@ -48,6 +63,8 @@ if has_preload
     include_directories: lib_inc,
     dependencies: lib_deps,
     objects: spinpark_static.extract_all_objects(recursive: false),
+    link_args: api_link_args,
+    link_depends: version_script,
     gnu_symbol_visibility: 'hidden',
     install: true,
   )
@@ -57,7 +74,10 @@ if has_report
     c_args: lib_args,
     include_directories: lib_inc,
     dependencies: lib_deps + report_deps,
+    link_args: link_args,
     gnu_symbol_visibility: 'hidden',
     install: true,
   )
 endif
+
+subdir('package')

@@ -1,15 +1,28 @@
+# A directory may use what an earlier one defines.
+directories = [
+  'lock', 'policy', 'settings', 'dropin', 'soak', 'stuck', 'report', 'command',
+  'seams', 'schedules', 'model', 'ports', 'cxx', 'install', 'bench',
+]
+
+suites = get_option('suites').length() > 0 ? get_option('suites') : directories + 'examples'
+foreach suite : suites
+  if suite not in directories + 'examples'
+    error('-Dsuites: "@0@" is none of @1@, examples'.format(suite, ', '.join(directories)))
+  endif
+endforeach
+if 'schedules' in suites or 'model' in suites
+  suites += 'seams'
+endif
+if 'ports' in suites
+  suites += 'lock'
+endif
+
+# Whether this build's programs mix with the machine's own, as tests that run other tools need.
+is_plain_build = not meson.is_cross_build() and get_option('b_sanitize') == 'none'
+
 subdir('support')
-subdir('lock')
-subdir('policy')
-subdir('settings')
-subdir('dropin')
-subdir('soak')
-subdir('stuck')
-subdir('report')
-subdir('command')
-subdir('seams')
-subdir('schedules')
-subdir('model')
-subdir('ports')
-subdir('install')
-subdir('bench')
+foreach directory : directories
+  if directory in suites
+    subdir(directory)
+  endif
+endforeach
