@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#define EXIT_SKIPPED 77
+
 #define CHECK(condition) ((condition) ? (void)0 : check_failed(__FILE__, __LINE__, #condition))
 
 #define CHECK_EQUAL(actual, expected)                                                              \
@@ -29,7 +31,7 @@ static inline void check_equal(const char *file, int line, const char *what, lon
 __attribute__((noreturn)) static inline void skip(const char *reason)
 {
     (void)fprintf(stderr, "skipped: %s\n", reason);
-    _Exit(77);
+    _Exit(EXIT_SKIPPED);
 }
 
 #endif

@@ -1,0 +1,145 @@
+/* Nobody starves, and being fair never leaves the lock unusable. */
+#include "cases.h"
+#include "waiter.h"
+
+/* How often a holder that relocks at once gets in ahead of one waiter, up to `most`. */
+static int count_bypasses(spinpark_t *lock, enum place place, int most)
+{
+    int bypasses = 0;
+
+    take(lock);
+    struct waiter *waiter = park_waiter(lock, place);
+    for (; bypasses < most && !PEEK(waiter->finished); bypasses++) {
+        burn_ns(US(250));
+        release(lock);
+        take(lock);
+    }
+    release(lock);
+    CHECK_EQUAL(finish_waiter(waiter), 0);
+    return bypasses;
+}
+
+/* A waiter that the scheduler keeps off the CPU cannot be served, hence a majority of trials. */
+static void check_bypasses_are_few(int sharing, enum place place)
+{
+    enum {
+        TRIALS = 9,
+        MANY = 100
+    };
+    spinpark_t *lock = new_lock(sharing);
+    int starved = 0;
+
+    turn_rescue_off();
+    set("SPINPARK_FAIR_AFTER", "1ms");
+    for (int trial = 0; trial < TRIALS; trial++)
+        starved += count_bypasses(lock, place, MANY) == MANY;
+    CHECK(starved <= TRIALS / 2);
+}
+
+TEST(relocking_holder_does_not_starve_a_thread)
+{
+    check_bypasses_are_few(0, IN_THREAD);
+}
+
+TEST(relocking_holder_does_not_starve_a_process)
+{
+    check_bypasses_are_few(SPINPARK_SHARED, IN_PROCESS);
+}
+
+static int frozen;
+
+static void freeze(int number)
+{
+    (void)number;
+    POST(frozen, 1);
+    while (PEEK(frozen))
+        sleep_ns(US(200));
+}
+
+/* Leaves the lock idle, with a waiter that cannot run. */
+static struct waiter *stall_waiter(const char *fair_after, enum place place)
+{
+    if (SANITIZED && place == IN_THREAD)
+        skip("sanitizers hold back a signal until the wait is over");
+    spinpark_t *lock = new_held_lock(place == IN_THREAD ? 0 : SPINPARK_SHARED);
+
+    turn_rescue_off();
+    set("SPINPARK_FAIR_AFTER", fair_after);
+    struct waiter *waiter = park_waiter(lock, place);
+    let_sleep_deepen();
+    if (place == IN_THREAD) {
+        handle_signal(SIGUSR1, freeze);
+        CHECK_EQUAL(pthread_kill(waiter->thread, SIGUSR1), 0);
+        AWAIT(PEEK(frozen));
+    } else {
+        stop_process(waiter->process);
+    }
+    release(lock);
+    return waiter;
+}
+
+/* The caller holds the lock. */
+static void resume_waiter(struct waiter *waiter)
+{
+    POST(frozen, 0);
+    if (waiter->process)
+        CHECK_EQUAL(kill(waiter->process, SIGCONT), 0);
+    hand_over(waiter->lock, waiter);
+    check_idle(waiter->lock);
+}
+
+static void check_newcomer(const char *fair_after, enum place place, bool defers)
+{
+    struct waiter *stalled = stall_waiter(fair_after, place);
+    take(stalled->lock);
+    CHECK_EQUAL(counters().contended, defers);
+    resume_waiter(stalled);
+}
+
+TEST(newcomer_defers_to_an_overdue_thread_until_its_reservation_expires)
+{
+    check_newcomer("0", IN_THREAD, true);
+}
+
+TEST(newcomer_defers_to_an_overdue_process_until_its_reservation_expires)
+{
+    check_newcomer("0", IN_PROCESS, true);
+}
+
+TEST(newcomer_never_defers_with_fairness_off)
+{
+    check_newcomer("never", IN_PROCESS, false);
+}
+
+TEST(reservation_expires_in_park_mode_sleep)
+{
+    set("SPINPARK_PARK", "sleep");
+    check_newcomer("0", IN_PROCESS, true);
+}
+
+TEST(reservation_expires_for_a_newcomer_that_never_parks)
+{
+    struct waiter *stalled = stall_waiter("0", IN_PROCESS);
+    set("SPINPARK_PARK", "never");
+    set("SPINPARK_FAIR_AFTER", "never");
+    take(stalled->lock);
+    resume_waiter(stalled);
+}
+
+TEST(reserved_lock_is_idle_to_trylock)
+{
+    for (enum place place = IN_THREAD; place <= IN_PROCESS; place++) {
+        struct waiter *stalled = stall_waiter("0", place);
+        CHECK_EQUAL(spinpark_is_locked(stalled->lock), 0);
+        CHECK_EQUAL(spinpark_trylock(stalled->lock), 0);
+        resume_waiter(stalled);
+    }
+}
+
+TEST(reserved_lock_is_idle_to_a_timed_lock_with_no_time)
+{
+    struct waiter *stalled = stall_waiter("0", IN_PROCESS);
+    set("SPINPARK_FAIR_AFTER", "never");
+    CHECK_EQUAL(spinpark_lock_for(stalled->lock, 0), 0);
+    resume_waiter(stalled);
+}

@@ -1,0 +1,124 @@
+/* Threads, processes, signals and shared memory, with every error checked. */
+#ifndef TESTS_TASKS_H
+#define TESTS_TASKS_H
+
+#include "check.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+
+/* For flags that pass between threads. */
+#define PEEK(flag)        __atomic_load_n(&(flag), __ATOMIC_ACQUIRE)
+#define POST(flag, value) __atomic_store_n(&(flag), value, __ATOMIC_RELEASE)
+
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+#define SANITIZED 1
+#elif defined(__has_feature)
+#define SANITIZED (__has_feature(thread_sanitizer) || __has_feature(address_sanitizer))
+#else
+#define SANITIZED 0
+#endif
+
+static inline pthread_t start_thread(void *(*run)(void *), void *argument)
+{
+    pthread_t thread;
+    CHECK_EQUAL(pthread_create(&thread, NULL, run, argument), 0);
+    return thread;
+}
+
+static inline void *join_thread(pthread_t thread)
+{
+    void *result = NULL;
+    CHECK_EQUAL(pthread_join(thread, &result), 0);
+    return result;
+}
+
+static inline pid_t fork_checked(void)
+{
+    const pid_t child = fork();
+    CHECK(child >= 0);
+    return child;
+}
+
+static inline pid_t start_process(void *(*run)(void *), void *argument)
+{
+    const pid_t child = fork_checked();
+    if (child == 0) {
+        run(argument);
+        _Exit(0);
+    }
+    return child;
+}
+
+/* The status as a shell gives it: 128 plus the signal, if one ended the process. */
+static inline int await_exit(pid_t child)
+{
+    int status = 0;
+    while (waitpid(child, &status, 0) != child)
+        CHECK_EQUAL(errno, EINTR);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
+}
+
+/* Passes on the child's failure or skip. */
+static inline void join_process(pid_t child)
+{
+    const int status = await_exit(child);
+    if (status == EXIT_SKIPPED)
+        _Exit(EXIT_SKIPPED);
+    CHECK_EQUAL(status, 0);
+}
+
+static inline void kill_process(pid_t child)
+{
+    CHECK_EQUAL(kill(child, SIGKILL), 0);
+    CHECK_EQUAL(await_exit(child), 128 + SIGKILL);
+}
+
+static inline void stop_process(pid_t child)
+{
+    int status = 0;
+    CHECK_EQUAL(kill(child, SIGSTOP), 0);
+    CHECK_EQUAL(waitpid(child, &status, WUNTRACED), child);
+}
+
+/* Without SA_RESTART. */
+static inline void handle_signal(int number, void (*handler)(int))
+{
+    struct sigaction action = {.sa_flags = 0};
+    action.sa_handler = handler;
+    CHECK_EQUAL(sigemptyset(&action.sa_mask), 0);
+    CHECK_EQUAL(sigaction(number, &action, NULL), 0);
+}
+
+static inline void *map_shared(size_t size, int file)
+{
+    const int flags = file < 0 ? MAP_SHARED | MAP_ANONYMOUS : MAP_SHARED;
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, flags, file, 0);
+    CHECK(memory != MAP_FAILED);
+    return memory;
+}
+
+/* Zeroed, and shared with children forked later. */
+static inline void *shared_memory(size_t size)
+{
+    return map_shared(size, -1);
+}
+
+/* A nameless file of zeroes, for map_shared(). */
+static inline int shared_file(size_t size)
+{
+    char path[] = "/tmp/spinpark-test-XXXXXX";
+    const int file = mkstemp(path);
+    CHECK(file >= 0);
+    CHECK_EQUAL(unlink(path), 0);
+    CHECK_EQUAL(ftruncate(file, (off_t)size), 0);
+    return file;
+}
+
+#endif
