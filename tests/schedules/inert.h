@@ -1,0 +1,30 @@
+/*
+ * Included before every source, in place of the parts of the library that only look on: the
+ * counters, the stuck-lock report and the contention report.
+ */
+#ifndef SCHEDULES_INERT_H
+#define SCHEDULES_INERT_H
+
+#define SPK_COUNTERS_H
+#define SPK_OBSERVER_H
+#define SPK_STUCK_H
+
+struct observation {
+    char unused;
+};
+
+/* Uses its arguments without evaluating them. */
+int inert(int first, ...);
+#define INERT(...) ((void)sizeof inert(0, __VA_ARGS__))
+
+#define spk_count(counter) ((void)0)
+
+#define observer_wait_begins    INERT
+#define observer_wait_ends      INERT
+#define observer_lock_gone      INERT
+#define spk_stuck_begin         INERT
+#define spk_stuck_end           INERT
+#define spk_stuck_note_holder   INERT
+#define spk_stuck_forget_holder INERT
+
+#endif

@@ -1,0 +1,337 @@
+#include "machine.h"
+
+#include "memory.h"
+#include "rules.h"
+#include "setup.h"
+
+/* A thread that does more than this between two steps is looping. */
+#define MOST_QUIET_REQUESTS 1000
+
+static bool may_suffer(const struct state *state, enum disturbance disturbance)
+{
+    return state->disturbances > 0 && (scenario.disturbed_by & disturbance);
+}
+
+static bool can_step(const struct state *state, const struct thread *thread)
+{
+    return thread->point && !thread->asleep &&
+           !(request_of(thread)->kind == REQUEST_AWAIT_FREE &&
+             (memory_lock_state(state, thread, lock_of(thread)) & LOCK_HELD));
+}
+
+/* ---- Granting requests ---- */
+
+static uint64_t access_memory(struct state *state, struct thread *thread)
+{
+    const int cell = memory_cell_of(thread);
+    const int lock = memory_cells[cell].lock;
+    uint64_t old = 0;
+
+    rules_access(state, thread, cell);
+    if (request_of(thread)->kind == REQUEST_LOAD)
+        return memory_load(state, thread, cell);
+
+    const unsigned before = lock == NO_LOCK ? 0 : memory_lock_state(state, thread, lock);
+    if (request_of(thread)->kind == REQUEST_STORE)
+        memory_store(state, thread, cell);
+    else
+        old = memory_update(state, thread, cell);
+    if (lock != NO_LOCK)
+        rules_lock_written(state, thread, lock, before);
+    return old;
+}
+
+static void begin_call(struct thread *thread)
+{
+    const struct action *action = action_of(thread);
+    thread->point = 0;
+    if (action)
+        thread->point = call_begin(thread->phase == HOLDING ? action->release : action->acquire,
+                                   memory_lock(lock_of(thread), thread->mapping));
+}
+
+static void end_call(struct state *state, struct thread *thread)
+{
+    rules_returned(state, thread, (int)request_of(thread)->change.operand);
+    if (thread->phase != HOLDING)
+        thread->script >>= 8;
+    begin_call(thread);
+}
+
+/* Deals with a request whose place in the schedule no other thread could tell, if this is one. */
+static bool grant_quietly(struct state *state, struct thread *thread)
+{
+    uint64_t answer = 0;
+
+    switch (request_of(thread)->kind) {
+    case REQUEST_RETURN:
+        end_call(state, thread);
+        return true;
+    case REQUEST_LOAD:
+    case REQUEST_STORE:
+    case REQUEST_UPDATE:
+        if (!memory_cells[memory_cell_of(thread)].is_advice || (scenario.options & ADVICE_STEPS))
+            return false;
+        answer = access_memory(state, thread);
+        break;
+    case REQUEST_FENCE:
+        if (thread->buffer[0].cell != NO_CELL)
+            return false;
+        break;
+    case REQUEST_CLOCK:
+        if (may_suffer(state, TIME_JUMP))
+            return false;
+        answer = CLOCK_ON_TIME;
+        break;
+    case REQUEST_SELF:
+        answer = thread->identity = (uint8_t)(1 + thread - state->threads);
+        break;
+    case REQUEST_NAP:
+        thread->asleep = true;
+        return false;
+    default:
+        return false;
+    }
+    thread->point = call_answer(thread->point, answer);
+    return true;
+}
+
+static void run_to_next_step(struct state *state, struct thread *thread)
+{
+    for (int requests = 0; thread->point && !broken_rule && grant_quietly(state, thread);)
+        if (++requests == MOST_QUIET_REQUESTS)
+            rules_fail("no progress");
+}
+
+static void resume(struct state *state, struct thread *thread, uint64_t answer)
+{
+    thread->asleep = false;
+    thread->excused = NOT_EXCUSED;
+    thread->point = call_answer(thread->point, answer);
+    run_to_next_step(state, thread);
+}
+
+static void fall_asleep(struct thread *thread)
+{
+    thread->asleep = true;
+    paths_reached |= PARKED | (call_points[thread->point].history.has_polled ? SPIN_SPENT : 0);
+}
+
+static void wait_on_word(struct state *state, struct thread *thread)
+{
+    const int cell = memory_cell_of(thread);
+
+    rules_access(state, thread, cell);
+    if (memory_load(state, thread, cell) == request_of(thread)->change.expected)
+        fall_asleep(thread);
+    else
+        resume(state, thread, OS_CHANGED);
+}
+
+static void wake(struct state *state, struct thread *sleeper, bool front_first)
+{
+    paths_reached |= WOKEN | (front_first && request_of(sleeper)->front ? WOKEN_AT_FRONT : 0);
+    resume(state, sleeper, OS_WOKEN);
+}
+
+static void fence_process(struct state *state, int process)
+{
+    for (int i = 0; i < thread_count; i++)
+        if (state->threads[i].process == process && state->threads[i].buffer[0].cell != NO_CELL) {
+            paths_reached |= FENCED;
+            memory_drain_all(state, &state->threads[i]);
+        }
+}
+
+static void step(struct state *state, struct thread *thread, int choice)
+{
+    const enum request_kind kind = request_of(thread)->kind;
+    uint64_t answer = 0;
+
+    if (kind == REQUEST_LOAD || kind == REQUEST_STORE || kind == REQUEST_UPDATE)
+        answer = access_memory(state, thread);
+    else if (kind != REQUEST_CLOCK)
+        memory_drain_all(state, thread);
+
+    if (kind == REQUEST_WAIT) {
+        wait_on_word(state, thread);
+        return;
+    }
+    if (kind == REQUEST_FENCE_ALL) {
+        fence_process(state, thread->process);
+        answer = true;
+    } else if (kind == REQUEST_WAKE && choice != NOBODY) {
+        wake(state, &state->threads[choice], request_of(thread)->front);
+    }
+    resume(state, thread, answer);
+}
+
+static void disturb(struct state *state, struct thread *thread, struct move move)
+{
+    state->disturbances--;
+    if (move.kind == MOVE_DEATH) {
+        thread->point = thread->script = 0;
+        thread->asleep = false;
+        thread->excused = NOT_EXCUSED;
+        state->may_need_rescue = true;
+    } else if (move.kind == MOVE_REFUSAL && request_of(thread)->kind == REQUEST_FENCE_ALL) {
+        paths_reached |= FENCE_REFUSED;
+        resume(state, thread, false);
+    } else {
+        resume(state, thread, move.choice);
+    }
+}
+
+void machine_move(struct state *state, struct move move)
+{
+    struct thread *thread = &state->threads[move.thread];
+    const bool takes_cpu = move.kind == MOVE_STEP && request_of(thread)->kind != REQUEST_CLOCK;
+
+    if (move.kind == MOVE_STEP) {
+        step(state, thread, move.choice);
+    } else if (move.kind == MOVE_DRAIN) {
+        memory_drain(state, thread, move.choice);
+    } else if (move.kind == MOVE_TIMER) {
+        paths_reached |= rules_excuse(state, thread);
+        resume(state, thread, OS_EXPIRED);
+    } else {
+        disturb(state, thread, move);
+    }
+
+    if (scenario.preemptions == UNBOUNDED)
+        return;
+    state->preemptions -= move.preempts;
+    for (int i = 0; i < thread_count; i++) {
+        struct thread *other = &state->threads[i];
+        other->running = (takes_cpu ? other == thread : other->running) && can_step(state, other);
+    }
+}
+
+void machine_start(struct state *state)
+{
+    first_state(state);
+    for (int i = 0; i < thread_count; i++) {
+        begin_call(&state->threads[i]);
+        run_to_next_step(state, &state->threads[i]);
+    }
+}
+
+/* ---- Listing moves ---- */
+
+struct listing {
+    const struct state *state;
+    struct move *moves;
+    int count;
+};
+
+static void list(struct listing *listing, enum move_kind kind, int thread, int choice)
+{
+    listing->moves[listing->count++] =
+        (struct move){(uint8_t)kind, (uint8_t)thread, (uint8_t)choice, false};
+}
+
+/* A shared queue is named by the memory, and a private one by the process and the address. */
+static bool sleeps_on_queue(const struct thread *sleeper, const struct thread *waker)
+{
+    if (!sleeper->asleep || request_of(sleeper)->kind != REQUEST_WAIT ||
+        request_of(sleeper)->shared != request_of(waker)->shared)
+        return false;
+    if (request_of(waker)->shared)
+        return memory_cell_of(sleeper) == memory_cell_of(waker);
+    return sleeper->process == waker->process &&
+           request_of(sleeper)->address == request_of(waker)->address;
+}
+
+/* A wake may go to any sleeper: the lock must not depend on the kernel's order. */
+static void list_steps(struct listing *listing, int index, bool preempts)
+{
+    const struct thread *threads = listing->state->threads;
+    const int first = listing->count;
+
+    if (request_of(&threads[index])->kind == REQUEST_WAKE)
+        for (int i = 0; i < thread_count; i++)
+            if (sleeps_on_queue(&threads[i], &threads[index]))
+                list(listing, MOVE_STEP, index, i);
+    if (listing->count == first)
+        list(listing, MOVE_STEP, index, NOBODY);
+    for (int i = first; i < listing->count; i++)
+        listing->moves[i].preempts = preempts;
+}
+
+/* What a clock reading returns is the thread's own affair, so it is settled before all else. */
+static bool list_clock_readings(struct listing *listing)
+{
+    for (int i = 0; i < thread_count; i++) {
+        const struct thread *thread = &listing->state->threads[i];
+        if (!thread->point || request_of(thread)->kind != REQUEST_CLOCK)
+            continue;
+        list(listing, MOVE_STEP, i, NOBODY);
+        if (may_suffer(listing->state, TIME_JUMP))
+            list(listing, MOVE_TIME_JUMP, i, CLOCK_STALLED);
+        if (may_suffer(listing->state, TIME_JUMP) && action_of(thread)->letter == 'D')
+            list(listing, MOVE_TIME_JUMP, i, CLOCK_AT_DEADLINE);
+        return true;
+    }
+    return false;
+}
+
+/* Moves that cost nothing come first, so that a state is first met with the most to spend. */
+static void list_progress(struct listing *listing)
+{
+    const struct state *state = listing->state;
+    bool preempts = false;
+
+    for (int i = 0; i < thread_count; i++) {
+        for (int position = 0; position < BUFFER_DEPTH; position++)
+            if (memory_may_drain(&state->threads[i], position))
+                list(listing, MOVE_DRAIN, i, position);
+        if (state->threads[i].running) {
+            list_steps(listing, i, false);
+            preempts = true;
+        }
+    }
+    for (int i = 0; i < thread_count && (!preempts || state->preemptions > 0); i++)
+        if (!state->threads[i].running && can_step(state, &state->threads[i]))
+            list_steps(listing, i, preempts);
+}
+
+static void list_disturbances(struct listing *listing, int index)
+{
+    const struct state *state = listing->state;
+    const struct thread *thread = &state->threads[index];
+    const struct request *request = request_of(thread);
+
+    if (thread->asleep && request->deadline != NEVER && may_suffer(state, EARLY_TIMEOUT))
+        list(listing, MOVE_EARLY_TIMEOUT, index, OS_EXPIRED);
+    if (thread->asleep && may_suffer(state, SPURIOUS_WAKE))
+        list(listing, MOVE_SPURIOUS_WAKE, index, OS_WOKEN);
+    if (!thread->asleep && may_suffer(state, REFUSAL) &&
+        (request->kind == REQUEST_WAIT || request->kind == REQUEST_FENCE_ALL))
+        list(listing, MOVE_REFUSAL, index, OS_REFUSED);
+    if (thread->phase == ACQUIRING && may_suffer(state, DEATH))
+        list(listing, MOVE_DEATH, index, 0);
+}
+
+int machine_moves(const struct state *state, struct move *moves)
+{
+    struct listing listing = {state, moves, 0};
+
+    if (list_clock_readings(&listing))
+        return listing.count;
+    list_progress(&listing);
+
+    const bool quiet = listing.count == 0;
+    for (int i = 0; i < thread_count && quiet; i++)
+        if (state->threads[i].asleep && rules_excuse(state, &state->threads[i]))
+            list(&listing, MOVE_TIMER, i, 0);
+    /* Judged before any disturbance, so that none can hide a lost wake-up. */
+    if (listing.count == 0) {
+        rules_at_end(state);
+        return 0;
+    }
+
+    for (int i = 0; i < thread_count && state->disturbances > 0; i++)
+        if (state->threads[i].point)
+            list_disturbances(&listing, i);
+    return listing.count;
+}

@@ -1,0 +1,150 @@
+#include "check.h"
+#include "replay.h"
+#include "rules.h"
+#include "setup.h"
+
+#include <fnmatch.h>
+#include <limits.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static const char usage[] =
+    "usage: %s [--depth=N] [--replay=SCHEDULE] [PATTERN...]\n"
+    "Explores the scenarios whose KIND/NAME matches a shell pattern, or all of them.\n"
+    "N, from -1 to 4, moves each scenario's bound on preemptions or, without one, disturbances.\n";
+
+static const char *program;
+static int depth;
+static struct schedule schedule;
+static bool replays;
+
+static void deepen(struct scenario *deepened)
+{
+    unsigned *bound =
+        deepened->preemptions == UNBOUNDED ? &deepened->disturbances : &deepened->preemptions;
+    if ((int)*bound + depth > 0)
+        *bound += (unsigned)depth;
+}
+
+static bool reached_its_paths(const char *name)
+{
+#define PATH_TEXT(name, text) text,
+    static const char *const texts[] = {PATHS(PATH_TEXT)};
+    const unsigned plain_paths =
+        PLAIN_RELEASE | MARK_WIPED | RACE_TIMED_OUT | FENCED | FENCE_REFUSED | COLLIDED;
+    unsigned missed = scenario.reaches & ~paths_reached;
+
+    if (scenario_kind == SHARED)
+        missed &= ~plain_paths;
+    for (int path = 0; path < PATH_COUNT; path++)
+        if (missed & 1U << path)
+            printf("FAIL %s: never reached %s\n", name, texts[path]);
+    return !missed;
+}
+
+static bool explore(const char *name)
+{
+    const size_t states = search(&schedule, INT_MAX);
+    const char *const rule = broken_rule;
+
+    if (rule) {
+        CHECK(replay(&schedule));
+        printf("FAIL %s: %s\nreplay: %s --depth=%d --replay=", name, rule, program, depth);
+        schedule_print(&schedule);
+        printf(" %s\n", name);
+        return false;
+    }
+    if (depth >= 0 && !reached_its_paths(name))
+        return false;
+
+    printf("ok   %-26s %-12s", name, scenario.script);
+    printf(scenario.preemptions == UNBOUNDED ? " all" : " %3u", scenario.preemptions);
+    printf(" preemptions, %u disturbances, %9zu states, %5.2f s\n", scenario.disturbances, states,
+           (double)clock() / CLOCKS_PER_SEC);
+    return true;
+}
+
+static bool follow_schedule(const char *name)
+{
+    static struct schedule scratch;
+
+    search(&scratch, schedule.cells);
+    if (!replay(&schedule))
+        rules_fail("the schedule is not one of this scenario and this build");
+    printf("%s %s: %s\n", broken_rule ? "FAIL" : "ok  ", name,
+           broken_rule ? broken_rule : "no rule is broken");
+    return !broken_rule;
+}
+
+/* In a child, so that each scenario finds the library's memory untouched. */
+static bool run(struct scenario chosen, enum lock_kind kind, const char *name)
+{
+    int status;
+    const pid_t child = fork();
+
+    CHECK(child >= 0);
+    if (child == 0) {
+        deepen(&chosen);
+        set_up(&chosen, kind);
+        exit(!(replays ? follow_schedule(name) : explore(name)));
+    }
+    CHECK_EQUAL(waitpid(child, &status, 0), child);
+    if (WIFSIGNALED(status))
+        fprintf(stderr, "FAIL %s: %s\n", name, strsignal(WTERMSIG(status)));
+    return status == 0;
+}
+
+static bool read_option(const char *option)
+{
+    char *rest;
+
+    if (strncmp(option, "--replay=", strlen("--replay=")) == 0)
+        return replays = schedule_parse(&schedule, strchr(option, '=') + 1);
+    if (strncmp(option, "--depth=", strlen("--depth=")) != 0)
+        return false;
+    depth = (int)strtol(strchr(option, '=') + 1, &rest, 10);
+    return *rest == '\0' && depth >= -1 && depth <= 4;
+}
+
+static bool is_wanted(const char *name, char **arguments)
+{
+    bool has_patterns = false;
+
+    for (; *arguments; arguments++) {
+        has_patterns |= **arguments != '-';
+        if (fnmatch(*arguments, name, 0) == 0)
+            return true;
+    }
+    return !has_patterns;
+}
+
+int main(int argc, char **argv)
+{
+    static const char *const kinds[] = {
+        [PRIVATE] = "private", [SHARED] = "shared", [PRELOADED] = "preloaded"};
+    int runs = 0;
+    int failures = 0;
+
+    program = argv[0];
+    for (int i = 1; i < argc; i++)
+        if (argv[i][0] == '-' && !read_option(argv[i])) {
+            fprintf(stderr, "bad option: %s\n", argv[i]);
+            fprintf(stderr, usage, program);
+            return 2;
+        }
+
+    for (unsigned kind = PRIVATE; kind <= PRELOADED; kind <<= 1)
+        for (const struct scenario *each = scenarios; each->name; each++) {
+            char name[64];
+            (void)snprintf(name, sizeof name, "%s/%s", kinds[kind], each->name);
+            if ((kind & each->kinds & target_kinds) && is_wanted(name, argv + 1)) {
+                runs++;
+                failures += !run(*each, (enum lock_kind)kind, name);
+            }
+        }
+    if (runs == 0)
+        fprintf(stderr, "no scenario matches\n");
+    return runs == 0 ? 2 : failures > 0;
+}

@@ -1,0 +1,56 @@
+/*
+ * Simulated memory. Real memory keeps the values that setting up left, and a location that some
+ * schedule writes becomes a cell of the state: once for a lock, and per process for the library's.
+ *
+ * Stores wait in a buffer per thread, and leave it in any order that their orderings allow.
+ */
+#ifndef SCHEDULES_MEMORY_H
+#define SCHEDULES_MEMORY_H
+
+#include "state.h"
+
+#define LOCKS    2
+#define MAPPINGS 2
+#define NO_CELL  0
+#define NO_LOCK  (-1)
+
+struct cell {
+    uintptr_t address;
+    unsigned size;
+    int lock; /* the lock that it is part of, or NO_LOCK */
+    bool is_advice;
+    unsigned writers; /* a bit for each lock whose calls have written it */
+};
+
+extern struct cell memory_cells[MOST_CELLS];
+extern int memory_cell_count;
+
+/* The two locks collide in every table that is indexed by scatter(). Their mappings do not. */
+void memory_set_up(int processes, bool misaligned);
+void *memory_lock(int lock, int mapping);
+void memory_declare_advice(const void *start, size_t size);
+
+/* Whether nothing is known to write here, so that reading is not a step. */
+bool memory_is_constant(uintptr_t address);
+
+/* The cell that a thread's request names. If this makes a new one, states made so far are void. */
+int memory_cell_of(const struct thread *thread);
+
+void memory_reset(struct state *state);
+uint64_t memory_value(value_id id);
+
+uint64_t memory_load(const struct state *state, const struct thread *thread, int cell);
+void memory_store(struct state *state, struct thread *thread, int cell);
+uint64_t memory_update(struct state *state, struct thread *thread, int cell);
+
+bool memory_may_drain(const struct thread *thread, int position);
+void memory_drain(struct state *state, struct thread *thread, int position);
+void memory_drain_all(struct state *state, struct thread *thread);
+
+/* The lock's marks and WORD_ flags as the thread would read them now. */
+unsigned memory_lock_state(const struct state *state, const struct thread *thread, int lock);
+
+/* What a load outside any call returns: during memory_lock_state(), the state's value. */
+uint64_t memory_peek(uintptr_t address, unsigned size);
+
+#endif

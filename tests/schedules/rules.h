@@ -1,0 +1,41 @@
+/*
+ * What must hold in every schedule. The machine reports each event here.
+ *
+ * A wake-up is lost if no thread can run while one sleeps. A timer may end that, and only a short
+ * one, for a sleeper that is excused:
+ *
+ *   - it naps, having no queue to be woken from;
+ *   - it saw the lock kept, and so could leave no mark;
+ *   - the word that it last read was already released in another thread's store buffer, which is
+ *     the race that a watcher's first sleep covers;
+ *   - the rescue is on, and a waiter has died, libc has released the lock or wiped a mark, or a
+ *     plain release has wiped a mark while the lock is in use through another mapping.
+ */
+#ifndef SCHEDULES_RULES_H
+#define SCHEDULES_RULES_H
+
+#include "state.h"
+
+extern const char *broken_rule; /* NULL until one is */
+extern unsigned paths_reached;
+
+void rules_fail(const char *rule);
+
+/* Before the thread reads or writes the cell. */
+void rules_access(const struct state *state, struct thread *thread, int cell);
+
+/* After the thread has written a lock that was in the state `before`. */
+void rules_lock_written(struct state *state, struct thread *thread, int lock, unsigned before);
+
+/* Before a store to the lock leaves the thread's buffer. */
+void rules_store_drains(struct state *state, const struct thread *thread, int lock);
+
+void rules_returned(const struct state *state, struct thread *thread, int result);
+
+/* When no thread can run. Returns the path that this sleeper's timer stands for, if it may fire. */
+unsigned rules_excuse(const struct state *state, const struct thread *thread);
+
+/* When nothing at all can happen. */
+void rules_at_end(const struct state *state);
+
+#endif

@@ -1,0 +1,81 @@
+#ifndef SCHEDULES_SCENARIO_H
+#define SCHEDULES_SCENARIO_H
+
+#include "target.h"
+
+/* What may befall a thread, besides being preempted. A scenario bounds their total. */
+enum disturbance {
+    EARLY_TIMEOUT = 1 << 0, /* a timer fires while other threads could still run */
+    SPURIOUS_WAKE = 1 << 1,
+    TIME_JUMP = 1 << 2, /* a clock reading comes much later, or at a timed lock's deadline */
+    REFUSAL = 1 << 3,   /* of a wait or of the fence */
+    DEATH = 1 << 4,     /* of a waiter */
+    SLEEPS = EARLY_TIMEOUT | SPURIOUS_WAKE,
+    ALL_BUT_DEATH = SLEEPS | TIME_JUMP | REFUSAL
+};
+
+enum option {
+    OVERDUE = 1 << 0,        /* every waiter may reserve the lock at once */
+    ATOMIC_RELEASE = 1 << 1, /* the process starts without plain releases */
+    RESCUE = 1 << 2,         /* the safety timeout is on, for the cases that may rely on it */
+    NAPS = 1 << 3,           /* SPINPARK_PARK=sleep */
+    NO_PARKING = 1 << 4,     /* SPINPARK_PARK=never */
+    MISALIGNED = 1 << 5,
+    ADVICE_STEPS = 1 << 6 /* accesses to advice are scheduling points too */
+};
+
+/* Recognised at the seams, so that the lock can be retuned without touching them. */
+#define PATHS(ROW)                                                                                 \
+    ROW(SPIN_WON, "a spin that wins")                                                              \
+    ROW(SPIN_SPENT, "a spin that runs out")                                                        \
+    ROW(PARKED, "a park")                                                                          \
+    ROW(WOKEN, "a wake-up")                                                                        \
+    ROW(WOKEN_AT_FRONT, "a wake-up at the front")                                                  \
+    ROW(PLAIN_RELEASE, "a plain release")                                                          \
+    ROW(MARK_WIPED, "a mark wiped by a store")                                                     \
+    ROW(RACE_TIMED_OUT, "a watcher's first sleep that ends a race")                                \
+    ROW(FENCED, "a fence that drains a store")                                                     \
+    ROW(FENCE_REFUSED, "a refused fence")                                                          \
+    ROW(KEPT, "a reservation")                                                                     \
+    ROW(KEPT_TIMED_OUT, "a sleep on a kept lock that expires")                                     \
+    ROW(BUSY, "a failed trylock")                                                                  \
+    ROW(GAVE_UP, "a timed lock that expires")                                                      \
+    ROW(NAPPED, "a nap")                                                                           \
+    ROW(COLLIDED, "a collision in a table")                                                        \
+    ROW(RESCUED, "a rescue")
+
+#define PATH_NUMBER(name, text) PATH_NUMBER_##name,
+#define PATH_BIT(name, text)    name = 1 << PATH_NUMBER_##name,
+enum {
+    PATHS(PATH_NUMBER) PATH_COUNT
+};
+enum path {
+    PATHS(PATH_BIT) NO_PATH = 0
+};
+
+#define UNBOUNDED 15
+
+/*
+ * A script has a word for each thread and a letter for each turn with the lock:
+ *
+ *   L  lock       D  timed lock             F  libc's lock       +  turns plain releases on
+ *   T  trylock    Z  timed lock of no time  X  libc's trylock    -  turns them off
+ *
+ * Small letters use the second lock. Threads after "/" use a second mapping, and those after "|"
+ * are also in a second process.
+ */
+struct scenario {
+    const char *name;
+    unsigned kinds;
+    const char *script;
+    unsigned polls; /* in a spin of the full budget */
+    unsigned options;
+    unsigned preemptions;
+    unsigned disturbances;
+    unsigned disturbed_by;
+    unsigned reaches; /* paths that some schedule must take, if this kind of lock has them */
+};
+
+extern const struct scenario scenarios[]; /* ends with a null name */
+
+#endif

@@ -1,0 +1,24 @@
+/* Turns a scenario into the library's settings and a first state. Once per process. */
+#ifndef SCHEDULES_SETUP_H
+#define SCHEDULES_SETUP_H
+
+#include "scenario.h"
+#include "state.h"
+
+extern struct scenario scenario;
+extern enum lock_kind scenario_kind;
+extern int thread_count;
+
+void set_up(const struct scenario *chosen, enum lock_kind kind);
+
+/* No thread has begun its first call. */
+void first_state(struct state *state);
+
+const struct action *action_of(const struct thread *thread);
+
+static inline int lock_of(const struct thread *thread)
+{
+    return letter_of(thread) >= 'a';
+}
+
+#endif

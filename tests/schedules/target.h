@@ -1,0 +1,44 @@
+/* The code under test. Each explorer program links one encoding of the lock word. */
+#ifndef SCHEDULES_TARGET_H
+#define SCHEDULES_TARGET_H
+
+#include "call.h"
+
+enum lock_kind {
+    PRIVATE = 1 << 0,
+    SHARED = 1 << 1,
+    PRELOADED = 1 << 2,
+    NATIVE = PRIVATE | SHARED,
+    ANY_KIND = NATIVE | PRELOADED
+};
+
+/* What a letter of a script does: it acquires and, if that returns 0, releases. */
+struct action {
+    char letter;
+    call_function *acquire;
+    call_function *release;
+};
+
+extern const unsigned target_kinds;
+extern const struct action target_actions[]; /* ends with a letter of 0 */
+
+void target_init(void *lock, enum lock_kind kind);
+
+/* The shipped word_read(), reduced to what the rules ask. */
+enum {
+    LOCK_HELD = 1 << 0,
+    LOCK_KEPT = 1 << 1,
+    LOCK_HAS_SLEEPERS = 1 << 2
+};
+unsigned target_lock_state(const void *lock);
+
+#ifdef SPK_WORD_H
+unsigned target_lock_state(const void *lock)
+{
+    const unsigned state = word_read((const word_t *)lock).state;
+    return (state & WORD_HELD ? LOCK_HELD : 0) | (state & WORD_KEPT ? LOCK_KEPT : 0) |
+           (state & MARK_SLEEPERS ? LOCK_HAS_SLEEPERS : 0);
+}
+#endif
+
+#endif

@@ -1,0 +1,42 @@
+/* spinpark_t, in the encoding that SPINPARK_NATIVE_WORD names. */
+#include "native.c" /* NOLINT(bugprone-suspicious-include): for its word_read() */
+
+#include "check.h"
+#include "target.h"
+
+static int lock(void *word)
+{
+    return spinpark_lock(word);
+}
+
+static int try_lock(void *word)
+{
+    return spinpark_trylock(word);
+}
+
+static int timed_lock(void *word)
+{
+    return spinpark_lock_until(word, CLOCK_DEADLINE);
+}
+
+static int lock_in_no_time(void *word)
+{
+    return spinpark_lock_for(word, 0);
+}
+
+static int unlock(void *word)
+{
+    return spinpark_unlock(word);
+}
+
+const unsigned target_kinds = NATIVE;
+const struct action target_actions[] = {{'L', lock, unlock},
+                                        {'T', try_lock, unlock},
+                                        {'D', timed_lock, unlock},
+                                        {'Z', lock_in_no_time, unlock},
+                                        {0, NULL, NULL}};
+
+void target_init(void *word, enum lock_kind kind)
+{
+    CHECK_EQUAL(spinpark_init(word, kind == SHARED ? SPINPARK_SHARED : 0), 0);
+}

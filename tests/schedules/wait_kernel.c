@@ -1,0 +1,26 @@
+/* Waiting as with a futex: the machine keeps the queue. */
+#include "call.h"
+
+static struct request *queue_request(enum request_kind kind, struct os_queue queue, bool front)
+{
+    struct request *request = call_request(kind);
+    request->address = (uintptr_t)queue.word;
+    request->size = sizeof *queue.word;
+    request->shared = queue.shared;
+    request->front = front;
+    return request;
+}
+
+enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool at_front,
+                                uint64_t deadline)
+{
+    struct request *request = queue_request(REQUEST_WAIT, queue, at_front);
+    request->change.expected = expected;
+    return call_sleep(request, deadline);
+}
+
+void spk_os_wake(struct os_queue queue, bool front_first)
+{
+    queue_request(REQUEST_WAKE, queue, front_first);
+    call_ask();
+}
