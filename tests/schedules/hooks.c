@@ -1,7 +1,7 @@
 /* The CPU and system seams, as requests to the machine. Outside a call they act at once. */
 #include "call.h"
 #include "memory.h"
-#include "os/os.h"
+#include "setup.h"
 
 /* A loop that polls for longer than this is waiting for another thread, so it becomes a nap. */
 #define MOST_POLLS  4
@@ -103,7 +103,7 @@ void spk_os_sleep(uint64_t nanoseconds)
 
 bool spk_os_prepare_fence(void)
 {
-    return true;
+    return !(scenario.options & NO_FENCE);
 }
 
 bool spk_os_fence_all_threads(void)

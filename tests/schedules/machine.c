@@ -58,6 +58,15 @@ static void end_call(struct state *state, struct thread *thread)
     begin_call(thread);
 }
 
+static bool is_quiet_access(const struct thread *thread)
+{
+    if (memory_cells[memory_cell_of(thread)].is_advice)
+        return !(scenario.options & ADVICE_STEPS);
+    /* Only the asymmetric fence can tell when a store entered a buffer that had room. */
+    return request_of(thread)->kind == REQUEST_STORE && (scenario.options & NO_FENCE) &&
+           thread->buffer[BUFFER_DEPTH - 1].cell == NO_CELL;
+}
+
 /* Deals with a request whose place in the schedule no other thread could tell, if this is one. */
 static bool grant_quietly(struct state *state, struct thread *thread)
 {
@@ -70,7 +79,7 @@ static bool grant_quietly(struct state *state, struct thread *thread)
     case REQUEST_LOAD:
     case REQUEST_STORE:
     case REQUEST_UPDATE:
-        if (!memory_cells[memory_cell_of(thread)].is_advice || (scenario.options & ADVICE_STEPS))
+        if (!is_quiet_access(thread))
             return false;
         answer = access_memory(state, thread);
         break;
@@ -128,6 +137,36 @@ static void wait_on_word(struct state *state, struct thread *thread)
         resume(state, thread, OS_CHANGED);
 }
 
+/* The least that post.h promises: only a post that follows a change to the cell is remembered. */
+static void block(struct state *state, struct thread *thread)
+{
+    const bool posted = thread->posted;
+
+    thread->posted = false;
+    if (posted &&
+        memory_load(state, thread, memory_cell_of(thread)) != request_of(thread)->change.expected) {
+        resume(state, thread, OS_WOKEN);
+        return;
+    }
+    rules_blocks(state, thread);
+    fall_asleep(thread);
+}
+
+static bool post(struct state *state, uint64_t identity)
+{
+    if (identity < 1 || identity > (uint64_t)thread_count)
+        return false;
+
+    struct thread *target = &state->threads[identity - 1];
+    if (target->asleep && request_of(target)->kind == REQUEST_BLOCK) {
+        paths_reached |= WOKEN;
+        resume(state, target, OS_WOKEN);
+    } else if (target->point) {
+        target->posted = true;
+    }
+    return target->phase != DEAD;
+}
+
 static void wake(struct state *state, struct thread *sleeper, bool front_first)
 {
     paths_reached |= WOKEN | (front_first && request_of(sleeper)->front ? WOKEN_AT_FRONT : 0);
@@ -153,11 +192,13 @@ static void step(struct state *state, struct thread *thread, int choice)
     else if (kind != REQUEST_CLOCK)
         memory_drain_all(state, thread);
 
-    if (kind == REQUEST_WAIT) {
-        wait_on_word(state, thread);
+    if (kind == REQUEST_WAIT || kind == REQUEST_BLOCK) {
+        (kind == REQUEST_WAIT ? wait_on_word : block)(state, thread);
         return;
     }
-    if (kind == REQUEST_FENCE_ALL) {
+    if (kind == REQUEST_POST) {
+        answer = post(state, request_of(thread)->change.operand);
+    } else if (kind == REQUEST_FENCE_ALL) {
         fence_process(state, thread->process);
         answer = true;
     } else if (kind == REQUEST_WAKE && choice != NOBODY) {
@@ -171,6 +212,7 @@ static void disturb(struct state *state, struct thread *thread, struct move move
     state->disturbances--;
     if (move.kind == MOVE_DEATH) {
         thread->point = thread->script = 0;
+        thread->phase = DEAD;
         thread->asleep = false;
         thread->excused = NOT_EXCUSED;
         state->may_need_rescue = true;
@@ -243,7 +285,7 @@ static bool sleeps_on_queue(const struct thread *sleeper, const struct thread *w
 }
 
 /* A wake may go to any sleeper: the lock must not depend on the kernel's order. */
-static void list_steps(struct listing *listing, int index, bool preempts)
+static void list_steps_of(struct listing *listing, int index, bool preempts)
 {
     const struct thread *threads = listing->state->threads;
     const int first = listing->count;
@@ -275,24 +317,59 @@ static bool list_clock_readings(struct listing *listing)
     return false;
 }
 
-/* Moves that cost nothing come first, so that a state is first met with the most to spend. */
-static void list_progress(struct listing *listing)
+/* Steps that cost nothing come first, so that a state is first met with the most to spend. */
+static void list_steps(struct listing *listing)
 {
     const struct state *state = listing->state;
     bool preempts = false;
 
-    for (int i = 0; i < thread_count; i++) {
-        for (int position = 0; position < BUFFER_DEPTH; position++)
-            if (memory_may_drain(&state->threads[i], position))
-                list(listing, MOVE_DRAIN, i, position);
+    for (int i = 0; i < thread_count; i++)
         if (state->threads[i].running) {
-            list_steps(listing, i, false);
+            list_steps_of(listing, i, false);
             preempts = true;
         }
-    }
     for (int i = 0; i < thread_count && (!preempts || state->preemptions > 0); i++)
         if (!state->threads[i].running && can_step(state, &state->threads[i]))
-            list_steps(listing, i, preempts);
+            list_steps_of(listing, i, preempts);
+}
+
+/* Whether another thread has a store of its own to the cell, or may be about to read it. */
+static bool is_awaited(const struct listing *listing, int steps, int owner, int cell)
+{
+    const struct thread *threads = listing->state->threads;
+
+    for (int i = 0; i < steps; i++) {
+        const struct thread *reader = &threads[listing->moves[i].thread];
+        if (reader != &threads[owner] && request_of(reader)->address &&
+            memory_cell_of(reader) == cell)
+            return true;
+    }
+    for (int i = 0; i < thread_count; i++)
+        if (threads[i].point && request_of(&threads[i])->kind == REQUEST_AWAIT_FREE)
+            return true;
+    return memory_is_buffered_elsewhere(listing->state, &threads[owner], cell);
+}
+
+/* A store may as well stay in its buffer until the moment when its leaving makes a difference. */
+static void list_drains(struct listing *listing)
+{
+    const int steps = listing->count;
+
+    for (int i = 0; i < thread_count; i++) {
+        const struct thread *thread = &listing->state->threads[i];
+        bool oldest = steps == 0;
+        for (int position = 0; position < BUFFER_DEPTH; position++) {
+            const int cell = thread->buffer[position].cell;
+            if (cell == NO_CELL || !is_awaited(listing, steps, i, cell))
+                continue;
+            const int next = memory_next_to_drain(thread, position);
+            oldest |= next == 0;
+            if (next == position && next > 0)
+                list(listing, MOVE_DRAIN, i, next);
+        }
+        if (oldest && thread->buffer[0].cell != NO_CELL)
+            list(listing, MOVE_DRAIN, i, 0);
+    }
 }
 
 static void list_disturbances(struct listing *listing, int index)
@@ -306,7 +383,7 @@ static void list_disturbances(struct listing *listing, int index)
     if (thread->asleep && may_suffer(state, SPURIOUS_WAKE))
         list(listing, MOVE_SPURIOUS_WAKE, index, OS_WOKEN);
     if (!thread->asleep && may_suffer(state, REFUSAL) &&
-        (request->kind == REQUEST_WAIT || request->kind == REQUEST_FENCE_ALL))
+        (request->kind == REQUEST_WAIT || request->kind == REQUEST_BLOCK || request->kind == REQUEST_FENCE_ALL))
         list(listing, MOVE_REFUSAL, index, OS_REFUSED);
     if (thread->phase == ACQUIRING && may_suffer(state, DEATH))
         list(listing, MOVE_DEATH, index, 0);
@@ -318,7 +395,8 @@ int machine_moves(const struct state *state, struct move *moves)
 
     if (list_clock_readings(&listing))
         return listing.count;
-    list_progress(&listing);
+    list_steps(&listing);
+    list_drains(&listing);
 
     const bool quiet = listing.count == 0;
     for (int i = 0; i < thread_count && quiet; i++)

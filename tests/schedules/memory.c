@@ -161,11 +161,23 @@ static int newest_store(const struct thread *thread, int count, int cell)
     return count - 1;
 }
 
-bool memory_may_drain(const struct thread *thread, int position)
+bool memory_is_buffered_elsewhere(const struct state *state, const struct thread *thread, int cell)
 {
-    const struct buffered_store *store = &thread->buffer[position];
-    return store->cell != NO_CELL &&
-           (position == 0 || (!store->releases && newest_store(thread, position, store->cell) < 0));
+    for (const struct thread *other = state->threads; other < state->threads + MOST_THREADS; other++)
+        if (other != thread && newest_store(other, BUFFER_DEPTH, cell) >= 0)
+            return true;
+    return false;
+}
+
+int memory_next_to_drain(const struct thread *thread, int position)
+{
+    while (!thread->buffer[position].releases) {
+        const int earlier = newest_store(thread, position, thread->buffer[position].cell);
+        if (earlier < 0)
+            return position;
+        position = earlier;
+    }
+    return 0;
 }
 
 void memory_drain(struct state *state, struct thread *thread, int position)

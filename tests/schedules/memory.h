@@ -43,7 +43,10 @@ uint64_t memory_load(const struct state *state, const struct thread *thread, int
 void memory_store(struct state *state, struct thread *thread, int cell);
 uint64_t memory_update(struct state *state, struct thread *thread, int cell);
 
-bool memory_may_drain(const struct thread *thread, int position);
+bool memory_is_buffered_elsewhere(const struct state *state, const struct thread *thread, int cell);
+
+/* The store at this position if it may leave the buffer now, or else one that must precede it. */
+int memory_next_to_drain(const struct thread *thread, int position);
 void memory_drain(struct state *state, struct thread *thread, int position);
 void memory_drain_all(struct state *state, struct thread *thread);
 

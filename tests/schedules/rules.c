@@ -19,13 +19,16 @@ static bool is_foreign(const struct thread *thread)
     return action_of(thread)->letter == 'F' || action_of(thread)->letter == 'X';
 }
 
-static bool is_buffered_elsewhere(const struct state *state, const struct thread *thread, int cell)
+static bool is_trylock(const struct thread *thread)
 {
-    for (const struct thread *other = state->threads; other < state->threads + thread_count;
-         other++)
-        for (int i = 0; other != thread && i < BUFFER_DEPTH; i++)
-            if (other->buffer[i].cell == cell)
-                return true;
+    return action_of(thread)->letter == 'T' || action_of(thread)->letter == 'X';
+}
+
+static bool has_other_mapping(const struct state *state, const struct thread *thread)
+{
+    for (int i = 0; i < thread_count; i++)
+        if (state->threads[i].mapping != thread->mapping)
+            return true;
     return false;
 }
 
@@ -44,9 +47,17 @@ void rules_access(const struct state *state, struct thread *thread, int cell)
     } else if (kind == REQUEST_WAIT) {
         if (!(memory_lock_state(state, thread, accessed->lock) & LOCK_HELD))
             thread->excused = EXCUSED_BY_KEEPING;
-        else if (is_buffered_elsewhere(state, thread, cell))
+        else if (memory_is_buffered_elsewhere(state, thread, cell))
             thread->excused = EXCUSED_BY_RACE;
+    } else if (is_trylock(thread) && thread->phase == ACQUIRING) {
+        thread->met_holder |= (memory_lock_state(state, thread, accessed->lock) & LOCK_HELD) != 0;
     }
+}
+
+void rules_blocks(const struct state *state, struct thread *thread)
+{
+    if (memory_lock_state(state, thread, lock_of(thread)) & LOCK_KEPT)
+        thread->excused = EXCUSED_BY_KEEPING;
 }
 
 static void taken(struct state *state, struct thread *thread, int lock)
@@ -96,9 +107,8 @@ void rules_store_drains(struct state *state, const struct thread *thread, int lo
     if (!(memory_lock_state(state, &bystander, lock) & LOCK_HAS_SLEEPERS))
         return;
     paths_reached |= MARK_WIPED;
-    for (int i = 0; i < thread_count && scenario_kind == PRELOADED; i++)
-        if (state->threads[i].mapping != thread->mapping)
-            state->may_need_rescue = true;
+    if (scenario_kind == PRELOADED && has_other_mapping(state, thread))
+        state->may_need_rescue = true;
 }
 
 static void acquired(const struct state *state, struct thread *thread)
@@ -115,15 +125,15 @@ static void acquired(const struct state *state, struct thread *thread)
     thread->phase = HOLDING;
 }
 
-static void refused(const struct state *state, const struct thread *thread, int result)
+static void refused(const struct thread *thread, int result)
 {
     const char letter = action_of(thread)->letter;
 
     if (thread->phase != ACQUIRING)
         rules_fail("took the lock and reported failure");
-    if (result == EBUSY && (letter == 'T' || letter == 'X')) {
+    if (result == EBUSY && is_trylock(thread)) {
         paths_reached |= BUSY;
-        if (!(memory_lock_state(state, thread, lock_of(thread)) & LOCK_HELD))
+        if (!thread->met_holder)
             rules_fail("trylock failed on an idle lock");
     } else if (result == ETIMEDOUT && (letter == 'D' || letter == 'Z')) {
         paths_reached |= GAVE_UP;
@@ -145,7 +155,8 @@ void rules_returned(const struct state *state, struct thread *thread, int result
     else if (result == 0)
         acquired(state, thread);
     else
-        refused(state, thread, result);
+        refused(thread, result);
+    thread->met_holder = false;
 }
 
 unsigned rules_excuse(const struct state *state, const struct thread *thread)
@@ -154,6 +165,8 @@ unsigned rules_excuse(const struct state *state, const struct thread *thread)
         return NO_PATH;
     if (request_of(thread)->kind == REQUEST_NAP)
         return NAPPED;
+    if (request_of(thread)->kind == REQUEST_BLOCK && state->threads[thread_count - 1].process)
+        return LOOKED_OUT;
     if (thread->excused != NOT_EXCUSED)
         return thread->excused == EXCUSED_BY_KEEPING ? KEPT_TIMED_OUT : RACE_TIMED_OUT;
     return (scenario.options & RESCUE) && state->may_need_rescue ? RESCUED : NO_PATH;
@@ -172,7 +185,7 @@ void rules_at_end(const struct state *state)
             rules_fail("lost wake-up");
 
     /* A dead waiter may leave its seat or reservation, which expire. libc's word has neither. */
-    const bool exactly = scenario_kind == PRELOADED || !state->may_need_rescue;
+    const bool exactly = target_has_one_idle_value && (scenario_kind == PRELOADED || !state->may_need_rescue);
     for (int cell = 1; cell < memory_cell_count; cell++) {
         const int lock = memory_cells[cell].lock;
         if (lock != NO_LOCK && ((exactly && !is_as_initialised(state, cell)) ||

@@ -5,6 +5,7 @@
  * one, for a sleeper that is excused:
  *
  *   - it naps, having no queue to be woken from;
+ *   - it sleeps in the wait queue of lib/os/queue.c, which another process cannot see;
  *   - it saw the lock kept, and so could leave no mark;
  *   - the word that it last read was already released in another thread's store buffer, which is
  *     the race that a watcher's first sleep covers;
@@ -23,6 +24,9 @@ void rules_fail(const char *rule);
 
 /* Before the thread reads or writes the cell. */
 void rules_access(const struct state *state, struct thread *thread, int cell);
+
+/* As the thread goes to sleep until it is posted. */
+void rules_blocks(const struct state *state, struct thread *thread);
 
 /* After the thread has written a lock that was in the state `before`. */
 void rules_lock_written(struct state *state, struct thread *thread, int lock, unsigned before);

@@ -21,7 +21,8 @@ enum option {
     NAPS = 1 << 3,           /* SPINPARK_PARK=sleep */
     NO_PARKING = 1 << 4,     /* SPINPARK_PARK=never */
     MISALIGNED = 1 << 5,
-    ADVICE_STEPS = 1 << 6 /* accesses to advice are scheduling points too */
+    ADVICE_STEPS = 1 << 6, /* accesses to advice are scheduling points too */
+    NO_FENCE = 1 << 7 /* the system has no asymmetric fence */
 };
 
 /* Recognised at the seams, so that the lock can be retuned without touching them. */
@@ -41,6 +42,7 @@ enum option {
     ROW(BUSY, "a failed trylock")                                                                  \
     ROW(GAVE_UP, "a timed lock that expires")                                                      \
     ROW(NAPPED, "a nap")                                                                           \
+    ROW(LOOKED_OUT, "a look at a word that another process releases") \
     ROW(COLLIDED, "a collision in a table")                                                        \
     ROW(RESCUED, "a rescue")
 

@@ -5,7 +5,7 @@
 #include "call.h"
 
 #define MOST_THREADS 4
-#define MOST_CELLS   60
+#define MOST_CELLS   92
 #define BUFFER_DEPTH 4
 
 typedef uint16_t value_id; /* memory.c numbers the values that it has seen */
@@ -14,7 +14,8 @@ enum phase {
     ACQUIRING,
     TAKEN,   /* it has written "held", but its call has not returned */
     HOLDING, /* from that return until the write that frees the lock */
-    RELEASED
+    RELEASED,
+    DEAD
 };
 
 /* Why the protocol may leave a sleeper to its timer (rules.h). */
@@ -39,8 +40,9 @@ struct thread {
     uint8_t phase;
     bool running; /* it moved last, so moving another is a preemption */
     bool asleep;
-    bool posted;
     uint8_t excused;
+    bool posted : 1;
+    bool met_holder : 1; /* during a trylock */
     struct buffered_store buffer[BUFFER_DEPTH];
 };
 

@@ -20,6 +20,7 @@ struct action {
 };
 
 extern const unsigned target_kinds;
+extern const bool target_has_one_idle_value;
 extern const struct action target_actions[]; /* ends with a letter of 0 */
 
 void target_init(void *lock, enum lock_kind kind);
@@ -33,6 +34,9 @@ enum {
 unsigned target_lock_state(const void *lock);
 
 #ifdef SPK_WORD_H
+/* A lock of several words counts its turns, and leaves stale hints. */
+const bool target_has_one_idle_value = sizeof(word_t) == sizeof(uint32_t);
+
 unsigned target_lock_state(const void *lock)
 {
     const unsigned state = word_read((const word_t *)lock).state;
