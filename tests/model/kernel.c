@@ -1,0 +1,125 @@
+#include "kernel.h"
+
+#include "arch.h"
+#include "arithmetic.h"
+#include "machine.h"
+#include "memory.h"
+#include "os/os.h"
+#include "scheduler.h"
+
+uint64_t sleeps;
+
+/* A run has one lock, so there is one futex, with a ring for its front and one for the rest. */
+static struct sleeper {
+    struct sleeper *next, *previous;
+    struct thread *thread; /* NULL once it is woken */
+    uint64_t ticket;
+} front = {&front, &front, NULL, NEVER}, rest = {&rest, &rest, NULL, NEVER};
+
+static void enter_futex(void)
+{
+    compute(SYSTEM_CALL_COST);
+    arch_exchange_release(shared_line(KERNEL_LINE), 0);
+    catch_up();
+}
+
+static void unlink_sleeper(struct sleeper *sleeper)
+{
+    sleeper->previous->next = sleeper->next;
+    sleeper->next->previous = sleeper->previous;
+    sleeper->thread = NULL;
+}
+
+static void go_to_sleep(uint64_t deadline)
+{
+    sleeps++;
+    sleep_until(time_after(deadline, TIMER_SLACK));
+}
+
+enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool at_front,
+                                uint64_t deadline)
+{
+    enter_futex();
+    if (arch_load(queue.word) != expected)
+        return OS_CHANGED;
+
+    struct sleeper *ring = at_front ? &front : &rest;
+    struct sleeper me = {ring, ring->previous, self, sleeps};
+    ring->previous->next = &me;
+    ring->previous = &me;
+    go_to_sleep(deadline);
+    if (!me.thread)
+        return OS_WOKEN;
+    unlink_sleeper(&me);
+    return OS_EXPIRED;
+}
+
+void spk_os_wake(struct os_queue queue, bool front_first)
+{
+    (void)queue;
+    enter_futex();
+    const bool from_front =
+        front_first ? front.next != &front : front.next->ticket < rest.next->ticket;
+    struct sleeper *sleeper = from_front ? front.next : rest.next;
+    if (sleeper->thread) {
+        if (sleeper->thread->asleep)
+            rouse(sleeper->thread);
+        unlink_sleeper(sleeper);
+        compute(WAKER_COST);
+    }
+}
+
+void spk_os_sleep(uint64_t nanoseconds)
+{
+    compute(SYSTEM_CALL_COST);
+    catch_up();
+    go_to_sleep(self->now + nanoseconds);
+}
+
+uint64_t spk_os_now(void)
+{
+    if (!self)
+        return 0;
+    compute(CLOCK_COST);
+    return self->now;
+}
+
+bool spk_os_prepare_fence(void)
+{
+    return true;
+}
+
+bool spk_os_fence_all_threads(void)
+{
+    if (self)
+        compute(FENCE_ALL_COST);
+    return true;
+}
+
+unsigned spk_os_cpus(void)
+{
+    return the_machine()->cores * the_machine()->ways;
+}
+
+uint64_t spk_os_thread_id(void)
+{
+    return self ? self->id + 1 : 0;
+}
+
+bool spk_os_thread_may_live(uint64_t thread_id)
+{
+    (void)thread_id;
+    return true;
+}
+
+bool spk_os_is_set_id(void)
+{
+    return false;
+}
+
+void spk_os_after_fork(void) {}
+
+const char *spk_os_name(void)
+{
+    return "model";
+}

@@ -1,0 +1,143 @@
+/* One run of the model: contenders think, lock, write and unlock, and it prints how they did. */
+#include "arch.h"
+#include "arithmetic.h"
+#include "check.h"
+#include "history.h"
+#include "kernel.h"
+#include "memory.h"
+#include "scheduler.h"
+#include "spinpark.h"
+
+#include <string.h>
+
+#define LOCK_LINE       0
+#define FIRST_DATA_LINE (KERNEL_LINE + 1)
+
+static void lock_spinpark(volatile uint32_t *word)
+{
+    spinpark_lock((spinpark_t *)word);
+}
+
+static void unlock_spinpark(volatile uint32_t *word)
+{
+    spinpark_unlock((spinpark_t *)word);
+}
+
+static const struct kind {
+    const char *name;
+    void (*lock)(volatile uint32_t *word);
+    void (*unlock)(volatile uint32_t *word);
+    bool between_processes;
+} kinds[] = {
+    {"atomic", lock_atomic_always, unlock_by_store, true},
+    {"read-first", lock_read_first, unlock_by_store, true},
+    {"spin-less", lock_spin_less, unlock_by_store, true},
+    {"threads", lock_spinpark, unlock_spinpark, false},
+    {"processes", lock_spinpark, unlock_spinpark, true},
+}, *kind;
+
+static uint64_t think, hold, data_lines;
+static uint64_t warm_at, end_at;
+
+static uint64_t acquisitions;
+static uint64_t worst_wait;
+static uint64_t waiting_since[MOST_THREADS]; /* or 0 */
+
+static void count_acquisition(void)
+{
+    if (self->now >= warm_at && acquisitions++ == 0)
+        line_transfers = sleeps = 0;
+    worst_wait = greater(worst_wait, self->now - waiting_since[self->id]);
+    waiting_since[self->id] = 0;
+}
+
+/* With no lines of its own, the data lies beside the lock, as it does in PostgreSQL. */
+static void write_data(void)
+{
+    if (data_lines == 0)
+        arch_store(shared_line(LOCK_LINE) + 1, 0);
+    for (unsigned i = 0; i < data_lines; i++)
+        arch_store(shared_line(FIRST_DATA_LINE + i), 0);
+}
+
+static void contend(void)
+{
+    static const struct thread *holder;
+    volatile uint32_t *word = shared_line(LOCK_LINE);
+
+    for (;;) {
+        const uint64_t thought = think / 2 + random_below(think + 1);
+        compute(thought - lesser(thought, self->overlap));
+
+        waiting_since[self->id] = self->now;
+        kind->lock(word);
+        CHECK(!holder);
+        holder = self;
+        count_acquisition();
+
+        compute(hold / 2);
+        write_data();
+        compute(hold - hold / 2);
+
+        holder = NULL;
+        self->overlap = 0;
+        kind->unlock(word);
+    }
+}
+
+__attribute__((noreturn)) static void usage(void)
+{
+    fputs("usage: MODEL_MACHINE=NAME model LOCK CONTENDERS HOLD THINK LINES MILLISECONDS\n"
+          "  LOCK          atomic, read-first or spin-less; or spinpark's threads or processes\n"
+          "  HOLD, THINK   nanoseconds\n"
+          "  LINES         cache lines written under the lock; 0 writes to the lock's own\n"
+          "  MILLISECONDS  modelled time, of which the first quarter is not counted\n"
+          "prints acquisitions a second, line transfers and sleeps for each, and the worst wait "
+          "in ms\n",
+          stderr);
+    exit(2);
+}
+
+static uint64_t number(const char *text, uint64_t least, uint64_t most)
+{
+    char *end = NULL;
+    const uint64_t value = strtoull(text, &end, 10);
+    if (end == text || *end || value < least || value > most) {
+        fprintf(stderr, "model: '%s' is not a number from %llu to %llu\n", text,
+                (unsigned long long)least, (unsigned long long)most);
+        usage();
+    }
+    return value;
+}
+
+int main(int argc, char **argv)
+{
+    for (size_t i = 0; argc == 7 && i < sizeof kinds / sizeof *kinds; i++)
+        if (strcmp(argv[1], kinds[i].name) == 0)
+            kind = &kinds[i];
+    if (!kind)
+        usage();
+    const unsigned contenders = (unsigned)number(argv[2], 1, MOST_THREADS);
+    hold = number(argv[3], 0, SECOND);
+    think = number(argv[4], 0, SECOND);
+    data_lines = number(argv[5], 0, SHARED_LINES - FIRST_DATA_LINE);
+    end_at = number(argv[6], 1, 100000) * MILLISECOND;
+    warm_at = end_at / 4;
+
+    if (kind->between_processes)
+        memory_separate_threads();
+    if (kind->lock == lock_spinpark)
+        CHECK_EQUAL(spinpark_init((spinpark_t *)shared_line(LOCK_LINE),
+                                  kind->between_processes ? SPINPARK_SHARED : 0),
+                    0);
+    scheduler_run(contenders, contend, end_at);
+
+    for (unsigned i = 0; i < contenders; i++)
+        if (waiting_since[i] && waiting_since[i] < end_at)
+            worst_wait = greater(worst_wait, end_at - waiting_since[i]);
+    const double count = (double)greater(acquisitions, 1);
+    printf("%.0f %.2f %.4f %.1f\n", (double)acquisitions * SECOND / (double)(end_at - warm_at),
+           (double)line_transfers / count, (double)sleeps / count,
+           (double)worst_wait / MILLISECOND);
+    return 0;
+}
