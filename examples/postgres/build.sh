@@ -118,11 +118,11 @@ main() {
     [ -f "$tarball" ] || die "no such file: $tarball"
     source=$(cksum <"$tarball")
 
-    build stock "$source"
     step "installing libspinpark" "$dir/build/libspinpark.log" install_library
+    build stock "$source"
     build spinpark "$source $(cat "$here"/s_lock_*.h | cksum)" \
-        --with-includes="$library/include" --with-libraries="$library/lib" \
-        LIBS=-lspinpark LDFLAGS="-Wl,-rpath,$library/lib"
+        --with-includes="$library/include" LIBS=-lspinpark \
+        LDFLAGS="-L$library/lib -Wl,-rpath,$library/lib"
     say "done; next: $here/check.sh $dir, or $here/compare.sh $dir"
 }
 
