@@ -85,11 +85,15 @@ build() {
         return
     fi
     rm -f "$dir/$name/built-from"
-    unpack "$dir/build/$name"
-    [ "$name" = stock ] || "$here/adapt.sh" "$dir/build/$name/src/include/storage" \
-        "$dir/build/$name/src/backend/storage/lmgr"
-    step "$name: configuring PostgreSQL $version" "$dir/build/$name.configure.log" configure "$name" "$@"
-    step "$name: compiling" "$dir/build/$name.make.log" compile "$dir/build/$name"
+    tree=$dir/build/$name
+    if [ "$(cat "$tree/configured-from" 2>/dev/null)" != "$stamp" ]; then
+        unpack "$tree"
+        [ "$name" = stock ] ||
+            "$here/adapt.sh" "$tree/src/include/storage" "$tree/src/backend/storage/lmgr"
+        step "$name: configuring PostgreSQL $version" "$tree.configure.log" configure "$name" "$@"
+        echo "$stamp" >"$tree/configured-from"
+    fi
+    step "$name: compiling, which takes minutes" "$tree.make.log" compile "$tree"
     echo "$stamp" >"$dir/$name/built-from"
 }
 

@@ -25,6 +25,6 @@ step() {
     kill $step_dots
     say " $(($(date +%s) - step_start)) s"
     [ $step_status -eq 0 ] && return
-    tail -n 20 "$step_log" >&2
+    tail -n 20 "$step_log" | cut -c 1-200 >&2
     die "that failed; the whole log is $step_log"
 }
