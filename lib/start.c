@@ -1,31 +1,144 @@
-/* What happens when the library is loaded, and in a forked child. */
+#include "start.h"
+
 #include "care.h"
 #include "counters.h"
+#include "observer.h"
 #include "os/os.h"
-#include "settings/settings.h"
+#include "say.h"
+#include "settings/control.h"
+#include "settings/schema.h"
 #include "spinpark.h"
+#include "stuck.h"
 #include "watch.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
 
-static void after_fork(void)
-{
-    spk_os_after_fork();
-    spk_watch_after_fork();
-    spk_counters_after_fork();
-}
+#if defined(__GNUC__) && defined(__ELF__)
+/* The first priority open to programs, so that a static link starts us before their constructors.
+ */
+#define AT_LOAD   __attribute__((constructor(101)))
+#define AT_UNLOAD __attribute__((destructor(101)))
+#elif defined(__GNUC__)
+#define AT_LOAD   __attribute__((constructor))
+#define AT_UNLOAD __attribute__((destructor))
+#else
+/* With IBM's xlc, link with -binitfini:spk_start:spk_stop. */
+#define AT_LOAD
+#define AT_UNLOAD
+#if defined(__HP_cc) || defined(__HP_aCC)
+#pragma INIT "spk_start"
+#pragma FINI "spk_stop"
+#elif defined(__SUNPRO_C)
+#pragma init(spk_start)
+#pragma fini(spk_stop)
+#endif
+#endif
 
-__attribute__((constructor)) static void start(void)
-{
-    const int saved_errno = errno;
-    spk_care_detect_sanitizer();
-    spk_watch_allow_plain_release(setting(SETTING_MEMBARRIER) != 0);
-    (void)pthread_atfork(NULL, NULL, after_fork);
-    errno = saved_errno;
-}
+static const char version[] = SPINPARK_VERSION;
+
+static enum {
+    NOT_STARTED,
+    RUNNING,
+    SILENT /* stopped, or another copy speaks for the process */
+} state;
 
 EXPORTED const char *spinpark_version(void)
 {
-    return SPINPARK_VERSION;
+    return version;
+}
+
+/*
+ * Whether the program's calls go to another copy of the library, as libspinpark.so's do under the
+ * preload. This copy then still obeys the settings, since a plugin may be bound to it.
+ */
+static bool is_interposed(void)
+{
+#if defined(__GNUC__) && defined(__ELF__)
+    /* NOLINTNEXTLINE(readability-redundant-declaration): adds the attributes */
+    extern INTERNAL const bool spk_is_preload __attribute__((weak));
+    if (&spk_is_preload)
+        return false; /* the pthread spinlocks are still ours */
+#endif
+    /* Volatile, so that the dynamic linker picks the function and the compiler does not. */
+    const char *(*volatile version_in_use)(void) = spinpark_version;
+    return version_in_use() != version;
+}
+
+static void say_settings(void)
+{
+    char line[1024];
+    char value[LONGEST_PATH];
+    struct text text = spk_text_in(line, sizeof line);
+
+    for (int id = 0; id < SETTINGS; id++) {
+        (void)spinpark_get(spk_setting_rows[id].name, value, sizeof value);
+        spk_text_add(&text, " %s=%s", spk_setting_rows[id].name, *value ? value : "off");
+    }
+    spk_say("start pid=%d version=%s arch=%s backend=%s", (int)getpid(), version, ARCH_NAME,
+            spk_os_name());
+    spk_say("settings pid=%d%s", (int)getpid(), line);
+}
+
+static void say_counters(void)
+{
+    spinpark_stats_t stats;
+    (void)spinpark_stats(&stats, sizeof stats);
+    spk_say("counters pid=%d contended=%llu spin_wins=%llu parks=%llu wakes=%llu rescues=%llu "
+            "timeouts=%llu",
+            (int)getpid(), (unsigned long long)stats.contended, (unsigned long long)stats.spin_wins,
+            (unsigned long long)stats.parks, (unsigned long long)stats.wakes,
+            (unsigned long long)stats.rescues, (unsigned long long)stats.timeouts);
+}
+
+static void after_fork(void)
+{
+    const int saved_errno = errno;
+    spk_os_after_fork();
+    spk_watch_after_fork();
+    spk_counters_after_fork();
+    spk_stuck_after_fork();
+    spk_settings_after_fork();
+    if (state == RUNNING)
+        (void)0;
+    errno = saved_errno;
+}
+
+AT_LOAD void spk_start(void)
+{
+    const int saved_errno = errno;
+    if (state != NOT_STARTED)
+        return;
+    state = is_interposed() ? SILENT : RUNNING;
+
+    spk_care_detect_sanitizer();
+    const bool settings_are_good = spk_settings_start(state == RUNNING);
+    (void)pthread_atfork(NULL, NULL, after_fork);
+
+    if (state == RUNNING) {
+        if (!settings_are_good && setting(SETTING_STRICT)) {
+            spk_say("ending the program, because SPINPARK_STRICT is on");
+            _exit(EXIT_FAILURE);
+        }
+        if (setting(SETTING_VERBOSE))
+            say_settings();
+        (void)0;
+    }
+    errno = saved_errno;
+}
+
+/* Takes nothing away from the locks, which other threads and later destructors may still use. */
+AT_UNLOAD void spk_stop(void)
+{
+    const int saved_errno = errno;
+    if (state != RUNNING)
+        return;
+    state = SILENT;
+
+    (void)0;
+    if (setting(SETTING_VERBOSE))
+        say_counters();
+    errno = saved_errno;
 }

@@ -1,8 +1,256 @@
 #include "stuck.h"
 
+#include "care.h"
+#include "os/os.h"
+#include "say.h"
+#include "settings/settings.h"
+#include "spinpark.h"
+#include "start.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+
+#ifdef __GLIBC__
+#include <link.h>
+#endif
+
+/* Every lock function needs this file, so this makes a static link take start.c as well. */
+void (*const spk_start_is_linked)(void) = spk_start;
+
+#define SLOT_BITS         9
+#define SLOTS             (1 << SLOT_BITS)
+#define EPISODES_PER_SLOT 4
+
+/* What is known of the locks with one hash. A cache line, so that unrelated locks share none. */
+static union slot {
+    struct {
+        /* The first to be taken keeps the place. The others' holders stay unknown. */
+        volatile uintptr_t held_lock;
+        volatile uintptr_t holder;
+        volatile uintptr_t seal; /* the two above, XORed: it exposes a mix of two writers */
+        volatile uintptr_t episodes[EPISODES_PER_SLOT]; /* locks that were announced */
+        volatile uint32_t episode_ended;                /* when one last did, in milliseconds */
+    } is;
+    char line[64];
+} slots[SLOTS] LINE_ALIGNED;
+
+static volatile uintptr_t installed_handler;
+
+static union slot *slot_of(const volatile void *lock)
+{
+    return &slots[scatter((uintptr_t)lock, SLOT_BITS)];
+}
+
+/* ---- Episodes ---- */
+
+static uint32_t milliseconds_now(void)
+{
+    return (uint32_t)(spk_os_now() / MILLISECOND);
+}
+
+/* Returns whether the caller is the one to announce it. Without room, twice beats never. */
+static bool begin_episode(union slot *slot, uintptr_t lock)
+{
+    for (size_t i = 0; i < EPISODES_PER_SLOT; i++)
+        if (arch_load_wide(&slot->is.episodes[i]) == lock)
+            return false;
+    for (size_t i = 0; i < EPISODES_PER_SLOT; i++) {
+        if (arch_cas_wide(&slot->is.episodes[i], 0, lock))
+            return true;
+        if (arch_load_wide(&slot->is.episodes[i]) == lock)
+            return false;
+    }
+    return true;
+}
+
+static void end_episode(union slot *slot, uintptr_t lock)
+{
+    for (size_t i = 0; i < EPISODES_PER_SLOT; i++) {
+        if (arch_load_wide(&slot->is.episodes[i]) == lock) {
+            const int saved_errno = errno;
+            arch_store(&slot->is.episode_ended, milliseconds_now());
+            arch_fence(); /* pairs with the fence in spk_stuck_check() */
+            (void)arch_cas_wide(&slot->is.episodes[i], lock, 0);
+            errno = saved_errno;
+        }
+    }
+}
+
+/* ---- Holders ---- */
+
+void spk_stuck_note_holder(const volatile void *lock)
+{
+    union slot *slot = slot_of(lock);
+    const uintptr_t occupant = arch_load_wide(&slot->is.held_lock);
+
+    end_episode(slot, (uintptr_t)lock); /* another process may have released it */
+    if (occupant == 0 || occupant == (uintptr_t)lock) {
+        const int saved_errno = errno;
+        const uintptr_t thread = (uintptr_t)spk_os_thread_id();
+        arch_store_wide(&slot->is.holder, thread);
+        arch_store_wide(&slot->is.seal, thread ^ (uintptr_t)lock);
+        arch_store_wide(&slot->is.held_lock, (uintptr_t)lock);
+        errno = saved_errno;
+    }
+}
+
+void spk_stuck_forget_holder(const volatile void *lock)
+{
+    union slot *slot = slot_of(lock);
+
+    if (!(arch_load(&spk_care) & CARE_HOLDERS))
+        return;
+    end_episode(slot, (uintptr_t)lock);
+    if (arch_load_wide(&slot->is.held_lock) == (uintptr_t)lock)
+        arch_store_wide(&slot->is.held_lock, 0);
+}
+
+static uint64_t holder_of(const volatile void *lock)
+{
+    const union slot *slot = slot_of(lock);
+    const uintptr_t thread = arch_load_wide(&slot->is.holder);
+    const bool known = arch_load_wide(&slot->is.held_lock) == (uintptr_t)lock &&
+                       arch_load_wide(&slot->is.seal) == (thread ^ (uintptr_t)lock);
+    return known ? thread : 0;
+}
+
+/* Reading first leaves unused pages untouched. */
+static void clear(volatile uintptr_t *cell)
+{
+    if (arch_load_wide(cell))
+        arch_store_wide(cell, 0);
+}
+
+static void forget_everything(void)
+{
+    for (union slot *slot = slots; slot < slots + SLOTS; slot++) {
+        clear(&slot->is.held_lock);
+        for (size_t i = 0; i < EPISODES_PER_SLOT; i++)
+            clear(&slot->is.episodes[i]);
+    }
+}
+
+void spk_stuck_track_holders(bool wanted)
+{
+    /* What was noted before a pause has missed its releases. */
+    if (wanted && !(arch_load(&spk_care) & CARE_HOLDERS))
+        forget_everything();
+    spk_care_set(CARE_HOLDERS, wanted);
+}
+
+/* The parent's threads would all look dead from here, even one that holds a shared lock. */
+void spk_stuck_after_fork(void)
+{
+    if (arch_load(&spk_care) & CARE_HOLDERS)
+        forget_everything();
+}
+
+/* ---- Announcing ---- */
+
+/* As module+offset for addr2line, where libc can tell without a lock. dladdr() takes one. */
+static void add_call_site(struct text *text, const void *return_address)
+{
+    if (!return_address) {
+        spk_text_add(text, "an unknown place");
+        return;
+    }
+    const uintptr_t call = (uintptr_t)return_address - 1;
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+    struct dl_find_object found;
+    if (_dl_find_object((void *)call, &found) == 0 && found.dlfo_link_map) {
+        const struct link_map *module = found.dlfo_link_map;
+        spk_text_add(text, "%s+0x%llx", *module->l_name ? module->l_name : program_invocation_name,
+                     (unsigned long long)(call - module->l_addr));
+        return;
+    }
+#endif
+    spk_text_add(text, "%p", (void *)call);
+}
+
+static void add_diagnosis(struct text *text, const spinpark_stuck_t *stuck)
+{
+    const unsigned long long holder = stuck->holder;
+
+    if (stuck->holder_state == SPINPARK_HOLDER_UNKNOWN)
+        spk_text_add(text, "the holder is unknown (was it never initialised, is it locked twice, "
+                           "or has the holder died?)");
+    else if (stuck->holder_state == SPINPARK_HOLDER_DEAD)
+        spk_text_add(text, "the holder is thread %llu, which died without unlocking", holder);
+    else if (stuck->holder == stuck->waiter)
+        spk_text_add(text, "the holder is thread %llu itself (is it locked twice?)", holder);
+    else
+        spk_text_add(text, "the holder is thread %llu, which is alive (deadlocked or slow?)",
+                     holder);
+}
+
+static OUT_OF_LINE void say_stuck(const spinpark_stuck_t *stuck)
+{
+    char line[640]; /* small, as this may be a signal's stack; the path comes last */
+    struct text text = spk_text_in(line, sizeof line);
+
+    spk_text_add(&text, "lock %p is stuck: ", (void *)(uintptr_t)stuck->lock);
+    add_diagnosis(&text, stuck);
+    spk_text_add(&text, "; thread %llu has waited ", (unsigned long long)stuck->waiter);
+    spk_text_add_time(&text, stuck->waited - stuck->waited % MILLISECOND);
+    spk_text_add(&text, " at ");
+    add_call_site(&text, stuck->call_site);
+    spk_say("%s", line);
+}
+
+static void announce(const volatile void *lock, uint64_t waited, const void *call_site)
+{
+    spinpark_stuck_t stuck = {.size = sizeof stuck,
+                              .lock = lock,
+                              .call_site = call_site,
+                              .waited = waited,
+                              .waiter = spk_os_thread_id(),
+                              .holder = holder_of(lock),
+                              .holder_state = SPINPARK_HOLDER_UNKNOWN};
+    const uintptr_t handler = arch_load_wide(&installed_handler);
+    int cancel_state;
+
+    if (stuck.holder)
+        stuck.holder_state =
+            spk_os_thread_may_live(stuck.holder) ? SPINPARK_HOLDER_ALIVE : SPINPARK_HOLDER_DEAD;
+    if (handler) {
+        arch_fence(); /* pairs with the fence in spinpark_on_stuck() */
+        (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+        ((spinpark_stuck_handler_t)handler)(&stuck);
+        (void)pthread_setcancelstate(cancel_state, &cancel_state);
+    }
+
+    const bool aborts = setting(SETTING_STUCK_ACTION) == STUCK_ABORT;
+    if (!handler || aborts)
+        say_stuck(&stuck);
+    if (aborts)
+        abort();
+}
+
+uint64_t spk_stuck_check(const volatile void *lock, uint64_t waited, const void *call_site)
+{
+    union slot *slot = slot_of(lock);
+    const uint64_t patience = setting(SETTING_STUCK_AFTER);
+    const uint32_t ended = arch_load(&slot->is.episode_ended);
+    const uint64_t since_ended = (uint32_t)(milliseconds_now() - ended) * MILLISECOND;
+
+    /* Those who sat through the last episode count from its end. */
+    if (since_ended < patience)
+        return time_after(spk_os_now() - since_ended, patience);
+
+    if (begin_episode(slot, (uintptr_t)lock)) {
+        arch_fence(); /* pairs with the fence in end_episode() */
+        if (arch_load(&slot->is.episode_ended) == ended)
+            announce(lock, waited, call_site);
+        else
+            end_episode(slot, (uintptr_t)lock);
+    }
+    return time_after(spk_os_now(), patience);
+}
+
 void spk_stuck_begin(const volatile void *lock, uint64_t waited, const void *call_site)
 {
-    (void)lock, (void)waited, (void)call_site;
+    (void)spk_stuck_check(lock, waited, call_site);
 }
 
 void spk_stuck_end(const volatile void *lock, bool acquired)
@@ -10,12 +258,13 @@ void spk_stuck_end(const volatile void *lock, bool acquired)
     (void)lock, (void)acquired;
 }
 
-void spk_stuck_note_holder(const volatile void *lock)
+EXPORTED spinpark_stuck_handler_t spinpark_on_stuck(spinpark_stuck_handler_t handler)
 {
-    (void)lock;
-}
+    uintptr_t previous;
 
-void spk_stuck_forget_holder(const volatile void *lock)
-{
-    (void)lock;
+    arch_fence(); /* publishes what the handler will read; pairs with the fence in announce() */
+    do {
+        previous = arch_load_wide(&installed_handler);
+    } while (!arch_cas_wide(&installed_handler, previous, (uintptr_t)handler));
+    return (spinpark_stuck_handler_t)previous;
 }

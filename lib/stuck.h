@@ -5,6 +5,12 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+/*
+ * For a waiter that has waited for STUCK_AFTER and sees the lock held. Announces that once per
+ * episode, which lasts until the lock changes hands. Returns when to call again.
+ */
+uint64_t spk_stuck_check(const volatile void *lock, uint64_t waited, const void *call_site);
+
 /* Each waiter calls these once: when it has waited too long, and when that wait ends. */
 void spk_stuck_begin(const volatile void *lock, uint64_t waited, const void *call_site);
 void spk_stuck_end(const volatile void *lock, bool acquired);
@@ -12,5 +18,10 @@ void spk_stuck_end(const volatile void *lock, bool acquired);
 /* The calling thread now holds the lock; and whoever held it no longer does. errno is kept. */
 void spk_stuck_note_holder(const volatile void *lock);
 void spk_stuck_forget_holder(const volatile void *lock);
+
+/* Has the lock paths make those two calls, or no longer. One caller at a time. */
+void spk_stuck_track_holders(bool wanted);
+
+void spk_stuck_after_fork(void);
 
 #endif
