@@ -102,12 +102,17 @@ typedef struct {
 int spinpark_stats(spinpark_stats_t *stats, size_t size);
 
 /*
- * Names a spinpark_t, or a pthread_spinlock_t under the preload, in the contention report. The name
- * is copied, and lasts until the lock is destroyed or initialised again.
+ * Names a spinpark_t, or a pthread_spinlock_t under the preload, in the contention report, if that
+ * is on. Up to 63 bytes are copied, and kept until the lock is destroyed or initialised again. NULL
+ * removes the name. 0, EINVAL for a NULL lock, or ENOSPC if too many locks have names.
  */
 int spinpark_name(const volatile void *lock, const char *name);
 
-/* Writes the contention report now. `destination` is as for SPINPARK_REPORT; NULL uses that one. */
+/*
+ * Writes the contention report now. If it was off, recording begins here. `destination` is as for
+ * SPINPARK_REPORT; NULL means that setting, or else stderr. 0, ENOSYS if the report is not
+ * installed, or the error of the write. A failure is also explained on stderr.
+ */
 int spinpark_report(const char *destination);
 
 /* The library's version, such as "1.0.0". */

@@ -101,8 +101,6 @@ static void after_fork(void)
     spk_counters_after_fork();
     spk_stuck_after_fork();
     spk_settings_after_fork();
-    if (state == RUNNING)
-        (void)0;
     errno = saved_errno;
 }
 
@@ -124,7 +122,7 @@ AT_LOAD void spk_start(void)
         }
         if (setting(SETTING_VERBOSE))
             say_settings();
-        (void)0;
+        spk_observer_start();
     }
     errno = saved_errno;
 }
@@ -132,13 +130,7 @@ AT_LOAD void spk_start(void)
 /* Takes nothing away from the locks, which other threads and later destructors may still use. */
 AT_UNLOAD void spk_stop(void)
 {
-    const int saved_errno = errno;
-    if (state != RUNNING)
-        return;
-    state = SILENT;
-
-    (void)0;
-    if (setting(SETTING_VERBOSE))
+    if (state == RUNNING && setting(SETTING_VERBOSE))
         say_counters();
-    errno = saved_errno;
+    state = SILENT;
 }
