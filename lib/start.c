@@ -122,7 +122,7 @@ AT_LOAD void spk_start(void)
         }
         if (setting(SETTING_VERBOSE))
             say_settings();
-        spk_observer_start();
+        (void)0;
     }
     errno = saved_errno;
 }
