@@ -83,7 +83,7 @@ double ratio(const struct entrant *entrant, const struct entrant *yardstick, enu
 /* ---- output.c ---- */
 
 void print_table(const struct race *race, bool brief);
-void print_summary(void);
+void print_summary(const char *suite); /* of the tables since the last summary */
 void write_csv_header(FILE *csv);
 void write_csv(FILE *csv, const struct race *race);
 

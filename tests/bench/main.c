@@ -96,7 +96,7 @@ static void race_cell(const struct heat *heat, const struct cell *cell)
     for (unsigned i = 0; i < options.extras; i++)
         enter(&race, options.extra[i], false);
     enter_chosen(&race, heat->rivals, true);
-    race.anchor = enter_chosen(&race, heat->anchor, !*heat->rivals);
+    race.anchor = enter_chosen(&race, heat->anchor, true);
 
     if (options.list) {
         printf("%-13s %-34s", race.suite, cell->name);
@@ -246,8 +246,9 @@ int main(int argc, char **argv)
             fflush(stdout);
         }
         race_cell(jobs[i].heat, &jobs[i].cell);
+        if (i + 1 == planned || strcmp(jobs[i].heat->suite, jobs[i + 1].heat->suite) != 0)
+            print_summary(jobs[i].heat->suite);
     }
-    print_summary();
     if (options.csv && (ferror(options.csv) || fclose(options.csv) != 0))
         errx(EXIT_FAILURE, "%s could not be written in full", csv_path);
     return EXIT_SUCCESS;

@@ -1,5 +1,5 @@
 # The benchmark uses Linux's affinity calls, and means nothing emulated or instrumented.
-if host_machine.system() != 'linux' or meson.is_cross_build() or get_option('b_sanitize') != 'none'
+if host_machine.system() != 'linux' or not is_plain_build
   subdir_done()
 endif
 
@@ -83,3 +83,11 @@ bench = executable('bench',
   build_by_default: false,
 )
 alias_target('bench', bench, bench_needs)
+
+broken_lock = shared_module('peer-broken', 'peers/broken.c', build_by_default: false)
+test('benchmark', find_program('smoke.sh'),
+  args: [bench, broken_lock],
+  depends: bench_needs,
+  suite: 'bench',
+  timeout: 120,
+)

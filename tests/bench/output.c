@@ -5,7 +5,7 @@
 
 #define HEADING "  %-20s %6s %9s %7s %11s %9s %9s %9s %6s\n"
 
-/* Each subject's ratios to the best rival, over all cells so far. */
+/* Each subject's ratios to the best rival, over this suite's cells. */
 static struct tally {
     const struct contender *contender;
     unsigned cells;
@@ -27,12 +27,15 @@ static void tally(const struct contender *contender, const struct cell *cell, do
     t->log_sum += log(of_best);
 }
 
-void print_summary(void)
+void print_summary(const char *suite)
 {
-    for (const struct tally *t = tallies; t < tallies + COUNT(tallies) && t->contender; t++)
-        printf("%s: %.3f of the best rival as a geometric mean of %u cells; worst %.2f, in %s\n",
-               t->contender->label, exp(t->log_sum / t->cells), t->cells, t->worst,
-               t->worst_cell.name);
+    for (struct tally *t = tallies; t < tallies + COUNT(tallies) && t->contender; t++) {
+        if (t->cells > 1)
+            printf("%s, %s: geometric mean %.3f of the best over %u cells; worst %.2f, in %s\n",
+                   suite, t->contender->label, exp(t->log_sum / t->cells), t->cells, t->worst,
+                   t->worst_cell.name);
+        *t = (struct tally){0};
+    }
 }
 
 static void print_time(double nanoseconds)

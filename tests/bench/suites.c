@@ -9,41 +9,51 @@
 #define LOADS(suffix)                                                                              \
     "0/0" suffix " 20/100" suffix " 100/300" suffix " 100/1000" suffix " 1000/1000" suffix         \
     " 20000/20000" suffix
-#define PHASES "1000/1000+sleep100000/400000"
+
+/* A long spin wins in the first phase, and takes the CPU from useful work in the second. */
+#define OPPOSITE_PHASES "20000/20000+sleep20000/150000"
 
 const struct heat heats[] = {
-    {"grid", "1t", LOADS(""), OURS, PEERS, "", 9, 8},
+    /* Against the best peer. cells.awk names these suites too. */
+    {"grid", "1t", LOADS(""), OURS, PEERS, "", 7, 6},
     {"grid", "1xt", LOADS(""), OURS, PEERS, "", 11, 16},
-    {"grid", "2xt 8xt 32xt", LOADS(""), OURS, PEERS, "", 9, 40},
+    {"grid", "2xt 8xt 32xt", LOADS(""), OURS, PEERS, "", 9, 36},
     {"pinned", "1xt", LOADS(":pinned"), OURS, PEERS, "", 11, 16},
-    {"pinned", "8xt", LOADS(":pinned"), OURS, PEERS, "", 9, 40},
-    {"locks", "1xt 8xt", "100/300:locks=4 100/300:locks=1024", OURS, PEERS, "", 9, 30},
-    {"processes", "1xp 8xp", "20/100 1000/1000", OURS, PEERS, "pthread_mutex", 9, 40},
-    {"phases", "1xt 8xt", "20/100+20000/20000", OURS, PEERS, "", 7, 80},
-    {"sleeper", "4xt", "sleep200000/1000", OURS, PEERS, "pthread_mutex", 9, 40},
-    {"onecpu", "2t 16t", "100/300:onecpu", OURS, PEERS, "pthread_mutex", 9, 40},
+    {"pinned", "8xt", LOADS(":pinned"), OURS, PEERS, "", 9, 36},
+    {"locks", "1xt 8xt", "100/300:locks=4 100/300:locks=1024", OURS, PEERS, "", 9, 28},
+    {"processes", "1xp 8xp", "20/100 1000/1000", OURS, PEERS, "pthread_mutex", 9, 36},
+    {"phases", "1xt 8xt", "20/100+20000/20000", OURS, PEERS, "", 7, 64},
+    {"sleeper", "4xt", "sleep200000/1000", OURS, PEERS, "pthread_mutex", 9, 36},
+    {"onecpu", "2t 16t", "100/300:onecpu", OURS, PEERS, "pthread_mutex", 9, 36},
 
+    /* Against the lock that a target names. */
     {"uncontended", "1t", "0/0", OURS, "", "pthread_spin", 61, 8},
-    {"collapse", "32xt", "100/300", OURS, "pthread_mutex", "pthread_spin", 5, 250},
-    {"fairness", "1xt 4xt", "20000/0", OURS, "", "nsync", 5, 250},
+    {"collapse", "32xt", "100/300", OURS, "pthread_mutex", "pthread_spin", 7, 200},
+    {"fairness", "1xt", "20000/0", OURS, "", "nsync", 7, 120},
+    {"fairness", "4xt", "20000/0", OURS, PEERS, "nsync", 5, 200},
     {"fairness", "32xt", "1000/1000:timed", OURS, "", "nsync", 5, 400},
     {"adaptation", "1xt 8xt", "20/100 100/1000 1000/1000 20000/20000", "spinpark", FIXED, "", 9,
-     25},
-    {"adaptation", "8xt", PHASES, "spinpark", FIXED, "", 9, 80},
+     24},
+    {"adaptation", "8xt", OPPOSITE_PHASES, "spinpark", FIXED, "", 9, 96},
 
-    {"confined", "8t", "100/300:onecpu-late 100/300:quota", OURS, "", "pthread_mutex", 7, 80},
+    /* What programs do to a drop-in lock. */
+    {"confined", "8t", "100/300:onecpu-late", OURS, "", "pthread_mutex", 7, 40},
+    {"confined", "8t", "100/300:quota", OURS, "", "pthread_mutex", 5, 160},
     {"long-sleeper", "9t", "sleep50000000/0", OURS, "", "pthread_mutex", 1, 400},
     {"real-time", "2t", "20000/1000:onecpu:fifo", OURS, "pthread_mutex", "pthread_spin", 3, 80},
-    {"recovery", "1t 1xt", "20/100:cancelled 20/100:forked", OURS, "", "pthread_spin", 7, 16},
+    {"recovery", "1t 1xt", "20/100 20/100:cancelled 20/100:forked", OURS, "", "pthread_spin", 7,
+     24},
     {"scale", "2000t", "100/300", OURS, "", "pthread_mutex", 3, 200},
     {"scale", "1xt", "20/100:locks=1000 20/100:locks=1000000", OURS, "", "pthread_spin", 5, 30},
 
+    /* Against spinpark's defaults. */
     {"report", "1t", "0/0", "report-on", "", "spinpark", 31, 8},
-    {"report", "1xt 8xt", "100/300 1000/1000", "report-on", "", "spinpark", 13, 30},
+    {"report", "1xt 8xt", "100/300 1000/1000", "report-on", "", "spinpark", 13, 28},
     {"fallbacks", "8xt 8xp", "100/300 20000/20000", FALLBACKS, "", "spinpark", 5, 40},
     {"hand-over", "2t 2p", "sleep3000000/0:turns", FALLBACKS, "", "spinpark", 3, 80},
-    {"noise", "1t 1xt 8xt", "100/300", "pthread_mutex-again", "", "pthread_mutex", 9, 40},
+
+    {"noise", "1t 1xt 8xt", "100/300", "pthread_mutex-again", "", "pthread_mutex", 9, 36},
     {0},
 };
 
-const struct heat custom_heat = {"custom", "", "", OURS, PEERS, "", 9, 40};
+const struct heat custom_heat = {"custom", "", "", OURS, PEERS, "", 9, 36};

@@ -145,7 +145,7 @@ static void measure(struct round *round, uint64_t length, double *metrics)
  */
 static void check_count(const struct round *round)
 {
-    const uint64_t deadline = now() + 5000 * MILLISECOND;
+    const uint64_t deadline = now() + 3000 * MILLISECOND;
     for (;;) {
         const uint64_t done = operations(round);
         uint64_t counted = 0;
@@ -190,11 +190,13 @@ int main(int argc, char **argv)
             skip("does not work between processes");
     metrics[MEMORY] += writable_kib();
 
+    const uint64_t milliseconds = strtoull(argv[3], NULL, 10);
+    alarm((unsigned)(milliseconds / 500) + 60); /* ends a round that hangs */
     confine_after_loading(&cell);
     if (cell.options & (CANCELLED | FORKED))
         lose_waiters(round);
     start_workers(round);
-    measure(round, strtoull(argv[3], NULL, 10) * MILLISECOND, metrics);
+    measure(round, milliseconds * MILLISECOND, metrics);
     check_count(round);
     end_processes(round);
 

@@ -1,0 +1,62 @@
+#!/bin/sh
+# Builds the benchmark, runs it, and holds the results against the targets.
+set -eu
+export LC_ALL=C
+
+here=$(cd "$(dirname "$0")" && pwd)
+root=$(cd "$here/../.." && pwd)
+build=${BENCH_BUILD:-$root/build-bench}
+
+publish=false
+case ${1-} in
+--publish) publish=true && shift ;;
+-h | --help)
+    cat <<END
+usage: tests/bench/run.sh [--publish] [OPTION]...
+Takes about eight minutes, and wants the machine to itself. It leaves bench.txt (the table),
+bench.csv and bench.md (the verdict) in BENCH_BUILD, which is build-bench by default.
+  --publish  also replace the CSV and the charts in docs/
+Other options go to tests/bench/bench in the build directory: see its --help.
+END
+    exit 0
+    ;;
+esac
+
+# The quota cell needs a control group with the CPU controller. Try for one inside our own.
+make_control_group() {
+    for parent in "/sys/fs/cgroup/cpu$(sed -n 's/^[0-9]*:cpu\(,cpuacct\)\{0,1\}://p' /proc/self/cgroup)" \
+        "/sys/fs/cgroup$(sed -n 's/^0:://p' /proc/self/cgroup)"; do
+        if [ -f "$parent/cgroup.procs" ] && mkdir "$parent/spinpark-bench.$$" 2>/dev/null; then
+            export BENCH_CGROUP="$parent/spinpark-bench.$$"
+            trap 'rmdir "$BENCH_CGROUP"' EXIT
+            trap 'exit 130' HUP INT TERM
+            return
+        fi
+    done
+}
+
+describe_machine() {
+    printf 'Measured on %s CPUs (%s), Linux %s, %s, with %s.\n' "$(nproc)" \
+        "$(sed -n '/^model name/{s/.*: //p;q;}' /proc/cpuinfo | grep . || uname -m)" \
+        "$(uname -r | cut -d - -f 1)" "$(getconf GNU_LIBC_VERSION 2>/dev/null || echo 'not glibc')" \
+        "$("${CC:-cc}" --version | head -n 1)"
+}
+
+"$root/tools/bootstrap.sh" build bench
+[ -f "$build/build.ninja" ] || meson setup "$build" "$root"
+ninja -C "$build" bench
+[ -n "${BENCH_CGROUP-}" ] || make_control_group
+
+# A pipeline would hide the benchmark's exit status.
+rm -f "$build/bench.failed"
+{ "$build/tests/bench/bench" --csv "$build/bench.csv" "$@" || : >"$build/bench.failed"; } |
+    tee "$build/bench.txt"
+[ ! -e "$build/bench.failed" ] || exit 1
+
+echo
+{ describe_machine && awk -f "$here/cells.awk" -f "$here/verdict.awk" "$build/bench.csv"; } |
+    tee "$build/bench.md"
+if $publish; then
+    cp "$build/bench.csv" "$root/docs/bench.csv"
+    "$here/charts.sh"
+fi

@@ -1,0 +1,54 @@
+#!/bin/sh
+# The benchmark's machinery works. No speed is judged.
+# usage: smoke.sh BENCH BROKEN-LOCK
+set -eu
+export LC_ALL=C
+
+here=$(dirname "$0")
+bench=$1
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+
+expect() { # PATTERN FILE
+    grep -q -- "$1" "$2" && return
+    echo "no line matches '$1' in:" && cat "$2" && exit 1
+}
+
+refused() { # PATTERN ARGUMENT...
+    pattern=$1 && shift
+    if "$bench" "$@" >"$work/refusal" 2>&1; then
+        echo "accepted: $*" && exit 1
+    fi
+    expect "$pattern" "$work/refusal"
+}
+
+verdict() {
+    awk -f "$here/cells.awk" -f "$here/verdict.awk" "$1" >"$work/verdict"
+}
+
+# Each of these rounds checks its count, and every lock must have its rounds and its waits.
+"$bench" -k -r 2 -m 2 -o "$work/csv" 3t:20/100+1000/0:locks=2
+for lock in $("$bench" --list 1t:0/0 | cut -d : -f 2 | cut -d ' ' -f 2-); do
+    expect "^custom,[^,]*,$lock,[a-z]*,2,\([-0-9.e+][0-9.e+]*,\)\{7\}" "$work/csv"
+done
+"$bench" -r 1 -m 2 -w 0 -l spinpark -o "$work/csv" 3p:100/0:pinned 2t:sleep1000/0:turns \
+    2t:0/0:onecpu:apart 2t:0/0:forked 2t:0/0:cancelled
+[ "$(grep -c '^custom,.*,spinpark,subject,1,' "$work/csv")" = 5 ]
+"$bench" --list >"$work/list"
+expect '^grid  *1t:0/0  *spinpark' "$work/list"
+
+refused 'did not exclude' -r 1 -m 400 -l none -L "broken=$2" 8t:sleep1000000/0
+refused 'is not a cell' 2t:100
+refused 'No such file' -L "absent=$work/absent.so" 1t:0/0
+
+# Made-up results: one cell won and one lost.
+{
+    head -n 1 "$work/csv"
+    echo 'grid,2t:0/0,spinpark,subject,9,1,1,1,1,1,1,1,tbb,2.88,2,3,,,,'
+    echo 'grid,4t:0/0,spinpark,subject,9,1,1,1,1,1,1,1,tbb,0.5,0.4,0.6,,,,'
+} >"$work/made-up"
+verdict "$work/made-up"
+expect 'every cell.*0.500, missed in 1 of 2' "$work/verdict"
+expect 'geometric mean.*| 1.200 | not run' "$work/verdict"
+expect '4t:0/0. | tbb | 0.500' "$work/verdict"
+expect 'Targets: 1 met, 1 missed' "$work/verdict"
