@@ -5,8 +5,9 @@
  *   ARCH_NAME         a string for the start-up printout
  *   ARCH_READS_FIRST  1 if a lock's very first attempt should read before it tries the atomic
  *
- * A CPU without compare-and-swap brings its own lock word (lib/word.h). What remains is advice and
- * counters, for which a load and a store may stand in for each read-modify-write below.
+ * A CPU without compare-and-swap defines ARCH_ONLY_LOADS_AND_CLEARS and supplies
+ * arch_load_and_clear_acquire(), on which lib/os/latch.h and lib/word/ldcw.h build. What remains is
+ * advice and counters, for which a load and a store may stand in for each read-modify-write below.
  */
 #ifndef SPK_ARCH_CONTRACT_H
 #define SPK_ARCH_CONTRACT_H

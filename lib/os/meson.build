@@ -1,2 +1,19 @@
-os_name = 'futex'
-os_sources = files('futex.c')
+queue_sources = files('queue.c', 'unix.c')
+back_end_sources = {
+  'futex': files('futex.c'),
+  'aix': files('aix.c') + queue_sources,
+  'hpux': files('hpux.c') + queue_sources,
+  'posix': files('posix.c') + queue_sources,
+}
+
+os_name = get_option('os')
+if os_name == 'auto'
+  os_name = {'linux': 'futex', 'android': 'futex', 'aix': 'aix'}.get(host_machine.system(), 'posix')
+endif
+
+system_header = {'futex': 'sys/auxv.h', 'aix': 'sys/thread.h', 'hpux': 'sys/pw.h'}.get(os_name, '')
+if system_header != '' and not cc.has_header(system_header)
+  error('os=@0@ needs <@1@>, which this system lacks; os=posix works on any Unix'.format(
+    os_name, system_header))
+endif
+os_sources = back_end_sources[os_name]

@@ -12,6 +12,9 @@
 struct os_queue {
     const volatile uint32_t *word;
     bool shared; /* other processes or mappings may wait and wake here too */
+    /* Where the lock has room to name a sleeper (nameplate.h), and the name when this was built. */
+    struct nameplate *nameplate;
+    uint64_t named;
 };
 
 enum os_wait_result {

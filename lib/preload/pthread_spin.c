@@ -1,5 +1,9 @@
 /* POSIX spinlocks on the same algorithm, in place and in libc's encoding. */
+#ifdef SPINPARK_PRELOAD_WORD
+#include SPINPARK_PRELOAD_WORD
+#else
 #include "word/libc.h"
+#endif
 
 #include "lock.h"
 

@@ -1,0 +1,43 @@
+/* What the AIX, HP-UX and POSIX back ends answer alike. */
+#include "os.h"
+
+#include "unix.h"
+
+#include <pthread.h>
+#include <unistd.h>
+
+void spk_os_sleep(uint64_t nanoseconds)
+{
+    const struct timespec time = unix_timespec(nanoseconds);
+    int cancel_state = 0;
+
+    (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
+    (void)nanosleep(&time, NULL);
+    (void)pthread_setcancelstate(cancel_state, &cancel_state);
+}
+
+bool spk_os_prepare_fence(void)
+{
+    return false;
+}
+
+bool spk_os_fence_all_threads(void)
+{
+    return false;
+}
+
+uint64_t spk_os_thread_id(void)
+{
+    return 0; /* it would cost a system call */
+}
+
+bool spk_os_thread_may_live(uint64_t thread_id)
+{
+    (void)thread_id;
+    return true;
+}
+
+bool spk_os_is_set_id(void)
+{
+    return getuid() != geteuid() || getgid() != getegid();
+}

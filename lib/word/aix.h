@@ -1,0 +1,53 @@
+/*
+ * AIX's pthread_spinlock_t, whose 24 bytes are opaque to programs: the native word, always shared,
+ * and a nameplate through which other processes wake a sleeper. Zeroed, it is free.
+ */
+#ifndef SPK_WORD_AIX_H
+#define SPK_WORD_AIX_H
+
+#define word_init  native_init
+#define word_queue native_queue
+#include "native.h"
+#undef word_init
+#undef word_queue
+
+#include "os/nameplate.h"
+
+#include <pthread.h>
+
+struct aix_spinlock {
+    word_t word;
+    struct nameplate nameplate;
+};
+
+typedef char pthread_spinlock_t_must_have_room
+    [sizeof(pthread_spinlock_t) >= sizeof(struct aix_spinlock) ? 1 : -1];
+
+static inline struct nameplate *aix_nameplate(word_t *word)
+{
+    return &((struct aix_spinlock *)word)->nameplate;
+}
+
+static inline void word_init(word_t *word)
+{
+    name_store(&aix_nameplate(word)->sleeper, 0);
+    native_init(word, true);
+}
+
+/* AIX has no asymmetric fence, hence no plain release, so the lock is always there to be read. */
+static inline struct os_queue word_queue(word_t *word, struct sight seen)
+{
+    struct os_queue queue = native_queue(word, seen);
+    queue.shared = true;
+    queue.nameplate = aix_nameplate(word);
+    queue.named = name_load(&queue.nameplate->sleeper);
+    return queue;
+}
+
+/* For pthread_spin_destroy(). This word says itself whether it is kept. */
+static inline void libc_stop_keeping(const word_t *word)
+{
+    (void)word;
+}
+
+#endif

@@ -1,0 +1,166 @@
+/*
+ * spinpark_t on PA-RISC, whose only atomic is load-and-clear. A latch gives the exclusion, and all
+ * else is loads and stores of separate words:
+ *
+ *   turn      written by the holder alone, and different for every hold. Sleepers wait on it.
+ *   sleepers  MARK_SLEEPERS. Waiters only set it, so none can undo another; the holder clears it.
+ *   hints     the other marks, tagged with the turn that they are about. They may be lost.
+ *
+ *     releaser                        waiter
+ *     store turn: not OPEN            store sleepers
+ *     fence               <---->      fence
+ *     load sleepers                   sleep if the turn is the same
+ *     open the latch, then wake
+ *
+ * Between the latch and the turn, at either end of a hold, the lock is held but sealed.
+ * Shared locks live in files and meet older processes, so this layout never changes.
+ */
+#ifndef SPK_WORD_LDCW_H
+#define SPK_WORD_LDCW_H
+
+#include "os/latch.h"
+#include "os/nameplate.h"
+
+#include <stddef.h>
+
+typedef struct {
+    volatile uint32_t latch[LATCH_WORDS];
+    volatile uint32_t turn;
+    volatile uint32_t sleepers;
+    volatile uint32_t hints;
+    volatile uint32_t shared; /* set by spinpark_init() alone */
+    volatile uint32_t seats;  /* shared locks only (seats.h) */
+    struct nameplate nameplate;
+} word_t;
+
+#include "word.h"
+
+#define TURN_OPEN 1U /* held, and its release will see a mark made now */
+#define TURN_KEPT 2U
+#define TURN_STEP 4U
+
+#define HINT_TAG_SHIFT 8
+
+static inline void word_init(word_t *word, bool shared)
+{
+    const word_t idle = {.latch = {LATCH_INIT}, .shared = shared};
+    *word = idle;
+    arch_fence();
+}
+
+static inline uint32_t ldcw_next_turn(const word_t *word, uint32_t flags)
+{
+    return (arch_load(&word->turn) / TURN_STEP + 1) * TURN_STEP + flags;
+}
+
+static inline unsigned ldcw_hints(const word_t *word, uint32_t turn)
+{
+    const uint32_t untagged = arch_load(&word->hints) ^ turn << HINT_TAG_SHIFT;
+    return untagged >> HINT_TAG_SHIFT ? 0 : untagged & ALL_MARKS;
+}
+
+static inline void ldcw_add_marks(word_t *word, uint32_t turn, unsigned marks)
+{
+    const unsigned hints = marks & ~(unsigned)MARK_SLEEPERS;
+    if (hints)
+        arch_store(&word->hints, turn << HINT_TAG_SHIFT | ldcw_hints(word, turn) | hints);
+    if (marks & MARK_SLEEPERS)
+        arch_store(&word->sleepers, MARK_SLEEPERS);
+}
+
+static inline struct sight word_read(const word_t *word)
+{
+    struct sight seen = {arch_load(&word->turn), 0};
+    if (seen.bits & TURN_OPEN)
+        seen.state = WORD_HELD | arch_load(&word->sleepers) | ldcw_hints(word, seen.bits);
+    else if (!latch_is_open(word->latch))
+        seen.state = WORD_HELD | WORD_SEALED;
+    else if (seen.bits & TURN_KEPT)
+        seen.state = WORD_KEPT;
+    return seen;
+}
+
+static inline bool ldcw_take(word_t *word, unsigned marks)
+{
+    if (!latch_try(word->latch))
+        return false;
+    /* It may have become kept since the caller looked, and others may be asleep on that. */
+    if (arch_load(&word->turn) & TURN_KEPT)
+        marks |= MARK_SLEEPERS;
+    const uint32_t turn = ldcw_next_turn(word, TURN_OPEN);
+    ldcw_add_marks(word, turn, marks);
+    arch_store(&word->turn, turn);
+    return true;
+}
+
+static inline bool word_take_free(word_t *word)
+{
+    const uint32_t obstacles = SPINPARK_READ_FIRST ? TURN_KEPT | TURN_OPEN : TURN_KEPT;
+    return !(arch_load(&word->turn) & obstacles) && ldcw_take(word, 0);
+}
+
+static inline bool word_take(word_t *word, struct sight seen, unsigned marks)
+{
+    return arch_load(&word->turn) == seen.bits && ldcw_take(word, marks);
+}
+
+static inline bool word_mark(word_t *word, struct sight *seen, unsigned marks)
+{
+    if (arch_load(&word->turn) != seen->bits)
+        return false;
+    ldcw_add_marks(word, seen->bits, marks); /* if too late, these are merely stale */
+    arch_fence();                            /* pairs with the fence in word_release() */
+    seen->state |= marks;
+    return true;
+}
+
+/* MARK_SLEEPERS stays: a waiter on its way to sleep would not notice that it had gone. */
+static inline bool word_unmark(word_t *word, struct sight seen)
+{
+    if (arch_load(&word->turn) != seen.bits)
+        return false;
+    arch_store(&word->hints, 0);
+    return true;
+}
+
+static inline bool word_allows_plain_release(struct sight seen)
+{
+    (void)seen;
+    return false;
+}
+
+static inline bool word_release_plain(word_t *word)
+{
+    (void)word;
+    return false;
+}
+
+static inline unsigned word_release(word_t *word, struct sight seen)
+{
+    arch_store(&word->turn, ldcw_next_turn(word, seen.state & MARK_RESERVED ? TURN_KEPT : 0));
+    arch_fence(); /* pairs with the fence in word_mark() */
+    const unsigned sleepers = arch_load(&word->sleepers);
+    if (sleepers)
+        arch_store(&word->sleepers, 0);
+    latch_open(word->latch);
+    return (seen.state & ALL_MARKS) | sleepers;
+}
+
+static inline struct os_queue word_queue(word_t *word, struct sight seen)
+{
+    struct os_queue queue = {.word = &word->turn, .shared = arch_load(&word->shared) != 0};
+    (void)seen;
+    if (queue.shared) {
+        queue.nameplate = &word->nameplate;
+        queue.named = name_load(&word->nameplate.sleeper);
+    }
+    return queue;
+}
+
+static inline volatile uint32_t *word_seats(word_t *word, struct sight seen)
+{
+    (void)seen;
+    return arch_load(&word->shared) ? &word->seats : NULL;
+}
+
+#endif
