@@ -2,6 +2,7 @@
 #include "round.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <math.h>
 #include <signal.h>
 #include <stdio.h>
@@ -183,6 +184,9 @@ int main(int argc, char **argv)
     round->slots = allocate(cell.locks * sizeof *round->slots, cell.processes);
     round->workers = allocate(cell.workers * sizeof *round->workers, cell.processes);
 
+#ifdef M_TOP_PAD
+    mallopt(M_TOP_PAD, 0); /* or the heap's first, generous growth would count as the library's */
+#endif
     double metrics[METRICS] = {[MEMORY] = -writable_kib()};
     round->peer = load_lock(argv[1]);
     for (unsigned i = 0; i < cell.locks; i++)
