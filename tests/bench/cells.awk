@@ -35,13 +35,15 @@ function against_peers(row) {
         field(row, "of_best") != ""
 }
 
-# The geometric mean of a lock's ratio to the best peer. Sets `cells` to their number.
-function mean_of_best(lock,    row, sum) {
+# The geometric mean of a lock's ratio to the best peer. Sets `cells` to their number. A collapsed
+# peer can stall for a whole short round, which overstates its loss, so it gets at least 0.02.
+function mean_of_best(lock,    row, sum, x) {
     cells = 0
     for (row = 1; row <= rows; row++) {
         if (field(row, "lock") == lock && against_peers(row)) {
             cells++
-            sum += log(figure(row, "of_best"))
+            x = figure(row, "of_best")
+            sum += log(x < 0.02 && field(row, "role") == "rival" ? 0.02 : x)
         }
     }
     return cells ? exp(sum / cells) : ""

@@ -6,13 +6,13 @@ colour(column) = strcol(column) eq "ours" ? 0x0b63c5 : 0x707880
 translucent = 0x80000000
 
 set border 1 linecolor "#707880"
-set tics nomirror scale 0
+set tics nomirror scale 0 textcolor "#202428"
 set grid xtics linetype 1 linecolor "#e4e6e8"
 unset key
 
 eval "set terminal ".canvas(860, 440)
 set output file("summary")
-set title sprintf("Rate against the best peer in each of %d loads: a dot for each load", cell_count)
+set title sprintf("Rate against the best peer in each of %d loads (dots), and its geometric mean (bar)", cell_count)
 set xlabel "1 is that load's best peer; anything beyond 2 is drawn at 2"
 set xrange [-0.03:2.03]
 set xtics 0.25
@@ -25,8 +25,9 @@ do for [i = 1:locks] {
     set label sprintf("%.2f", real(word($means[i], 2))) at 2.15, i center
     set label sprintf("%.2f", real(word($means[i], words($means[i])))) at 2.35, i center
 }
-plot $cells using ($2 > 2 ? 2 : $2):1:(colour(3) + translucent) pointtype 7 pointsize 0.5 linecolor rgb variable, \
-     $means using 2:($1 - 0.38):(0):(0.76):ytic(4) with vectors nohead linewidth 3 linecolor "#202428"
+plot $cells using ($2 > 2 ? 2 : $2):1:(colour(3) + translucent) pointtype 7 pointsize 0.7 linecolor rgb variable, \
+     $means using 2:($1 - 0.36):(0):(0.72) with vectors nohead linewidth 3 linecolor "#202428", \
+     $means using 2:1:ytic(4) with dots linecolor "#202428"
 unset arrow
 unset label
 unset rmargin
@@ -55,17 +56,19 @@ do for [i = 1:words(names)] {
 }
 set multiplot layout 2, 3 margins 0.06, 0.98, 0.17, 0.89 spacing 0.06, 0.12 \
     title "Million operations a second, by number of threads"
+set autoscale
 set datafile missing NaN
 set border 3
 set grid ytics
+stats $grid using 1 nooutput
 set logscale x 2
-set autoscale xfix
+set xrange [1:STATS_max]
 set yrange [0:*]
 unset xlabel
 do for [load in loads] {
     set title sprintf("hold/think %s ns", load) offset 0, -0.6
     if (load eq word(loads, words(loads))) {
-        set key at screen 0.52, 0.06 center center horizontal maxrows 2 invert Left reverse samplen 2
+        set key at screen 0.52, 0.06 center center vertical maxrows 2 Left reverse samplen 2
     }
     plot for [i = 1:words(names)] $grid \
         using 1:(strcol(3) eq word(names, i) && strcol(4) eq load ? $2 : NaN) \

@@ -28,7 +28,7 @@ const struct heat heats[] = {
 
     /* Against the lock that a target names. */
     {"uncontended", "1t", "0/0", OURS, "", "pthread_spin", 61, 8},
-    {"collapse", "32xt", "100/300", OURS, "pthread_mutex", "pthread_spin", 7, 200},
+    {"collapse", "32xt", "100/300", OURS, "pthread_mutex", "pthread_spin", 5, 500},
     {"fairness", "1xt", "20000/0", OURS, "", "nsync", 7, 120},
     {"fairness", "4xt", "20000/0", OURS, PEERS, "nsync", 5, 200},
     {"fairness", "32xt", "1000/1000:timed", OURS, "", "nsync", 5, 400},
