@@ -2,34 +2,56 @@
 #ifndef SPK_OBSERVER_H
 #define SPK_OBSERVER_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "arch.h"
+#include "compiler.h"
+#include "report/interface.h"
+
+/* The module's interface once it records, and until then 0. */
+extern INTERNAL volatile uintptr_t spk_observer;
+
+/* Makes the report follow its settings. Call it at load and whenever they change. */
+void spk_observer_start(void);
+
+/* Nothing to do: the module handles fork and exit itself. */
+static inline void spk_observer_after_fork(void)
+{
+}
+static inline void spk_observer_stop(void)
+{
+}
 
 /* One wait. It lives on the waiter's stack, and the waiter can vanish at any instruction. */
 struct observation {
-    const volatile void *lock;
-    const void *call_site;
+    struct report_entry *entry; /* NULL if nobody is watching */
 };
+
+static inline const struct report_interface *observer(void)
+{
+    return (const struct report_interface *)arch_load_wide(&spk_observer);
+}
 
 /* Before waiting, while the lock is another thread's: the cheap place to do work. */
 static inline void observer_wait_begins(struct observation *observation, const volatile void *lock,
                                         const void *call_site)
 {
-    observation->lock = lock;
-    observation->call_site = call_site;
+    const struct report_interface *report = observer();
+    observation->entry = LIKELY(!report) ? NULL : report->wait_begins(lock, call_site);
 }
 
 /* After waiting. If `acquired`, the lock is held, so time spent here delays everyone. */
 static inline void observer_wait_ends(struct observation *observation, bool acquired,
                                       uint64_t waited, unsigned parks, uint64_t budget)
 {
-    (void)observation, (void)acquired, (void)waited, (void)parks, (void)budget;
+    if (!LIKELY(!observation->entry))
+        observer()->wait_ends(observation->entry, acquired, waited, parks, budget);
 }
 
 /* The lock at this address is being initialised or destroyed. */
 static inline void observer_lock_gone(const volatile void *lock)
 {
-    (void)lock;
+    const struct report_interface *report = observer();
+    if (!LIKELY(!report))
+        report->lock_gone(lock);
 }
 
 #endif

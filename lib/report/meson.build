@@ -2,4 +2,4 @@
 has_report = false
 report_sources = []
 report_deps = []
-observer_sources = []
+observer_sources = files('../observer.c')
