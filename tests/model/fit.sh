@@ -14,10 +14,10 @@ before=$(rows published.txt | grep "^$1  *before") || {
 
 rows workloads.txt | awk -v before="$before" -v machine="$1" '$1 == machine {
     points = split(before, point)
-    for (t = split("1 2 3 4 5 6 8 12 16 24 32", turns); t; t--)
-        for (hold = 25; hold <= 1600; hold *= 2)
+    for (t = split("1 2 3 4 5 6 8 12 16 24 32 40 48", turns); t; t--)
+        for (hold = 12.5; hold <= 1600; hold *= 2)
             for (p = 4; p <= points && $2 / turns[t] >= 2000 + hold; p++)
-                print $1, point[3], point[p] + 0, $2, turns[t], hold, $5
+                print $1, point[3], point[p] + 0, $2, turns[t], int(hold), $5
 }' | run_all | awk -v before="$before" '
     BEGIN {
         for (p = split(before, point); p >= 4; p--) {
