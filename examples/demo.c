@@ -98,6 +98,7 @@ int main(int argc, char **argv)
         fprintf(stderr, "demo: %llu operations, but %llu under the lock\n", operations, total);
         return 1;
     }
-    printf("%.0f %.0f %.3f\n", (double)total / elapsed, cpu * 1e9 / (double)total, worst_wait * 1e3);
+    printf("%.0f %.0f %.3f\n", (double)total / elapsed, cpu * 1e9 / (double)total,
+           worst_wait * 1e3);
     return 0;
 }

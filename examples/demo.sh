@@ -14,7 +14,7 @@ case $#:${1-} in
 *) echo "usage: examples/demo.sh [--build DIR]" >&2 && exit 2 ;;
 esac
 
-build_preload
+build_targets spinpark-preload
 program=$build/demo
 "${CC:-cc}" -O2 -pthread -o "$program" "$root/examples/demo.c"
 

@@ -7,7 +7,7 @@ fail() {
 }
 
 # Builds the given Meson targets in $build, and sets $preload.
-build_preload() {
+build_targets() {
     : "${root:?}" "${build:=$root/build-demo}"
     "$root/tools/bootstrap.sh" build
     echo "Building in $build" >&2
@@ -15,7 +15,7 @@ build_preload() {
     build=$(cd "$build" && pwd)
     if ! {
         { [ -f "$build/build.ninja" ] || meson setup -Dtests=false "$build" "$root"; } &&
-            meson compile -C "$build" spinpark-preload "$@"
+            meson compile -C "$build" "$@"
     } >"$build/side-by-side.log" 2>&1; then
         cat "$build/side-by-side.log" >&2
         fail "the build failed"

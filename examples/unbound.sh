@@ -183,7 +183,7 @@ trap 'stop_server; rm -rf "$work"' EXIT
 trap 'exit 130' HUP INT TERM
 
 "$root/tools/bootstrap.sh" unbound
-build_preload ${report:+spinpark-report}
+build_targets spinpark-preload ${report:+spinpark-report}
 find_unbound
 find_port
 write_files

@@ -32,6 +32,7 @@ const struct heat heats[] = {
     {"fairness", "1xt", "20000/0", OURS, "", "nsync", 7, 120},
     {"fairness", "4xt", "20000/0", OURS, PEERS, "nsync", 5, 200},
     {"fairness", "32xt", "1000/1000:timed", OURS, "", "nsync", 5, 400},
+    {"shared", "4xp", "20000/0", "spinpark", "", "pthread_mutex", 3, 200},
     {"adaptation", "1xt 8xt", "20/100 100/1000 1000/1000 20000/20000", "spinpark", FIXED, "", 9,
      24},
     {"adaptation", "8xt", OPPOSITE_PHASES, "spinpark", FIXED, "", 9, 96},

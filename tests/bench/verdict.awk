@@ -95,9 +95,10 @@ function speed() {
     target("the same: least-served thread's part of a fair share", "^fairness ", "least_share", "≥", 0.5)
     target("sleeping holder: CPU per operation, against pthread_mutex", "^sleeper ", "cpu_of_anchor", "≤", 1.15)
     target("one CPU: CPU per operation, against pthread_mutex", "^onecpu ", "cpu_of_anchor", "≤", 1.15)
-    section("Adaptation", "spinpark")
-    target("steady loads: rate, against the best fixed budget", "^adaptation [^+]*$", "of_best", "≥", 0.95)
-    target("a load that changes phase: the same", "^adaptation .*[+]", "of_best", ">", 1)
+    section("Native locks only", "spinpark")
+    target("relocking processes: least-served one's part of a fair share", "^shared ", "least_share", "≥", 0.5)
+    target("adaptation to steady loads: rate, against the best fixed budget", "^adaptation [^+]*$", "of_best", "≥", 0.95)
+    target("adaptation to a load that changes phase: the same", "^adaptation .*[+]", "of_best", ">", 1)
 }
 
 function close_to_mutex(title, pattern) {
@@ -120,7 +121,7 @@ function drop_in() {
 }
 
 function extras() {
-    section("The contention report", "report-on")
+    section("The contention report (it is off in every other table)", "report-on")
     target("uncontended rate, against the report off", "^report 1t:", "rate_of_anchor", "≥", 0.98)
     target("contended rate, against the report off", "^report ([2-9]|1[0-9])", "rate_of_anchor", "≥", 0.9)
     section("Fallbacks (aix and hpux on simulated system calls)", "aix hpux posix")
