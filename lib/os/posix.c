@@ -14,6 +14,9 @@
 /* A sleeper's name is the number of a bell. They are dealt in turn, so few sleepers share one. */
 #define BELLS 256
 
+/* Keeps a deadline within time_t. */
+#define LONGEST_WAIT (3600 * SECOND)
+
 static struct bell {
     pthread_mutex_t mutex;
     pthread_cond_t rung;
@@ -57,7 +60,7 @@ bool spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
 {
     struct bell *bell = &bells[self - 1];
     const struct timespec deadline =
-        unix_timespec(unix_clock(bell_clock) + lesser(nanoseconds, LONGEST_POST_WAIT));
+        unix_timespec(unix_clock(bell_clock) + lesser(nanoseconds, LONGEST_WAIT));
     int cancel_state = 0;
 
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
