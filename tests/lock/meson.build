@@ -11,9 +11,6 @@ lock_test_sources = cases_main + files(
 )
 lock_test_cases = run_command(list_cases, lock_test_sources, check: true).stdout().split()
 
-if not import('fs').exists('../../lib/settings/control.c')
-  subdir_done()
-endif
 lock_test = executable('lock_test', lock_test_sources, dependencies: [spinpark_dep, support_dep])
 foreach name : lock_test_cases
   test(name, lock_test, args: name, suite: 'lock', timeout: 60)

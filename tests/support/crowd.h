@@ -4,6 +4,7 @@
 
 #include "waiter.h"
 
+#include <limits.h>
 #include <sched.h>
 
 #define LARGEST_CROWD 64
@@ -11,7 +12,6 @@
 struct tally {
     subject_t lock;
     volatile unsigned count;
-    int stop;
 };
 
 struct member {
@@ -22,6 +22,7 @@ struct member {
     pthread_t thread;
     pid_t process;
     unsigned turns;
+    unsigned last_turn;
 };
 
 struct crowd {
@@ -34,7 +35,7 @@ static inline void *run_member(void *argument)
 {
     struct member *self = argument;
 
-    for (unsigned turn = 1; !PEEK(self->tally->stop); turn++) {
+    for (unsigned turn = 1; turn <= PEEK(self->last_turn); turn++) {
         errno = EDOM;
         CHECK_EQUAL(self->acquire(self->lock), 0);
         const unsigned count = self->tally->count;
@@ -68,6 +69,7 @@ static inline void add_member(struct crowd *crowd, enum place place, struct memb
     CHECK(crowd->size < LARGEST_CROWD);
     struct member *member = &crowd->members[crowd->size++];
     member->tally = &crowd->tally;
+    member->last_turn = UINT_MAX;
     member->lock = habits.lock ? habits.lock : &crowd->tally.lock;
     member->acquire = habits.acquire ? habits.acquire : SUBJECT(lock);
     member->release = habits.release ? habits.release : SUBJECT(unlock);
@@ -84,24 +86,19 @@ static inline struct crowd *add_members(struct crowd *crowd, enum place place, i
     return crowd;
 }
 
-/* Returns once every member has had this many more turns. */
-static inline void await_turns(struct crowd *crowd, unsigned turns)
+static inline void await_first_turns(struct crowd *crowd)
 {
-    unsigned before[LARGEST_CROWD];
-    const int size = crowd->size;
-
-    for (int i = 0; i < size; i++)
-        before[i] = PEEK(crowd->members[i].turns);
-    for (int i = 0; i < size; i++)
-        AWAIT(PEEK(crowd->members[i].turns) - before[i] >= turns);
+    for (int i = 0; i < crowd->size; i++)
+        AWAIT(PEEK(crowd->members[i].turns) > 0);
 }
 
 static inline void finish_crowd(struct crowd *crowd)
 {
     unsigned turns = 0;
 
-    await_turns(crowd, 300);
-    POST(crowd->tally.stop, 1);
+    /* Each stops by itself, so that finishing does not depend on fairness. */
+    for (struct member *member = crowd->members; member < crowd->members + crowd->size; member++)
+        POST(member->last_turn, PEEK(member->turns) + 3000);
     for (struct member *member = crowd->members; member < crowd->members + crowd->size; member++) {
         if (member->process)
             join_process(member->process);
