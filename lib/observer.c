@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <string.h>
 
-#pragma weak spinpark_get
 volatile uintptr_t spk_observer;
 
 #if defined(__ELF__) && defined(RTLD_NOLOAD) && !defined(__hpux)

@@ -12,17 +12,9 @@ extern INTERNAL volatile uintptr_t spk_observer;
 /* Makes the report follow its settings. Call it at load and whenever they change. */
 void spk_observer_start(void);
 
-/* Nothing to do: the module handles fork and exit itself. */
-static inline void spk_observer_after_fork(void)
-{
-}
-static inline void spk_observer_stop(void)
-{
-}
-
 /* One wait. It lives on the waiter's stack, and the waiter can vanish at any instruction. */
 struct observation {
-    struct report_entry *entry; /* NULL if nobody is watching */
+    struct tally *tally; /* NULL if nobody is watching */
 };
 
 static inline const struct report_interface *observer(void)
@@ -35,15 +27,15 @@ static inline void observer_wait_begins(struct observation *observation, const v
                                         const void *call_site)
 {
     const struct report_interface *report = observer();
-    observation->entry = LIKELY(!report) ? NULL : report->wait_begins(lock, call_site);
+    observation->tally = LIKELY(!report) ? NULL : report->wait_begins(lock, call_site);
 }
 
 /* After waiting. If `acquired`, the lock is held, so time spent here delays everyone. */
 static inline void observer_wait_ends(struct observation *observation, bool acquired,
                                       uint64_t waited, unsigned parks, uint64_t budget)
 {
-    if (!LIKELY(!observation->entry))
-        observer()->wait_ends(observation->entry, acquired, waited, parks, budget);
+    if (!LIKELY(!observation->tally))
+        observer()->wait_ends(observation->tally, acquired, waited, parks, budget);
 }
 
 /* The lock at this address is being initialised or destroyed. */

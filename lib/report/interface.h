@@ -13,7 +13,7 @@
 #define REPORT_PATH_SIZE 4096
 
 /* Where the outcome of one wait will be counted. */
-struct report_entry;
+struct tally;
 
 /*
  * Every copy of the core in a process shares one module, which is never unloaded. The module never
@@ -27,8 +27,8 @@ struct report_interface {
     void (*configure)(const char *destination, uint64_t interval);
 
     /* Never NULL. Holds nothing on return, so `wait_ends` need not follow. */
-    struct report_entry *(*wait_begins)(const volatile void *lock, const void *call_site);
-    void (*wait_ends)(struct report_entry *entry, bool acquired, uint64_t waited, unsigned parks,
+    struct tally *(*wait_begins)(const volatile void *lock, const void *call_site);
+    void (*wait_ends)(struct tally *tally, bool acquired, uint64_t waited, unsigned parks,
                       uint64_t budget);
     void (*lock_gone)(const volatile void *lock);
 
