@@ -17,6 +17,7 @@ public_inc = include_directories('include')
 subdir('arch')
 subdir('lib')
 subdir('tools')
+subdir('docs/man')
 
 has_tests = get_option('tests') and not meson.is_subproject()
 if has_tests
@@ -31,6 +32,7 @@ summary({
   'Waiters sleep on': os_name,
   'Preload': has_preload,
   'Contention report': has_report,
+  'Command': has_command,
   'Versioned symbols': has_version_script,
   'Tests': has_tests,
   'Prefix': get_option('prefix'),

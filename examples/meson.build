@@ -1,5 +1,14 @@
-# The README runs these three against an installed copy too: see tests/install/readme.sh.
+# The README runs link.c and preload.c against an installed copy too: see tests/install/readme.sh.
 test('link', executable('link', 'link.c', dependencies: spinpark_dep), suite: 'examples')
+
+test('tune', executable('tune', 'tune.c', dependencies: spinpark_dep),
+  env: {'SPINPARK_SPIN_MAX': '20us', 'SPINPARK_STRICT': 'on'},
+  suite: 'examples',
+)
+
+if is_plain_build and add_languages('cpp', native: false, required: false)
+  test('mutex', executable('mutex', 'mutex.cpp', dependencies: spinpark_dep), suite: 'examples')
+endif
 
 if has_preload and is_plain_build
   test('preload', executable('preload', 'preload.c', dependencies: threads),

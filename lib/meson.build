@@ -4,11 +4,15 @@ subdir('preload')
 subdir('report')
 
 lib_inc = [public_inc, include_directories('.')]
-lib_deps = [arch_dep, threads]
+libc_deps = [threads, dependency('dl', required: false)]
+lib_deps = [arch_dep, libc_deps]
 
 # What every build of the library needs, whatever its port and back end.
 common_args = ['-D_GNU_SOURCE', '-DSPINPARK_VERSION="@0@"'.format(meson.project_version())]
-lib_args = common_args + ['-DSPINPARK_NATIVE_WORD="@0@"'.format(native_word)]
+lib_args = common_args + [
+  '-DSPINPARK_NATIVE_WORD="@0@"'.format(native_word),
+  '-DSPINPARK_LIBDIR="@0@"'.format(get_option('prefix') / get_option('libdir')),
+]
 if get_option('read_first') != 'auto'
   lib_args += '-DSPINPARK_READ_FIRST=@0@'.format(get_option('read_first') == 'true' ? 1 : 0)
 endif

@@ -14,7 +14,7 @@ meson.override_dependency('spinpark', declare_dependency(
 pkgconfig = import('pkgconfig')
 pkgconfig.generate(spinpark_lib,
   description: 'A lock that spins while spinning pays and sleeps in the kernel when it does not',
-  libraries_private: [threads, dependency('dl', required: false)],
+  libraries_private: libc_deps,
 )
 
 if has_preload

@@ -1,0 +1,24 @@
+test('README', find_program('readme.sh'), suite: 'install')
+
+if not (is_plain_build and has_preload and has_command)
+  subdir_done()
+endif
+
+test('manual pages', find_program('manual.sh'), args: spinpark_command, suite: 'install')
+
+# The baseline is that of 64-bit Linux.
+if has_version_script and cc.sizeof('void *') == 8
+  abi = executable('abi', 'abi.c', dependencies: [spinpark_dep, support_dep])
+  test('ABI', find_program('abi.sh'),
+    args: [abi, spinpark_static, spinpark_lib, preload_lib],
+    suite: 'install',
+  )
+endif
+
+foreach origin : ['tarball', 'git']
+  test('adoption from ' + origin, find_program('adopt.sh'),
+    args: origin,
+    suite: 'install',
+    timeout: 300,
+  )
+endforeach

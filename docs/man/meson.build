@@ -1,0 +1,20 @@
+install_man('spinpark.1', 'spinpark.7')
+
+# Each page, and the other functions that it describes.
+pages = {
+  'lock': ['init', 'destroy', 'trylock', 'lock_for', 'lock_until', 'unlock', 'is_locked', 'now'],
+  'on_stuck': [],
+  'report': ['name'],
+  'set': ['get'],
+  'stats': ['version'],
+}
+foreach page, aliases : pages
+  install_man(f'spinpark_@page@.3')
+  foreach alias : aliases
+    install_symlink(f'spinpark_@alias@.3',
+      pointing_to: f'spinpark_@page@.3',
+      install_dir: get_option('mandir') / 'man3',
+      install_tag: 'man',
+    )
+  endforeach
+endforeach

@@ -1,0 +1,92 @@
+/* Prints what programs compiled against spinpark.h have built into them, for abi.sh to compare. */
+#include <spinpark.h>
+
+#include "check.h"
+
+#include <string.h>
+
+#define TYPE(type)                                                                                 \
+    printf("type %s: size %zu, alignment %zu\n", #type, sizeof(type), __alignof__(type))
+#define FIELD(type, field)                                                                         \
+    printf("field %s.%s: offset %zu, size %zu\n", #type, #field, offsetof(type, field),            \
+           sizeof(((type *)NULL)->field))
+#define CONSTANT(name) printf("constant %s: %d\n", #name, (int)(name))
+#define FUNCTION(name, type)                                                                       \
+    printf("function %s: %s\n", #name,                                                             \
+           __builtin_types_compatible_p(__typeof__(name), type) ? #type : "changed")
+
+static void print_types(void)
+{
+    TYPE(spinpark_t);
+
+    TYPE(spinpark_stats_t);
+    FIELD(spinpark_stats_t, contended);
+    FIELD(spinpark_stats_t, spin_wins);
+    FIELD(spinpark_stats_t, parks);
+    FIELD(spinpark_stats_t, wakes);
+    FIELD(spinpark_stats_t, rescues);
+    FIELD(spinpark_stats_t, timeouts);
+
+    TYPE(spinpark_stuck_t);
+    FIELD(spinpark_stuck_t, size);
+    FIELD(spinpark_stuck_t, lock);
+    FIELD(spinpark_stuck_t, call_site);
+    FIELD(spinpark_stuck_t, waited);
+    FIELD(spinpark_stuck_t, waiter);
+    FIELD(spinpark_stuck_t, holder);
+    FIELD(spinpark_stuck_t, holder_state);
+
+    CONSTANT(SPINPARK_SHARED);
+    CONSTANT(SPINPARK_HOLDER_UNKNOWN);
+    CONSTANT(SPINPARK_HOLDER_ALIVE);
+    CONSTANT(SPINPARK_HOLDER_DEAD);
+}
+
+static void print_functions(void)
+{
+    FUNCTION(spinpark_destroy, int(spinpark_t *));
+    FUNCTION(spinpark_get, int(const char *, char *, size_t));
+    FUNCTION(spinpark_init, int(spinpark_t *, unsigned));
+    FUNCTION(spinpark_is_locked, int(const spinpark_t *));
+    FUNCTION(spinpark_lock, int(spinpark_t *));
+    FUNCTION(spinpark_lock_for, int(spinpark_t *, uint64_t));
+    FUNCTION(spinpark_lock_until, int(spinpark_t *, uint64_t));
+    FUNCTION(spinpark_name, int(const volatile void *, const char *));
+    FUNCTION(spinpark_now, uint64_t(void));
+    FUNCTION(spinpark_on_stuck, spinpark_stuck_handler_t(void (*)(const spinpark_stuck_t *)));
+    FUNCTION(spinpark_report, int(const char *));
+    FUNCTION(spinpark_set, int(const char *, const char *));
+    FUNCTION(spinpark_stats, int(spinpark_stats_t *, size_t));
+    FUNCTION(spinpark_trylock, int(spinpark_t *));
+    FUNCTION(spinpark_unlock, int(spinpark_t *));
+    FUNCTION(spinpark_version, const char *(void));
+}
+
+/* As one word, so that the baseline holds in either byte order. */
+static void print_lock(const char *state, const spinpark_t *lock)
+{
+    printf("lock %s: 0x%08x\n", state, (unsigned)lock->opaque);
+}
+
+/* Processes that run different releases can meet on one shared lock. */
+static void print_lock_states(void)
+{
+    spinpark_t lock = SPINPARK_INIT;
+    print_lock("from SPINPARK_INIT", &lock);
+
+    memset(&lock, 0xff, sizeof lock);
+    CHECK_EQUAL(spinpark_init(&lock, SPINPARK_SHARED), 0);
+    print_lock("shared, new", &lock);
+    spinpark_lock(&lock);
+    print_lock("shared, held", &lock);
+    spinpark_unlock(&lock);
+    print_lock("shared, released", &lock);
+}
+
+int main(void)
+{
+    print_types();
+    print_functions();
+    print_lock_states();
+    return 0;
+}

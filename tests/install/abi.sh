@@ -1,0 +1,37 @@
+#!/bin/sh
+# usage: abi.sh ABI-PROGRAM STATIC-LIBRARY SHARED-LIBRARY PRELOAD
+#
+# Holds the build against abi.baseline. A release may add lines there, and grow a structure that is
+# documented to grow. It never changes or removes any other line.
+. "$(dirname "$0")/common.sh"
+need nm readelf
+
+program=$1 archive=$2 shared=$3 preload=$4
+
+exports() {
+    nm -D --defined-only --with-symbol-versions "$1" | awk '$2 != "A" { print $3 }' | sort
+}
+
+describe() {
+    readelf -d "$1" | sed -n 's/.*(SONAME).*\[\(.*\)\]/library \1/p'
+    exports "$1" | sed 's/^/    /'
+}
+
+{ describe "$shared" && describe "$preload" && "$program"; } >"$scratch/abi"
+diff -u "$here/abi.baseline" "$scratch/abi" || fail "the ABI differs from the baseline"
+
+declared_functions >"$scratch/declared"
+exports "$shared" | sed 's/@.*//' | sort | diff "$scratch/declared" - ||
+    fail "spinpark.h and the library disagree"
+sed -n 's/^function \([a-z_]*\):.*/\1/p' "$scratch/abi" | diff "$scratch/declared" - ||
+    fail "abi.c does not record every function"
+
+# Before glibc 2.34, threads and dlopen() lay in files of their own.
+for library in "$shared" "$preload"; do
+    readelf -d "$library" | grep NEEDED | grep -Ev '\[(libc|libpthread|libdl)\.' &&
+        fail "$library needs more than libc"
+done
+
+nm --defined-only --extern-only "$archive" | awk 'NF == 3 && $3 !~ /^(spinpark|spk)_/' | grep . &&
+    fail "the static library has names that could clash with a program's"
+exit 0

@@ -1,0 +1,3 @@
+project('consumer', 'c')
+
+executable('link', 'link.c', dependencies: dependency('spinpark', version: '>=1.0'))
