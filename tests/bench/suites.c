@@ -15,11 +15,11 @@
 
 const struct heat heats[] = {
     /* Against the best peer. cells.awk names these suites too. */
-    {"grid", "1t", LOADS(""), OURS, PEERS, "", 7, 6},
-    {"grid", "1xt", LOADS(""), OURS, PEERS, "", 11, 16},
-    {"grid", "2xt 8xt 32xt", LOADS(""), OURS, PEERS, "", 9, 36},
-    {"pinned", "1xt", LOADS(":pinned"), OURS, PEERS, "", 11, 16},
-    {"pinned", "8xt", LOADS(":pinned"), OURS, PEERS, "", 9, 36},
+    {"grid", "1t", LOADS(""), OURS, PEERS, "", 11, 6},
+    {"grid", "1xt", LOADS(""), OURS, PEERS, "", 15, 16},
+    {"grid", "2xt 8xt 32xt", LOADS(""), OURS, PEERS, "", 13, 44},
+    {"pinned", "1xt", LOADS(":pinned"), OURS, PEERS, "", 15, 16},
+    {"pinned", "2xt 8xt 32xt", LOADS(":pinned"), OURS, PEERS, "", 13, 44},
     {"locks", "1xt 8xt", "100/300:locks=4 100/300:locks=1024", OURS, PEERS, "", 9, 28},
     {"processes", "1xp 8xp", "20/100 1000/1000", OURS, PEERS, "pthread_mutex", 9, 36},
     {"phases", "1xt 8xt", "20/100+20000/20000", OURS, PEERS, "", 7, 64},
@@ -33,8 +33,7 @@ const struct heat heats[] = {
     {"fairness", "4xt", "20000/0", OURS, PEERS, "nsync", 5, 200},
     {"fairness", "32xt", "1000/1000:timed", OURS, "", "nsync", 5, 400},
     {"shared", "4xp", "20000/0", "spinpark", "", "pthread_mutex", 3, 200},
-    {"adaptation", "1xt 8xt", "20/100 100/1000 1000/1000 20000/20000", "spinpark", FIXED, "", 9,
-     24},
+    {"adaptation", "1xt 8xt", LOADS(""), "spinpark", FIXED, "", 13, 24},
     {"adaptation", "8xt", OPPOSITE_PHASES, "spinpark", FIXED, "", 9, 96},
 
     /* What programs do to a drop-in lock. */
@@ -49,11 +48,11 @@ const struct heat heats[] = {
 
     /* Against spinpark's defaults. */
     {"report", "1t", "0/0", "report-on", "", "spinpark", 31, 8},
-    {"report", "1xt 8xt", "100/300 1000/1000", "report-on", "", "spinpark", 13, 28},
+    {"report", "1xt 8xt", "100/300 1000/1000", "report-on", "", "spinpark", 21, 28},
     {"fallbacks", "8xt 8xp", "100/300 20000/20000", FALLBACKS, "", "spinpark", 5, 40},
     {"hand-over", "2t 2p", "sleep3000000/0:turns", FALLBACKS, "", "spinpark", 3, 80},
 
-    {"noise", "1t 1xt 8xt", "100/300", "pthread_mutex-again", "", "pthread_mutex", 9, 36},
+    {"noise", "1t 1xt 8xt", "100/300", "pthread_mutex-again", "", "pthread_mutex", 13, 44},
     {0},
 };
 
