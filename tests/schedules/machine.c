@@ -220,6 +220,8 @@ static void disturb(struct state *state, struct thread *thread, struct move move
         paths_reached |= FENCE_REFUSED;
         resume(state, thread, false);
     } else {
+        if (move.kind == MOVE_EARLY_TIMEOUT && thread->excused == EXCUSED_BY_KEEPING)
+            paths_reached |= KEPT_TIMED_OUT;
         resume(state, thread, move.choice);
     }
 }
@@ -383,7 +385,8 @@ static void list_disturbances(struct listing *listing, int index)
     if (thread->asleep && may_suffer(state, SPURIOUS_WAKE))
         list(listing, MOVE_SPURIOUS_WAKE, index, OS_WOKEN);
     if (!thread->asleep && may_suffer(state, REFUSAL) &&
-        (request->kind == REQUEST_WAIT || request->kind == REQUEST_BLOCK || request->kind == REQUEST_FENCE_ALL))
+        (request->kind == REQUEST_WAIT || request->kind == REQUEST_BLOCK ||
+         request->kind == REQUEST_FENCE_ALL))
         list(listing, MOVE_REFUSAL, index, OS_REFUSED);
     if (thread->phase == ACQUIRING && may_suffer(state, DEATH))
         list(listing, MOVE_DEATH, index, 0);

@@ -32,12 +32,8 @@ static bool reached_its_paths(const char *name)
 {
 #define PATH_TEXT(name, text) text,
     static const char *const texts[] = {PATHS(PATH_TEXT)};
-    const unsigned plain_paths =
-        PLAIN_RELEASE | MARK_WIPED | RACE_TIMED_OUT | FENCED | FENCE_REFUSED | COLLIDED;
-    unsigned missed = scenario.reaches & ~paths_reached;
+    const unsigned missed = scenario.reaches & ~paths_reached;
 
-    if (scenario_kind == SHARED)
-        missed &= ~plain_paths;
     for (int path = 0; path < PATH_COUNT; path++)
         if (missed & 1U << path)
             printf("FAIL %s: never reached %s\n", name, texts[path]);
@@ -59,7 +55,7 @@ static bool explore(const char *name)
     if (depth >= 0 && !reached_its_paths(name))
         return false;
 
-    printf("ok   %-26s %-12s", name, scenario.script);
+    printf("ok   %-22s %-9s", name, scenario.script);
     printf(scenario.preemptions == UNBOUNDED ? " all" : " %3u", scenario.preemptions);
     printf(" preemptions, %u disturbances, %9zu states, %5.2f s\n", scenario.disturbances, states,
            (double)clock() / CLOCKS_PER_SEC);

@@ -6,13 +6,14 @@
 #include "target.h"
 
 #define LOCK_ROOM   64
-#define ARENA_LOCKS 65536
+#define ARENA_PAGES 16384
 #define MOST_VALUES 4096
 
 struct cell memory_cells[MOST_CELLS];
 int memory_cell_count = 1;
 
-static char arena[ARENA_LOCKS][LOCK_ROOM] __attribute__((aligned(LOCK_ROOM)));
+/* Addresses to choose from, all at one offset in their pages. */
+static char arena[ARENA_PAGES][4096] __attribute__((aligned(LOCK_ROOM)));
 static char *locks[LOCKS][MAPPINGS];
 static int process_count;
 
@@ -26,16 +27,16 @@ static const struct thread *peeking_thread;
 
 void memory_set_up(int processes, bool misaligned)
 {
-    const uint32_t hashes[MAPPINGS] = {0, 1U << 11};
+    const uint32_t hashes[MAPPINGS] = {0, 1U << 9};
     size_t next = 0;
 
     process_count = processes;
     for (int lock = 0; lock < LOCKS; lock++)
         for (int mapping = 0; mapping < MAPPINGS; mapping++) {
             do {
-                CHECK(next < ARENA_LOCKS);
+                CHECK(next < ARENA_PAGES);
                 locks[lock][mapping] = arena[next++] + misaligned;
-            } while (scatter((uintptr_t)locks[lock][mapping], 12) != hashes[mapping]);
+            } while (scatter((uintptr_t)locks[lock][mapping], 10) != hashes[mapping]);
         }
 }
 
@@ -163,7 +164,8 @@ static int newest_store(const struct thread *thread, int count, int cell)
 
 bool memory_is_buffered_elsewhere(const struct state *state, const struct thread *thread, int cell)
 {
-    for (const struct thread *other = state->threads; other < state->threads + MOST_THREADS; other++)
+    for (const struct thread *other = state->threads; other < state->threads + MOST_THREADS;
+         other++)
         if (other != thread && newest_store(other, BUFFER_DEPTH, cell) >= 0)
             return true;
     return false;

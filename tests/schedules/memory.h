@@ -25,7 +25,7 @@ struct cell {
 extern struct cell memory_cells[MOST_CELLS];
 extern int memory_cell_count;
 
-/* The two locks collide in every table that is indexed by scatter(). Their mappings do not. */
+/* The two locks collide in any table indexed by up to 10 bits of scatter(); mappings in none. */
 void memory_set_up(int processes, bool misaligned);
 void *memory_lock(int lock, int mapping);
 void memory_declare_advice(const void *start, size_t size);

@@ -2,7 +2,7 @@ if not has_fibers
   subdir_done()
 endif
 
-# Equal states must have equal stacks, so no canaries, and no frames that the optimiser would drop.
+# Stacks are compared as bytes, and are small: so no canaries, and no lazy binding on them.
 explorer_dep = declare_dependency(
   compile_args: common_args + ['-O2', '-fno-stack-protector',
     '-include', meson.current_source_dir() / 'inert.h'],
@@ -11,18 +11,30 @@ explorer_dep = declare_dependency(
   dependencies: [seams_dep, support_dep],
 )
 explorer_core = static_library('explorer',
-  'call.c', 'hooks.c', 'machine.c', 'main.c', 'memory.c', 'replay.c', 'rules.c', 'scenarios.c',
-  'search.c', 'setup.c', fiber_sources, settings_store_sources,
+  'call.c', 'hooks.c', 'machine.c', 'main.c', 'memory.c', 'replay.c', 'rules.c', 'search.c',
+  'setup.c', fiber_sources, settings_store_sources,
   '../../lib/advice.c', '../../lib/care.c', '../../lib/watch.c',
   dependencies: explorer_dep,
 )
 
-native_args = ['-DSPINPARK_NATIVE_WORD="word/native.h"']
+cas_word = ['-DSPINPARK_NATIVE_WORD="word/native.h"']
+ldcw_word = ['-DSPINPARK_NATIVE_WORD="word/ldcw.h"', '-DARCH_ONLY_LOADS_AND_CLEARS']
+reads_first = ['-DSPINPARK_READ_FIRST=1']
+on_kernel = ['wait_kernel.c', 'scenarios.c']
+on_queue = ['wait_queue.c', 'scenarios_ports.c']
+by_threads = ['*/2-*', '*/3-*', '*/4-*']
+
+# Each program's sources, its flags, and the scenarios of each of its tests.
 explorers = {
-  'native': [['target_native.c', 'wait_kernel.c'], native_args],
-  'libc-down': [['target_libc.c', 'wait_kernel.c'], ['-DLIBC_FREE=1', '-DLIBC_HELD=0']],
-  'libc-up': [['target_libc.c', 'wait_kernel.c'], ['-DLIBC_FREE=0', '-DLIBC_HELD=1']],
-  'faulty': [['target_faulty.c', 'wait_kernel.c'], native_args],
+  'native': [on_kernel + 'target_native.c', cas_word, by_threads],
+  'glibc-x86': [on_kernel + 'target_libc.c', ['-DLIBC_FREE=1', '-DLIBC_HELD=0'], by_threads],
+  'glibc': [on_kernel + 'target_libc.c', ['-DLIBC_FREE=0', '-DLIBC_HELD=1'] + reads_first, by_threads],
+  'musl': [on_kernel + 'target_libc.c', ['-DLIBC_FREE=0', '-DLIBC_HELD=16'], ['*/2-l*']],
+  'faulty': [on_kernel + 'target_faulty.c', cas_word, []],
+  'ldcw': [['wait_kernel.c', 'scenarios_ports.c', 'target_native.c'], ldcw_word, ['*']],
+  'queue': [on_queue + 'target_native.c', cas_word + reads_first + '-DPOSTS_REACH_PROCESSES=0', ['*']],
+  'ldcw-queue': [on_queue + 'target_native.c', ldcw_word + '-DPOSTS_REACH_PROCESSES=1',
+    ['private/*', 'shared/*']],
 }
 
 foreach name, recipe : explorers
@@ -31,13 +43,11 @@ foreach name, recipe : explorers
     link_with: explorer_core,
     dependencies: explorer_dep,
   )
+  foreach pattern : recipe[2]
+    test(name + ' ' + pattern, explorer, args: pattern, suite: 'schedules', timeout: 600)
+  endforeach
   if name == 'faulty'
     test('planted faults', find_program('faults.sh'), args: explorer, suite: 'schedules',
-      timeout: 300)
-    continue
+      timeout: 600)
   endif
-  foreach threads_in_play : ['2', '3', '4']
-    test('@0@, @1@ threads'.format(name, threads_in_play), explorer,
-      args: '*/@0@-*'.format(threads_in_play), suite: 'schedules', timeout: 600)
-  endforeach
 endforeach

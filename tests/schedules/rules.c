@@ -5,6 +5,8 @@
 
 #include <errno.h>
 
+#define LONGEST_EXCUSE (60 * SECOND) /* so that a timed lock's deadline hides nothing */
+
 const char *broken_rule;
 unsigned paths_reached;
 
@@ -161,12 +163,11 @@ void rules_returned(const struct state *state, struct thread *thread, int result
 
 unsigned rules_excuse(const struct state *state, const struct thread *thread)
 {
-    if (request_of(thread)->deadline >= CLOCK_DEADLINE)
+    if (request_of(thread)->deadline > call_points[thread->point].history.clock + LONGEST_EXCUSE)
         return NO_PATH;
-    if (request_of(thread)->kind == REQUEST_NAP)
+    if (request_of(thread)->kind == REQUEST_NAP ||
+        (request_of(thread)->kind == REQUEST_BLOCK && state->threads[thread_count - 1].process))
         return NAPPED;
-    if (request_of(thread)->kind == REQUEST_BLOCK && state->threads[thread_count - 1].process)
-        return LOOKED_OUT;
     if (thread->excused != NOT_EXCUSED)
         return thread->excused == EXCUSED_BY_KEEPING ? KEPT_TIMED_OUT : RACE_TIMED_OUT;
     return (scenario.options & RESCUE) && state->may_need_rescue ? RESCUED : NO_PATH;
@@ -185,7 +186,8 @@ void rules_at_end(const struct state *state)
             rules_fail("lost wake-up");
 
     /* A dead waiter may leave its seat or reservation, which expire. libc's word has neither. */
-    const bool exactly = target_has_one_idle_value && (scenario_kind == PRELOADED || !state->may_need_rescue);
+    const bool exactly =
+        target_has_one_idle_value && (scenario_kind == PRELOADED || !state->may_need_rescue);
     for (int cell = 1; cell < memory_cell_count; cell++) {
         const int lock = memory_cells[cell].lock;
         if (lock != NO_LOCK && ((exactly && !is_as_initialised(state, cell)) ||

@@ -11,7 +11,8 @@ enum disturbance {
     REFUSAL = 1 << 3,   /* of a wait or of the fence */
     DEATH = 1 << 4,     /* of a waiter */
     SLEEPS = EARLY_TIMEOUT | SPURIOUS_WAKE,
-    ALL_BUT_DEATH = SLEEPS | TIME_JUMP | REFUSAL
+    TIMES = EARLY_TIMEOUT | TIME_JUMP,
+    ANY = SLEEPS | TIME_JUMP | REFUSAL /* that needs no rescue */
 };
 
 enum option {
@@ -22,7 +23,7 @@ enum option {
     NO_PARKING = 1 << 4,     /* SPINPARK_PARK=never */
     MISALIGNED = 1 << 5,
     ADVICE_STEPS = 1 << 6, /* accesses to advice are scheduling points too */
-    NO_FENCE = 1 << 7 /* the system has no asymmetric fence */
+    NO_FENCE = 1 << 7      /* the system has no asymmetric fence */
 };
 
 /* Recognised at the seams, so that the lock can be retuned without touching them. */
@@ -42,7 +43,6 @@ enum option {
     ROW(BUSY, "a failed trylock")                                                                  \
     ROW(GAVE_UP, "a timed lock that expires")                                                      \
     ROW(NAPPED, "a nap")                                                                           \
-    ROW(LOOKED_OUT, "a look at a word that another process releases") \
     ROW(COLLIDED, "a collision in a table")                                                        \
     ROW(RESCUED, "a rescue")
 
@@ -75,7 +75,7 @@ struct scenario {
     unsigned preemptions;
     unsigned disturbances;
     unsigned disturbed_by;
-    unsigned reaches; /* paths that some schedule must take, if this kind of lock has them */
+    unsigned reaches; /* paths that some schedule must take */
 };
 
 extern const struct scenario scenarios[]; /* ends with a null name */

@@ -1,4 +1,7 @@
-/* A CPU port whose every operation calls a hook in seams.h. */
+/*
+ * A CPU port whose every operation calls a hook in seams.h. With ARCH_ONLY_LOADS_AND_CLEARS it has,
+ * like PA-RISC, a load and a store in place of compare-and-swap.
+ */
 #ifndef SPK_ARCH_H
 #define SPK_ARCH_H
 
@@ -12,7 +15,14 @@ static inline bool seam_cas(volatile void *cell, size_t size, uint64_t expected,
                             enum seam_order order)
 {
     const struct seam_change change = {SEAM_CAS, order, desired, expected};
+#ifdef ARCH_ONLY_LOADS_AND_CLEARS
+    if (seam_load(cell, size) != change.expected)
+        return false;
+    seam_store(cell, size, change.operand, change.order);
+    return true;
+#else
     return seam_update(cell, size, &change) == expected;
+#endif
 }
 
 static inline uint32_t seam_fetch(volatile uint32_t *cell, enum seam_operation operation,
@@ -55,6 +65,11 @@ static inline bool arch_cas_wide(volatile uintptr_t *cell, uintptr_t expected, u
 static inline bool arch_test_and_set_acquire(volatile uint32_t *cell)
 {
     return !(seam_fetch(cell, SEAM_OR, 1, SEAM_ACQUIRE) & 1U);
+}
+
+static inline uint32_t arch_load_and_clear_acquire(volatile uint32_t *cell)
+{
+    return seam_fetch(cell, SEAM_EXCHANGE, 0, SEAM_ACQUIRE);
 }
 
 static inline bool arch_cas_acquire(volatile uint32_t *cell, uint32_t expected, uint32_t desired)
