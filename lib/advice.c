@@ -31,6 +31,7 @@ static struct advice *evict(const volatile void *lock, uint32_t tick)
             stalest = &set[way].advice;
 
     arch_store(&stalest->history, 0);
+    arch_store(&stalest->lean, 0);
     arch_store(&stalest->seats, 0);
     arch_store_wide(&stalest->lock, (uintptr_t)lock);
     return stalest;

@@ -11,6 +11,7 @@ struct advice {
     volatile uintptr_t lock;
     volatile uint32_t last_used; /* in ticks of about a millisecond */
     volatile uint32_t history;   /* policy.h */
+    volatile uint32_t lean;      /* policy.h */
     volatile uint32_t seats;     /* seats.h, for locks whose word has no room for them */
 };
 

@@ -1,5 +1,7 @@
 #include "care.h"
 
+#include "bits.h"
+#include "detour.h"
 #include "stuck.h"
 
 /* ThreadSanitizer cannot see into a library built without it, so tell it about each hand-over. */
@@ -22,12 +24,24 @@ static void (*sanitizer_release)(const volatile void *address);
 
 volatile uint32_t spk_care LINE_ALIGNED = CARE_ATOMIC_RELEASE | CARE_SANITIZER;
 
+volatile uint32_t spk_detours[DETOUR_CELLS] LINE_ALIGNED;
+
+static bool release_is_carefree(void)
+{
+    arch_fence(); /* pairs with itself, so the last of two racing setters sees the other's change */
+    return !(arch_load(&spk_care) & CARE_ON_RELEASE);
+}
+
 void spk_care_set(uint32_t reason, bool applies)
 {
-    uint32_t care;
+    bool carefree;
+
+    set_flag(&spk_care, reason, applies);
     do {
-        care = arch_load(&spk_care);
-    } while (!arch_cas(&spk_care, care, applies ? care | reason : care & ~reason));
+        carefree = release_is_carefree();
+        for (size_t i = 0; i < DETOUR_CELLS; i++)
+            set_flag(&spk_detours[i], DETOUR_NONE, carefree);
+    } while (carefree != release_is_carefree());
 }
 
 void spk_care_acquired(const volatile void *lock)

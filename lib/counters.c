@@ -1,19 +1,16 @@
 #include "counters.h"
 
 #include "arch.h"
-#include "arithmetic.h"
 #include "compiler.h"
 #include "spinpark.h"
+#include "stripe.h"
 
 #include <string.h>
-
-#define STRIPE_BITS 6
-#define STRIPES     (1 << STRIPE_BITS)
 
 /* Striped by thread, so that counting contention adds none. */
 static struct stripe {
     volatile uintptr_t counts[COUNTERS];
-    char padding[128 - COUNTERS * sizeof(uintptr_t)];
+    char padding[STRIPE_BYTES - COUNTERS * sizeof(uintptr_t)];
 } stripes[STRIPES] LINE_ALIGNED;
 
 /* How often a stripe has wrapped, which happens only where pointers have 32 bits. */
@@ -30,9 +27,7 @@ static uintptr_t increment(volatile uintptr_t *cell)
 
 void spk_count(enum counter counter)
 {
-    /* The stack's address tells threads apart without thread-local storage, which can allocate. */
-    const uintptr_t stack = (uintptr_t)&counter >> 14;
-    if (increment(&stripes[scatter(stack, STRIPE_BITS)].counts[counter]) == 0)
+    if (increment(&stripes[own_stripe()].counts[counter]) == 0)
         increment(&wraps[counter]);
 }
 

@@ -21,6 +21,7 @@
 #include "care.h"
 #include "counters.h"
 #include "observer.h"
+#include "pace.h"
 #include "policy.h"
 #include "seats.h"
 #include "settings/settings.h"
@@ -39,6 +40,10 @@
 #define SHORTEST_NAP (50 * MICROSECOND)
 #define LONGEST_NAP  (8 * MILLISECOND)
 
+#ifndef PATIENT_GAP
+#define PATIENT_GAP (3 * MICROSECOND)
+#endif
+
 struct waiter {
     word_t *word;
     const void *call_site;
@@ -53,6 +58,7 @@ struct waiter {
     unsigned expiries; /* parks in a row that ended by timeout */
     unsigned owed;     /* marks to set on taking the lock */
     unsigned wanted;   /* marks to set on parking, besides MARK_SLEEPERS */
+    bool patient;
     bool has_marked;
     bool watching; /* it set MARK_SLEEPERS where a plain release could wipe it */
     bool stuck;
@@ -64,6 +70,12 @@ static void wake_one(struct os_queue queue, unsigned marks)
     spk_count(COUNT_WAKES);
     spk_os_wake(queue, (marks & MARK_FRONT) != 0);
     errno = saved_errno;
+}
+
+static inline void announce_owner(word_t *word)
+{
+    if (arch_load(&spk_care) & CARE_ABOUT_OWNERS)
+        spk_care_acquired(word);
 }
 
 /* Those who sleep on a kept lock cannot mark it, so its taker does. */
@@ -94,7 +106,7 @@ static bool poll_until(struct waiter *self, uint64_t end)
 {
     while (self->now < end) {
         /* The clock's low bits are the jitter that keeps spinners out of step. */
-        const uint64_t gap = 20 + scatter((uintptr_t)self->now, 5);
+        const uint64_t gap = self->patient ? PATIENT_GAP + scatter((uintptr_t)self->now, 11) : 0;
         const uint64_t next = lesser(self->now + gap, end);
         do {
             arch_relax();
@@ -256,7 +268,10 @@ static bool wait_for_lock(struct waiter *self)
     bool may_spin = true;
 
     for (;;) {
-        if (poll_once(self))
+        /* The first attempt has only just failed, and patience means not looking again at once. */
+        if (self->patient && may_spin && !self->parks && self->now < self->deadline)
+            self->seen = word_read(self->word);
+        else if (poll_once(self))
             return true;
         if (self->now >= self->deadline) {
             if ((self->seen.state & WORD_HELD) && give_up(self))
@@ -288,13 +303,14 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
     self.now = self.started = spk_os_now();
     self.overdue_at = time_after(self.now, setting(SETTING_FAIR_AFTER));
     self.advice = spk_advice_for(word, self.now);
+    self.patient = spk_pace_is_patient(word, self.advice, self.now);
     observer_wait_begins(&observation, word, call_site);
 
     const bool acquired = wait_for_lock(&self);
 
     spk_count(!acquired ? COUNT_TIMEOUTS : self.parks ? COUNT_PARKED_WINS : COUNT_SPIN_WINS);
-    if (acquired && (arch_load(&spk_care) & CARE_ABOUT_OWNERS))
-        spk_care_acquired(word);
+    if (acquired)
+        announce_owner(word);
     if (self.stuck)
         spk_stuck_end(word, acquired);
     observer_wait_ends(&observation, acquired, self.now - self.started, self.parks, self.budget);
@@ -312,6 +328,8 @@ static OUT_OF_LINE int release_atomically(word_t *word)
     const bool watched = word_allows_plain_release(seen) && spk_watch_clear(word);
     const unsigned marks = word_release(word, seen); /* 4 or 5: the last access to the lock */
 
+    if (arch_load(detour_cell(word)) & DETOUR_TRIAL)
+        spk_pace_count_turn(word);
     if (watched || (marks & MARK_SLEEPERS))
         wake_one(queue, marks);
     return 0;
@@ -321,28 +339,32 @@ static OUT_OF_LINE int wake_watcher(word_t *word)
 {
     /* The word may be gone, but one that allows a plain release needs no reading to be named. */
     const struct sight unmarked = {0, 0};
-    wake_one(word_queue(word, unmarked), 0);
+    if (watch_is_posted(word))
+        wake_one(word_queue(word, unmarked), 0);
     return 0;
 }
 
 /* ---- The fast paths ---- */
 
-static OUT_OF_LINE int announce_owner(word_t *word)
+static OUT_OF_LINE bool take_with_care(word_t *word)
 {
-    spk_care_acquired(word);
-    return 0;
+    const struct sight seen = word_read(word);
+    if (seen.state || !word_take(word, seen, 0)) /* 1 */
+        return false;
+    announce_owner(word);
+    return true;
 }
 
-static ALWAYS_INLINE int lock_taken(word_t *word)
+static OUT_OF_LINE int acquire_with_care(word_t *word, uint64_t deadline, const void *call_site)
 {
-    return LIKELY(!(arch_load(&spk_care) & CARE_ABOUT_OWNERS)) ? 0 : announce_owner(word);
+    return take_with_care(word) ? 0 : lock_contended(word, deadline, call_site);
 }
 
 static ALWAYS_INLINE int lock_acquire(word_t *word, uint64_t deadline, const void *call_site)
 {
-    if (LIKELY(word_take_free(word))) /* 1 */
-        return lock_taken(word);
-    return lock_contended(word, deadline, call_site);
+    if (UNLIKELY(arch_load(&spk_care) & (uint32_t)CARE_ON_ACQUIRE))
+        return acquire_with_care(word, deadline, call_site);
+    return LIKELY(word_take_free(word)) ? 0 : lock_contended(word, deadline, call_site); /* 1 */
 }
 
 /* Takes a kept lock too: a reservation must not make an idle lock look busy. */
@@ -352,19 +374,20 @@ static ALWAYS_INLINE int lock_try(word_t *word)
         const struct sight seen = word_read(word);
         if (seen.state & WORD_HELD)
             return EBUSY;
-        if (word_take(word, seen, marks_for_taking(seen))) /* 1 */
-            return lock_taken(word);
+        if (word_take(word, seen, marks_for_taking(seen))) { /* 1 */
+            announce_owner(word);
+            return 0;
+        }
     }
 }
 
 static ALWAYS_INLINE int lock_release(word_t *word)
 {
-    if (LIKELY(!arch_load(&spk_care) && !watch_is_posted(word) &&
-               word_release_plain(word))) { /* 3 */
-        arch_compiler_barrier();            /* pairs with the fence in spk_watch_secure() */
-        return LIKELY(!watch_is_posted(word)) ? 0 : wake_watcher(word);
-    }
-    return release_atomically(word);
+    const volatile uint32_t *detours = detour_cell(word);
+    if (UNLIKELY(arch_load(detours) != DETOUR_NONE) || UNLIKELY(!word_release_plain(word))) /* 3 */
+        return release_atomically(word);
+    arch_compiler_barrier(); /* pairs with the fence in spk_watch_secure() */
+    return LIKELY(arch_load(detours) == DETOUR_NONE) ? 0 : wake_watcher(word);
 }
 
 /* For init and destroy: drops what this process knows about the address. */

@@ -19,11 +19,20 @@ typedef uint32_t spin_history;
 #define FAILURE_STREAK    256U
 #define LONGEST_PROBE_GAP 256U
 
-/* Each outcome weighs a quarter. */
+/* A shrunken budget cannot see that a full one would win again, so try one, ever more rarely. */
+static inline bool policy_probes(spin_history history)
+{
+    const uint32_t streak = history / FAILURE_STREAK;
+    return streak >= 4 && (streak % LONGEST_PROBE_GAP == 0 || (streak & (streak - 1)) == 0);
+}
+
+/* Each outcome weighs a quarter. A probe that wins shows that the failures before it are stale. */
 static inline spin_history policy_after_spin(spin_history history, bool won)
 {
     const uint32_t remembered = (history & FAILURE_RATE_MASK) * 3 / 4;
-    return won ? remembered : (history & ~FAILURE_RATE_MASK) + FAILURE_STREAK + remembered + 64;
+    if (won)
+        return policy_probes(history) ? 0 : remembered;
+    return (history & ~FAILURE_RATE_MASK) + FAILURE_STREAK + remembered + 64;
 }
 
 /* The budget halves with each sixteenth by which the failure rate exceeds a quarter. */
@@ -33,11 +42,32 @@ static inline uint64_t policy_budget(spin_history history, uint64_t least, uint6
     return lesser(most, greater(least, sixteenths > 4 ? most >> (sixteenths - 4) : most));
 }
 
-/* A shrunken budget cannot see that a full one would win again, so try one, ever more rarely. */
-static inline bool policy_probes(spin_history history)
+/* One thread's progress in one window of a trial (pace.h). */
+struct pace_sample {
+    uint32_t turns;
+    uint32_t time;
+};
+
+/* A lock's lean counts votes for patience, from 0 to FULL_LEAN. Zero is a new lock's. */
+#define FULL_LEAN 5U
+
+static inline bool policy_is_patient(uint32_t lean)
 {
-    const uint32_t streak = history / FAILURE_STREAK;
-    return streak >= 4 && (streak % LONGEST_PROBE_GAP == 0 || (streak & (streak - 1)) == 0);
+    return lean > FULL_LEAN / 2;
+}
+
+static inline uint32_t policy_after_trial(uint32_t lean, struct pace_sample eager,
+                                          struct pace_sample patient)
+{
+    /* Both rates, multiplied by both times. */
+    const uint64_t eager_rate = (uint64_t)eager.turns * patient.time;
+    const uint64_t patient_rate = (uint64_t)patient.turns * eager.time;
+
+    if (!eager_rate || !patient_rate)
+        return lean;
+    if (patient_rate > eager_rate)
+        return (uint32_t)lesser(lean + (2 * patient_rate > 3 * eager_rate ? 2 : 1), FULL_LEAN);
+    return lean - (uint32_t)lesser(lean, 2 * eager_rate > 3 * patient_rate ? 2 : 1);
 }
 
 #endif

@@ -1,24 +1,14 @@
 #include "watch.h"
 
+#include "bits.h"
 #include "care.h"
 #include "os/os.h"
 #include "settings/settings.h"
 
-struct watch_slot spk_watches[WATCH_SLOTS] LINE_ALIGNED;
+/* The lock, if any, whose holder is to remove one of the watches counted in each detour cell. */
+static volatile uintptr_t watched_locks[DETOUR_CELLS];
 
 static volatile uint32_t plain_release_was_allowed;
-
-static void add_guests(const volatile void *lock, int change)
-{
-    volatile uintptr_t *guests = &spk_watches[watch_index(lock)].guests;
-    uintptr_t count;
-    do {
-        count = arch_load_wide(guests);
-        /* A signal handler that forks leaves the child a guest whose count was reset. */
-        if (change < 0 && count == 0)
-            return;
-    } while (!arch_cas_wide(guests, count, count + (uintptr_t)change));
-}
 
 bool spk_watch_is_needed(void)
 {
@@ -30,16 +20,17 @@ bool spk_watch_is_needed(void)
 
 bool spk_watch_post(const volatile void *lock)
 {
-    volatile uintptr_t *watched = &spk_watches[watch_index(lock)].lock;
-    if (arch_load_wide(watched) == (uintptr_t)lock || arch_cas_wide(watched, 0, (uintptr_t)lock))
+    volatile uintptr_t *watched = &watched_locks[detour_index(lock)];
+    if (arch_load_wide(watched) == (uintptr_t)lock)
         return false;
-    add_guests(lock, 1);
-    return true;
+    count_up(detour_cell(lock), DETOUR_WATCHES);
+    arch_fence(); /* counted before it can be cleared; pairs with the fence in spk_watch_clear() */
+    return !arch_cas_wide(watched, 0, (uintptr_t)lock);
 }
 
 void spk_watch_leave(const volatile void *lock)
 {
-    add_guests(lock, -1);
+    count_down(detour_cell(lock), DETOUR_WATCHES);
 }
 
 bool spk_watch_secure(void)
@@ -47,16 +38,21 @@ bool spk_watch_secure(void)
     /* Pairs with the compiler barrier in lock_release(). */
     if (setting(SETTING_MEMBARRIER) && spk_os_fence_all_threads())
         return true;
-    spk_care_set(CARE_ATOMIC_RELEASE, true);
+    if (!(arch_load(&spk_care) & CARE_ATOMIC_RELEASE))
+        spk_care_set(CARE_ATOMIC_RELEASE, true);
     return false;
 }
 
 bool spk_watch_clear(const volatile void *lock)
 {
-    volatile uintptr_t *watched = &spk_watches[watch_index(lock)].lock;
+    volatile uintptr_t *watched = &watched_locks[detour_index(lock)];
     /* The caller's release orders this before the next hold, whose watcher must not find the old
      * entry. Pairs with the fence in spk_watch_is_needed(). */
-    return arch_load_wide(watched) == (uintptr_t)lock && arch_cas_wide(watched, (uintptr_t)lock, 0);
+    if (arch_load_wide(watched) != (uintptr_t)lock || !arch_cas_wide(watched, (uintptr_t)lock, 0))
+        return false;
+    arch_fence(); /* pairs with the fence in spk_watch_post() */
+    count_down(detour_cell(lock), DETOUR_WATCHES);
+    return true;
 }
 
 void spk_watch_allow_plain_release(bool allowed)
@@ -73,11 +69,12 @@ void spk_watch_allow_plain_release(bool allowed)
 
 void spk_watch_after_fork(void)
 {
-    for (size_t i = 0; i < WATCH_SLOTS; i++) {
-        /* Reading first spares the child a copy of pages that hold nothing. */
-        if (arch_load_wide(&spk_watches[i].lock) | arch_load_wide(&spk_watches[i].guests)) {
-            arch_store_wide(&spk_watches[i].lock, 0);
-            arch_store_wide(&spk_watches[i].guests, 0);
+    for (size_t i = 0; i < DETOUR_CELLS; i++) {
+        /* Reading first spares the child a copy of pages in which nothing changes. */
+        const uint32_t detours = arch_load(&spk_detours[i]);
+        if (detours & ~DETOUR_NONE) {
+            arch_store(&spk_detours[i], detours & DETOUR_NONE);
+            arch_store_wide(&watched_locks[i], 0);
         }
     }
 }

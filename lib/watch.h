@@ -16,39 +16,22 @@
 #ifndef SPK_WATCH_H
 #define SPK_WATCH_H
 
-#include "arch.h"
-#include "arithmetic.h"
-#include "compiler.h"
-
-#define WATCH_BITS  8
-#define WATCH_SLOTS (1 << WATCH_BITS)
-
-struct watch_slot {
-    /* Only that lock's holder clears this, so a watcher that vanishes leaves nothing behind. */
-    volatile uintptr_t lock;
-    /* Watchers of other locks with this hash. While there are any, all of them release atomically.
-     */
-    volatile uintptr_t guests;
-};
-
-extern INTERNAL struct watch_slot spk_watches[WATCH_SLOTS];
-
-static inline uint32_t watch_index(const volatile void *lock)
-{
-    return scatter((uintptr_t)lock, WATCH_BITS);
-}
+#include "detour.h"
 
 /* May also be true because of another lock. */
 static inline bool watch_is_posted(const volatile void *lock)
 {
-    const struct watch_slot *slot = &spk_watches[watch_index(lock)];
-    return (arch_load_wide(&slot->lock) | arch_load_wide(&slot->guests)) != 0;
+    return arch_load(detour_cell(lock)) >= DETOUR_WATCHES;
 }
 
 /* Whether a release has ever been allowed to be plain. If not, nobody needs to watch. */
 bool spk_watch_is_needed(void);
 
-/* Returns whether the caller became a guest, and so must call spk_watch_leave() once awake. */
+/*
+ * A watch normally stays until the lock's holder clears it, so a watcher that vanishes leaves
+ * nothing behind. If another lock with the same hash has that place, this returns true: the caller
+ * is a guest, and must call spk_watch_leave() once awake.
+ */
 bool spk_watch_post(const volatile void *lock);
 void spk_watch_leave(const volatile void *lock);
 

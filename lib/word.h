@@ -6,6 +6,7 @@
 #define SPK_WORD_H
 
 #include "arch.h"
+#include "compiler.h"
 #include "os/os.h"
 
 /*
@@ -38,7 +39,7 @@ struct sight {
 
 static inline struct sight word_read(const word_t *word);
 
-/* The first attempt: one atomic, which fails on a held or kept lock. */
+/* The first attempt: one atomic, which fails on a held lock, and on one whose word says kept. */
 static inline bool word_take_free(word_t *word);
 
 /* Each of these three fails, and does nothing, if the word has changed since it was seen. */

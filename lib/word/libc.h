@@ -17,24 +17,36 @@
 
 typedef volatile uint32_t word_t;
 
-#include "watch.h"
+#include "bits.h"
+#include "care.h"
+#include "detour.h"
 #include "word.h"
 
 #define LIBC_COUNTS_DOWN (LIBC_FREE == 1)
 #define LIBC_MARK_SHIFT  24
 
 /* The lock that is being kept, by hash. A collision or a stale entry costs one waiter a nap. */
-static volatile uintptr_t libc_kept[WATCH_SLOTS];
+static volatile uintptr_t libc_kept[DETOUR_CELLS];
 
 static inline bool libc_is_kept(const word_t *word)
 {
-    return arch_load_wide(&libc_kept[watch_index(word)]) == (uintptr_t)word;
+    return arch_load_wide(&libc_kept[detour_index(word)]) == (uintptr_t)word;
+}
+
+static inline void libc_keep(const word_t *word)
+{
+    volatile uintptr_t *kept = &libc_kept[detour_index(word)];
+    const uintptr_t other = arch_load_wide(kept);
+
+    count_up(&spk_care, CARE_KEPT_LOCKS);
+    if (!arch_cas_wide(kept, other, (uintptr_t)word) || other)
+        count_down(&spk_care, CARE_KEPT_LOCKS);
 }
 
 static inline void libc_stop_keeping(const word_t *word)
 {
-    if (libc_is_kept(word))
-        arch_store_wide(&libc_kept[watch_index(word)], 0);
+    if (libc_is_kept(word) && arch_cas_wide(&libc_kept[detour_index(word)], (uintptr_t)word, 0))
+        count_down(&spk_care, CARE_KEPT_LOCKS);
 }
 
 static inline uint32_t libc_marked(unsigned marks)
@@ -70,7 +82,7 @@ static inline struct sight word_read(const word_t *word)
 
 static inline bool word_take_free(word_t *word)
 {
-    if (libc_is_kept(word) || (SPINPARK_READ_FIRST && arch_load(word) != LIBC_FREE))
+    if (SPINPARK_READ_FIRST && arch_load(word) != LIBC_FREE)
         return false;
     return arch_cas_acquire(word, LIBC_FREE, LIBC_HELD);
 }
@@ -108,7 +120,7 @@ static inline bool word_allows_plain_release(struct sight seen)
 
 static inline bool word_release_plain(word_t *word)
 {
-    if (arch_load(word) != LIBC_HELD)
+    if (UNLIKELY(arch_load(word) != LIBC_HELD))
         return false;
     arch_store_release(word, LIBC_FREE);
     return true;
@@ -117,7 +129,7 @@ static inline bool word_release_plain(word_t *word)
 static inline unsigned word_release(word_t *word, struct sight seen)
 {
     if (seen.state & MARK_RESERVED)
-        arch_store_wide(&libc_kept[watch_index(word)], (uintptr_t)word);
+        libc_keep(word);
     return libc_state(arch_exchange_release(word, LIBC_FREE)) & ALL_MARKS;
 }
 

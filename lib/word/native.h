@@ -84,7 +84,7 @@ static inline bool word_allows_plain_release(struct sight seen)
 
 static inline bool word_release_plain(word_t *word)
 {
-    if (arch_load(word) != NATIVE_CLOSED)
+    if (UNLIKELY(arch_load(word) != NATIVE_CLOSED))
         return false;
     arch_store_release(word, 0);
     return true;

@@ -1,0 +1,105 @@
+#include "pace.h"
+
+#include "bits.h"
+#include "detour.h"
+#include "policy.h"
+#include "stripe.h"
+
+#ifndef WINDOW_SHIFT
+#define WINDOW_SHIFT 16 /* a window lasts 2^16 ns */
+#endif
+#ifndef WINDOWS_PER_TRIAL
+#define WINDOWS_PER_TRIAL 32
+#endif
+
+/* Patience can pay only where a thread collides many times in a window. */
+#define BUSY_WITHIN (1U << (WINDOW_SHIFT - 2))
+
+/* More turns than fit in a trial: the contention that began it has gone. */
+#define MOST_TURNS (1U << 16)
+
+enum {
+    EAGER_WINDOW,
+    PATIENT_WINDOW,
+    TRIAL_WINDOWS
+};
+
+/* One thread's record. Threads that share a stripe only make each other's votes noisy. */
+static struct tally {
+    volatile uintptr_t lock;
+    volatile uint32_t arrived; /* when it last entered the slow path: the clock's low bits */
+    volatile uint32_t turns;   /* releases since then */
+    volatile uint32_t window_turns[TRIAL_WINDOWS];
+    volatile uint32_t window_time[TRIAL_WINDOWS];
+    char padding[STRIPE_BYTES - sizeof(uintptr_t) - 6 * sizeof(uint32_t)];
+} tallies[STRIPES] LINE_ALIGNED;
+
+static uint32_t window_at(uint32_t time)
+{
+    return (time >> WINDOW_SHIFT) % WINDOWS_PER_TRIAL;
+}
+
+static void add(volatile uint32_t *cell, uint32_t amount)
+{
+    arch_store(cell, arch_load(cell) + amount);
+}
+
+static uint32_t drain(volatile uint32_t *cell)
+{
+    const uint32_t value = arch_load(cell);
+    arch_store(cell, 0);
+    return value;
+}
+
+static void vote(struct tally *mine, struct advice *advice)
+{
+    struct pace_sample samples[TRIAL_WINDOWS];
+    for (size_t window = 0; window < TRIAL_WINDOWS; window++) {
+        samples[window].turns = drain(&mine->window_turns[window]);
+        samples[window].time = drain(&mine->window_time[window]);
+    }
+    const uint32_t lean = arch_load(&advice->lean);
+    const uint32_t voted = policy_after_trial(lean, samples[EAGER_WINDOW], samples[PATIENT_WINDOW]);
+    if (voted != lean)
+        arch_store(&advice->lean, voted);
+}
+
+bool spk_pace_is_patient(const volatile void *lock, struct advice *advice, uint64_t now)
+{
+    struct tally *mine = &tallies[own_stripe()];
+    const uint32_t then = arch_load(&mine->arrived);
+    const uint32_t elapsed = (uint32_t)now - then;
+    const uint32_t turns = drain(&mine->turns);
+    const uint32_t window = window_at((uint32_t)now);
+    const bool same_lock = arch_load_wide(&mine->lock) == (uintptr_t)lock;
+
+    arch_store(&mine->arrived, (uint32_t)now);
+    arch_store_wide(&mine->lock, (uintptr_t)lock);
+
+    /* A longer gap means that the thread was off the CPU, which says nothing about polling. */
+    if (same_lock && turns && window_at(then) < TRIAL_WINDOWS && elapsed >> WINDOW_SHIFT == 0) {
+        add(&mine->window_turns[window_at(then)], turns);
+        add(&mine->window_time[window_at(then)], elapsed);
+    }
+
+    if (window >= TRIAL_WINDOWS) {
+        if (window_at(then) < TRIAL_WINDOWS) {
+            set_flag(detour_cell(lock), DETOUR_TRIAL, false);
+            vote(mine, advice);
+        }
+    } else if (same_lock && elapsed < BUSY_WITHIN) {
+        set_flag(detour_cell(lock), DETOUR_TRIAL, true);
+        return window == PATIENT_WINDOW;
+    }
+    return same_lock && policy_is_patient(arch_load(&advice->lean));
+}
+
+void spk_pace_count_turn(const volatile void *lock)
+{
+    struct tally *mine = &tallies[own_stripe()];
+    add(&mine->turns, 1);
+    if (arch_load(&mine->turns) > MOST_TURNS) {
+        arch_store(&mine->turns, 0);
+        set_flag(detour_cell(lock), DETOUR_TRIAL, false);
+    }
+}
