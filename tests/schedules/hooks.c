@@ -43,6 +43,8 @@ uint64_t seam_update(volatile void *cell, size_t size, const struct seam_change 
         seam_poke(cell, size, seam_changed(old, change));
         return old;
     }
+    if (memory_is_unused((uintptr_t)cell))
+        return seam_peek(cell, size);
     access_request(REQUEST_UPDATE, cell, size)->change = *change;
     return call_ask();
 }

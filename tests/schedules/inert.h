@@ -1,12 +1,13 @@
 /*
  * Included before every source, in place of the parts of the library that only look on: the
- * counters, the stuck-lock report and the contention report.
+ * counters and the two reports. The choice of polling pace is the scenario's.
  */
 #ifndef SCHEDULES_INERT_H
 #define SCHEDULES_INERT_H
 
 #define SPK_COUNTERS_H
 #define SPK_OBSERVER_H
+#define SPK_PACE_H
 #define SPK_STUCK_H
 
 struct observation {
@@ -17,11 +18,16 @@ struct observation {
 int inert(int first, ...);
 #define INERT(...) ((void)sizeof inert(0, __VA_ARGS__))
 
-#define spk_count(counter) ((void)0)
+extern int polls_patiently;
+
+#define spk_count(counter)       ((void)0)
+#define spk_pace_is_patient(...) (INERT(__VA_ARGS__), polls_patiently)
+#define spk_stuck_check(...)     (INERT(__VA_ARGS__), NEVER)
 
 #define observer_wait_begins    INERT
 #define observer_wait_ends      INERT
 #define observer_lock_gone      INERT
+#define spk_pace_count_turn     INERT
 #define spk_stuck_begin         INERT
 #define spk_stuck_end           INERT
 #define spk_stuck_note_holder   INERT

@@ -1,6 +1,7 @@
 #include "memory.h"
 
 #include "check.h"
+#include "detour.h"
 #include "hash.h"
 #include "rules.h"
 #include "target.h"
@@ -38,6 +39,7 @@ void memory_set_up(int processes, bool misaligned)
                 locks[lock][mapping] = arena[next++] + misaligned;
             } while (scatter((uintptr_t)locks[lock][mapping], 10) != hashes[mapping]);
         }
+    CHECK(detour_cell(locks[0][0]) == detour_cell(locks[1][0]));
 }
 
 void *memory_lock(int lock, int mapping)
@@ -84,6 +86,14 @@ static int find_cell(uintptr_t address)
 static int for_process(int cell, const struct thread *thread)
 {
     return memory_cells[cell].lock == NO_LOCK ? cell + thread->process : cell;
+}
+
+bool memory_is_unused(uintptr_t address)
+{
+    for (int mapping = 0; mapping < MAPPINGS; mapping++)
+        if (address == (uintptr_t)detour_cell(locks[0][mapping]))
+            return false;
+    return address - (uintptr_t)spk_detours < sizeof spk_detours;
 }
 
 bool memory_is_constant(uintptr_t address)

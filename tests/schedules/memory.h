@@ -30,6 +30,9 @@ void memory_set_up(int processes, bool misaligned);
 void *memory_lock(int lock, int mapping);
 void memory_declare_advice(const void *start, size_t size);
 
+/* Whether this is the detour cell of no lock in play, so that writing it can change nothing. */
+bool memory_is_unused(uintptr_t address);
+
 /* Whether nothing is known to write here, so that reading is not a step. */
 bool memory_is_constant(uintptr_t address);
 

@@ -1,10 +1,10 @@
 #include "replay.h"
 
 #include "care.h"
+#include "detour.h"
 #include "memory.h"
 #include "rules.h"
 #include "setup.h"
-#include "watch.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -38,13 +38,12 @@ bool schedule_parse(struct schedule *schedule, const char *text)
 static void tell_cell(const struct state *state, const struct thread *thread, int number)
 {
     const struct cell *cell = &memory_cells[number];
-    const uintptr_t watch = cell->address - (uintptr_t)spk_watches;
 
     if (cell->lock != NO_LOCK)
         printf("lock%d+%d", cell->lock,
                (int)(cell->address - (uintptr_t)memory_lock(cell->lock, 0)));
-    else if (watch < sizeof spk_watches)
-        printf("watch+%d", (int)(watch % sizeof *spk_watches));
+    else if (cell->address - (uintptr_t)spk_detours < sizeof spk_detours)
+        printf("detours");
     else if (cell->address == (uintptr_t)&spk_care)
         printf("care");
     else

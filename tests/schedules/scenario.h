@@ -23,7 +23,8 @@ enum option {
     NO_PARKING = 1 << 4,     /* SPINPARK_PARK=never */
     MISALIGNED = 1 << 5,
     ADVICE_STEPS = 1 << 6, /* accesses to advice are scheduling points too */
-    NO_FENCE = 1 << 7      /* the system has no asymmetric fence */
+    NO_FENCE = 1 << 7,     /* the system has no asymmetric fence */
+    PATIENT = 1 << 8       /* every wait polls patiently (lib/pace.h) */
 };
 
 /* Recognised at the seams, so that the lock can be retuned without touching them. */

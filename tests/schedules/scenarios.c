@@ -13,6 +13,8 @@ const struct scenario scenarios[] = {
     {"2-lock",       SHARED,    "LL LL",     2, 0,              ALL, 2, ANY,    PARKING | KEPT},
     {"2-try",        ANY_KIND,  "TL LT",     1, OVERDUE,        ALL, 2, ANY,    BUSY | KEPT},
     {"2-timed",      NATIVE,    "DL ZD",     1, 0,              ALL, 2, ANY,    PARKING | GAVE_UP},
+    {"2-patient",    NATIVE,    "LD L",      1, PATIENT,        ALL, 2, ANY,    PARKING | GAVE_UP},
+    {"2-patient",    PRELOADED, "LL L",      1, PATIENT,        ALL, 2, ANY,    PARKING | KEPT},
     {"2-advice",     ANY_KIND,  "LL LL",     1, ADVICE_STEPS,   ALL, 1, ANY,    PARKING},
     {"2-no-fence",   PLAIN,     "LL LL",     1, NO_FENCE,       ALL, 2, ANY,    PARKING},
     {"2-naps",       ANY_KIND,  "LL LL",     1, NAPS,           ALL, 2, ANY,    NAPPED | KEPT},

@@ -13,6 +13,7 @@
 struct scenario scenario;
 enum lock_kind scenario_kind;
 int thread_count;
+int polls_patiently;
 
 static struct thread threads[MOST_THREADS];
 static const struct action *actions[128];
@@ -72,6 +73,7 @@ static void configure_library(unsigned options)
     spk_setting_store(SETTING_RESCUE_AFTER, options & RESCUE ? 100 * MILLISECOND : NEVER);
     if (options & (NAPS | NO_PARKING))
         spk_setting_store(SETTING_PARK, options & NAPS ? PARK_SLEEP : PARK_NEVER);
+    polls_patiently = (options & PATIENT) != 0;
     spk_care_detect_sanitizer();
     spk_watch_allow_plain_release(!(options & ATOMIC_RELEASE));
 }
