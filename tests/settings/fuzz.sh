@@ -1,0 +1,30 @@
+#!/bin/sh
+# Fuzzes the settings parser. Arguments go to libFuzzer: try -max_total_time=600 -seed=0.
+set -eu
+root=$(cd "$(dirname "$0")/../.." && pwd)
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+build() {
+    clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o fuzz "$@"
+}
+
+echo 'int LLVMFuzzerTestOneInput(const char *d, unsigned long n) { return 0; }' >probe.c
+if ! build probe.c 2>/dev/null; then
+    echo "skipped: needs Clang with libFuzzer" >&2
+    exit 77
+fi
+
+# The parser uses no atomic, so the bare GNU ones will do on any CPU.
+printf '#include "gnu_atomics.h"\nstatic inline void arch_relax(void) {}\n' >arch.h
+build -I. -I"$root/arch" -I"$root/lib" -I"$root/tests/support" "$root/tests/settings/fuzz.c" \
+    "$root/lib/text.c" "$root/lib/settings/parse.c" "$root/lib/settings/schema.c"
+
+mkdir corpus
+count=0
+for sample in 20us '"0.02 ms"' 1m30s 1,500ms '20µs' never on 63 kernel r-%p.json SPINPARK_PARK; do
+    count=$((count + 1))
+    printf %s "$sample" >"corpus/$count"
+done
+./fuzz -seed=1 -max_total_time=2 -max_len=100 -verbosity=0 -detect_leaks=0 "$@" corpus
