@@ -16,27 +16,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#if defined(__GNUC__) && defined(__ELF__)
-/* The first priority open to programs, so that a static link starts us before their constructors.
- */
-#define AT_LOAD   __attribute__((constructor(101)))
-#define AT_UNLOAD __attribute__((destructor(101)))
-#elif defined(__GNUC__)
-#define AT_LOAD   __attribute__((constructor))
-#define AT_UNLOAD __attribute__((destructor))
-#else
-/* With IBM's xlc, link with -binitfini:spk_start:spk_stop. */
-#define AT_LOAD
-#define AT_UNLOAD
-#if defined(__HP_cc) || defined(__HP_aCC)
-#pragma INIT "spk_start"
-#pragma FINI "spk_stop"
-#elif defined(__SUNPRO_C)
-#pragma init(spk_start)
-#pragma fini(spk_stop)
-#endif
-#endif
-
 static const char version[] = SPINPARK_VERSION;
 
 static enum {
@@ -104,7 +83,7 @@ static void after_fork(void)
     errno = saved_errno;
 }
 
-AT_LOAD void spk_start(void)
+void spk_start(void)
 {
     const int saved_errno = errno;
     if (state != NOT_STARTED)
@@ -128,9 +107,38 @@ AT_LOAD void spk_start(void)
 }
 
 /* Takes nothing away from the locks, which other threads and later destructors may still use. */
-AT_UNLOAD void spk_stop(void)
+void spk_stop(void)
 {
     if (state == RUNNING && setting(SETTING_VERBOSE))
         say_counters();
     state = SILENT;
 }
+
+/* ---- Getting called. IBM's xlc has no way but to link with -binitfini:spk_start:spk_stop. ---- */
+
+#if defined(__GNUC__)
+
+#ifdef __ELF__
+#define EARLIEST (101) /* ahead of the program's own constructors, in a static link too */
+#else
+#define EARLIEST
+#endif
+
+/* Functions of their own, because GCC drops a priority that an earlier declaration lacks. */
+__attribute__((constructor EARLIEST)) static void at_load(void)
+{
+    spk_start();
+}
+
+__attribute__((destructor EARLIEST)) static void at_unload(void)
+{
+    spk_stop();
+}
+
+#elif defined(__HP_cc) || defined(__HP_aCC)
+#pragma INIT "spk_start"
+#pragma FINI "spk_stop"
+#elif defined(__SUNPRO_C)
+#pragma init(spk_start)
+#pragma fini(spk_stop)
+#endif

@@ -76,7 +76,16 @@ static size_t letters_in_common(struct span typed, struct span real, size_t widt
     return common;
 }
 
-/* By shared letters and pairs of letters. Unlike edit distance, that also places MAX_SPIN. */
+static size_t beginning_in_common(struct span typed, struct span real)
+{
+    const size_t most = (size_t)lesser(span_length(typed), span_length(real));
+    size_t common = 0;
+    while (common < most && upper(typed.start[common]) == real.start[common])
+        common++;
+    return common;
+}
+
+/* By shared letters, pairs and beginning. Unlike edit distance, that also places MAX_SPIN. */
 enum setting_id spk_setting_nearest(struct span name)
 {
     const struct span typed = without_prefix(name);
@@ -85,7 +94,8 @@ enum setting_id spk_setting_nearest(struct span name)
 
     for (int id = 0; id < SETTINGS; id++) {
         const struct span real = spk_span_of(spk_setting_rows[id].name);
-        const size_t common = letters_in_common(typed, real, 1) + letters_in_common(typed, real, 2);
+        const size_t common = letters_in_common(typed, real, 1) +
+                              letters_in_common(typed, real, 2) + beginning_in_common(typed, real);
         const size_t likeness = 1000 * common / (span_length(typed) + span_length(real) + 2);
         if (likeness > best) {
             best = likeness;

@@ -14,8 +14,8 @@ static void before_every_constructor(void)
     CHECK_EQUAL(spinpark_set("FAIR_AFTER", "3ms"), 0);
 }
 
-__attribute__((section(".preinit_array"), used)) static void (*const early)(void) =
-    before_every_constructor;
+__attribute__((section(".preinit_array"),
+               used)) static void (*const early)(void) = before_every_constructor;
 
 /* Runs with SPINPARK_FAIR_AFTER=9ms and SPINPARK_SPIN_MAX=9us. */
 int main(void)

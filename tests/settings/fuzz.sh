@@ -17,8 +17,8 @@ if ! build probe.c 2>/dev/null; then
 fi
 
 # The parser uses no atomic, so the bare GNU ones will do on any CPU.
-printf '#include "gnu_atomics.h"\nstatic inline void arch_relax(void) {}\n' >arch.h
-build -I. -I"$root/arch" -I"$root/lib" -I"$root/tests/support" "$root/tests/settings/fuzz.c" \
+echo '#include "gnu_atomics.h"' >arch.h
+build -w -I. -I"$root/arch" -I"$root/lib" -I"$root/tests/support" "$root/tests/settings/fuzz.c" \
     "$root/lib/text.c" "$root/lib/settings/parse.c" "$root/lib/settings/schema.c"
 
 mkdir corpus

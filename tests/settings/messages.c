@@ -48,7 +48,8 @@ TEST(a_message_is_one_line_without_control_characters)
 {
     static char endless[3000];
 
-    CHECK(strcmp(said("a\nb\033[2J\302\233 \302\265s %n"), "spinpark: a?b?[2J?? \302\265s %n\n") == 0);
+    CHECK(strcmp(said("a\nb\033[2J\302\233 \302\265s %n"), "spinpark: a?b?[2J?? \302\265s %n\n") ==
+          0);
     for (size_t length = 990; length < 1050; length++) {
         memset(endless, 'x', length);
         const char *line = said(endless);
@@ -61,6 +62,7 @@ TEST(a_broken_pipe_or_full_file_raises_no_signal)
 {
     struct rlimit usual;
     sigset_t signals;
+    sigset_t mask;
     int ends[2];
 
     handle_signal(SIGPIPE, SIG_DFL);
@@ -76,8 +78,8 @@ TEST(a_broken_pipe_or_full_file_raises_no_signal)
 
     /* The mask is as it was, and a signal that the program had coming is still its own. */
     CHECK(sigemptyset(&signals) == 0 && sigaddset(&signals, SIGPIPE) == 0);
-    CHECK_EQUAL(pthread_sigmask(SIG_BLOCK, &signals, &signals), 0);
-    CHECK(!sigismember(&signals, SIGPIPE) && !sigismember(&signals, SIGXFSZ));
+    CHECK_EQUAL(pthread_sigmask(SIG_BLOCK, &signals, &mask), 0);
+    CHECK(!sigismember(&mask, SIGPIPE) && !sigismember(&mask, SIGXFSZ));
     CHECK_EQUAL(raise(SIGPIPE), 0);
     say_into(ends[1], "lost");
     CHECK(sigpending(&signals) == 0 && sigismember(&signals, SIGPIPE));

@@ -42,22 +42,25 @@ static void refuses(enum setting_id id, const char *text, const char *reason)
     }
 }
 
-#define EACH(text, ...)                                                                            \
-    for (const char *const *(text) = (const char *const[]){__VA_ARGS__, NULL}; *(text); (text)++)
+/* Ends with NULL. */
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 TEST(times_are_taken_as_people_write_them)
 {
-    EACH(text, "20us", "20US", "20 us", "20\302\265s", "20\316\274s", "20\265s", "20\302\265S",
-         "0.02ms", ".02ms", "0,02ms", "0,020ms", "20000ns", "0.00002s", "020us", "+20us", "20.0us",
-         "20usec", "20 Microseconds", "  20us\t", "20us\r", "\"20us\"", "'20us'\r\n",
-         " \" 20 us \" ", "\"'20us'\"", "20\302\240us", "\342\200\23420us\342\200\235")
-    accepts(SETTING_SPIN_MAX, *text, 20 * MICROSECOND);
-    EACH(text, "0", "00", "0.0", "0s", "\"0\"")
-    accepts(SETTING_SPIN_MAX, *text, 0);
-    EACH(text, "90s", "1.5m", "1m30s", "1 min 30 sec", "0.025h")
-    accepts(SETTING_STUCK_AFTER, *text, 90 * SECOND);
-    EACH(text, "never", "NEVER", "off", "'no'", "none")
-    accepts(SETTING_FAIR_AFTER, *text, NEVER);
+    for (const char *const *text = LIST(
+             "20us", "20US", "20 us", "20\302\265s", "20\316\274s", "20\265s", "20\302\265S",
+             "0.02ms", ".02ms", "0,02ms", "0,020ms", "20000ns", "0.00002s", "020us", "+20us",
+             "20.0us", "20usec", "20 Microseconds", "  20us\t", "20us\r", "\"20us\"", "'20us'\r\n",
+             " \" 20 us \" ", "\"'20us'\"", "20\302\240us", "\342\200\23420us\342\200\235");
+         *text; text++)
+        accepts(SETTING_SPIN_MAX, *text, 20 * MICROSECOND);
+    for (const char *const *text = LIST("0", "00", "0.0", "0s", "\"0\""); *text; text++)
+        accepts(SETTING_SPIN_MAX, *text, 0);
+    for (const char *const *text = LIST("90s", "1.5m", "1m30s", "1 min 30 sec", "0.025h"); *text;
+         text++)
+        accepts(SETTING_STUCK_AFTER, *text, 90 * SECOND);
+    for (const char *const *text = LIST("never", "NEVER", "off", "'no'", "none"); *text; text++)
+        accepts(SETTING_FAIR_AFTER, *text, NEVER);
 
     accepts(SETTING_FAIR_AFTER, "365d", LONGEST_TIME);
     accepts(SETTING_FAIR_AFTER, "0.30000000000000004ms", 300 * MICROSECOND);
@@ -75,18 +78,22 @@ TEST(zero_turns_off_only_timers_that_are_off_by_default)
 
 TEST(bad_times_are_refused_with_the_reason)
 {
-    EACH(text, "20", "0.5", "1m30", "'20'")
-    refuses(SETTING_FAIR_AFTER, *text, "no unit");
-    EACH(text, "-1us", "-20", "\342\210\2221ms")
-    refuses(SETTING_FAIR_AFTER, *text, "negative");
-    EACH(text, "1,500ms", "20,000ns")
-    refuses(SETTING_FAIR_AFTER, *text, "ambiguous");
-    EACH(text, "366d", "365d1ns", "18446744073709551615ns", "18446744073709551636ns",
-         "18446744074s", "99999999999999999999999999999d")
-    refuses(SETTING_FAIR_AFTER, *text, "too large");
-    EACH(text, "us", "20xs", "20u", "20 u s", "2 0us", "20us x", "1e3ns", "0x10us", "1.2.3ms", "1.ms",
-         ".", "-", "+-1us", "1s1s", "1ms1s", "\"20us", "20us'", "20us # comment", "on", "%s%n")
-    refuses(SETTING_FAIR_AFTER, *text, "not understood");
+    for (const char *const *text = LIST("20", "0.5", "1m30", "'20'"); *text; text++)
+        refuses(SETTING_FAIR_AFTER, *text, "no unit");
+    for (const char *const *text = LIST("-1us", "-20", "\342\210\2221ms"); *text; text++)
+        refuses(SETTING_FAIR_AFTER, *text, "negative");
+    for (const char *const *text = LIST("1,500ms", "20,000ns"); *text; text++)
+        refuses(SETTING_FAIR_AFTER, *text, "ambiguous");
+    for (const char *const *text =
+             LIST("366d", "365d1ns", "18446744073709551615ns", "18446744073709551636ns",
+                  "18446744074s", "99999999999999999999999999999d");
+         *text; text++)
+        refuses(SETTING_FAIR_AFTER, *text, "too large");
+    for (const char *const *text = LIST("us", "20xs", "20u", "20 u s", "2 0us", "20us x", "1e3ns",
+                                        "0x10us", "1.2.3ms", "1.ms", ".", "-", "+-1us", "1s1s",
+                                        "1ms1s", "\"20us", "20us'", "20us # comment", "on", "%s%n");
+         *text; text++)
+        refuses(SETTING_FAIR_AFTER, *text, "not understood");
 
     refuses(SETTING_SPIN_MAX, "never", "not understood");
     refuses(SETTING_SPIN_MAX, "1.000000001s", "too large");
@@ -95,19 +102,18 @@ TEST(bad_times_are_refused_with_the_reason)
 
 TEST(switches_counts_choices_and_destinations)
 {
-    EACH(text, "1", "on", "ON", "True", "yes\r", "\"Yes\"")
-    {
+    for (const char *const *text = LIST("1", "on", "ON", "True", "yes\r", "\"Yes\""); *text;
+         text++) {
         accepts(SETTING_ADAPT, *text, 1);
         CHECK(spk_span_is(spk_parse_setting(&spk_setting_rows[SETTING_REPORT], *text).text,
                           "stderr"));
     }
-    EACH(text, "0", "off", "FALSE", " no ")
-    {
+    for (const char *const *text = LIST("0", "off", "FALSE", " no "); *text; text++) {
         accepts(SETTING_ADAPT, *text, 0);
         accepts(SETTING_REPORT, *text, 0);
     }
-    EACH(text, "2", "o", "on off", "onn", "1 on")
-    refuses(SETTING_ADAPT, *text, "not understood");
+    for (const char *const *text = LIST("2", "o", "on off", "onn", "1 on"); *text; text++)
+        refuses(SETTING_ADAPT, *text, "not understood");
 
     accepts(SETTING_SPINNERS, "63", 63);
     accepts(SETTING_SPINNERS, "Auto", COUNT_AUTO);
@@ -132,8 +138,8 @@ TEST(empty_is_unset_and_over_long_is_refused)
     memset(zeroes, '0', LONGEST_PATH);
 
     for (int id = 0; id < SETTINGS; id++) {
-        EACH(text, "", " ", "\r", "\"\"", " ' ' ")
-        CHECK(spk_parse_setting(&spk_setting_rows[id], *text).unset);
+        for (const char *const *text = LIST("", " ", "\r", "\"\"", " ' ' "); *text; text++)
+            CHECK(spk_parse_setting(&spk_setting_rows[id], *text).unset);
         refuses((enum setting_id)id, zeroes, "too long");
     }
     accepts(SETTING_REPORT, zeroes + 1, 1);
@@ -152,7 +158,8 @@ TEST(any_time_in_any_spelling_is_exact)
         char digits[32];
         char text[LONGEST_VALUE];
 
-        /* Moves the decimal point in the text, so that none of the parser's arithmetic is shared. */
+        /* Moves the decimal point in the text, so that none of the parser's arithmetic is shared.
+         */
         const int whole =
             snprintf(digits, sizeof digits, "%0*" PRIu64, 3 * symbol + 1, time) - 3 * symbol;
         snprintf(text, sizeof text, "%s%s%.*s%s%.9s%s%s%s%s", ANY_OF(blanks), quote, whole, digits,
