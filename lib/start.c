@@ -101,7 +101,7 @@ void spk_start(void)
         }
         if (setting(SETTING_VERBOSE))
             say_settings();
-        (void)0;
+        spk_observer_start();
     }
     errno = saved_errno;
 }

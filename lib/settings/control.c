@@ -62,7 +62,7 @@ EXPORTED int spinpark_set(const char *name, const char *value)
 
     /* Outside the mutex: this can wait for the loader, in which a constructor may be calling us. */
     if (running && (id == SETTING_REPORT || id == SETTING_REPORT_EVERY))
-        (void)0;
+        spk_observer_start();
     errno = saved_errno;
     return 0;
 }
