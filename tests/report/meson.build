@@ -1,0 +1,66 @@
+# The contention report, read back with jq.
+if not has_report or not find_program('jq', required: false).found()
+  test('report', find_program('sh'),
+    args: ['-c', 'echo "skipped: needs liburcu and jq"; exit 77'],
+    suite: 'report',
+  )
+  subdir_done()
+endif
+
+report_plugin = shared_module('report_plugin', 'plugin.c', dependencies: spinpark_dep)
+report_test_sources = files('contents.c', 'delivery.c', 'survival.c')
+report_test = executable('report_test', cases_main, report_test_sources, 'scene.c',
+  c_args: [
+    '-DPLUGIN="@0@"'.format(report_plugin.full_path()),
+    '-DVERSION_1_SAMPLE="@0@"'.format(meson.current_source_dir() / 'version-1.json'),
+  ],
+  dependencies: [spinpark_dep, support_dep, cc.find_library('dl', required: false)],
+)
+foreach name : run_command(list_cases, report_test_sources, check: true).stdout().split()
+  test(name, report_test,
+    args: name,
+    depends: [report_lib, report_plugin],
+    suite: 'report',
+    timeout: 90,
+  )
+endforeach
+
+# Sanitizers bring their own malloc, and must come before any preload.
+if not has_preload or get_option('b_sanitize') != 'none'
+  subdir_done()
+endif
+
+linked_statically = {
+  'link_with': spinpark_static,
+  'include_directories': public_inc,
+  'dependencies': support_dep,
+}
+two_kinds = executable('two_kinds', 'two_kinds.c', kwargs: linked_statically)
+report_programs = {
+  'loaded_only_when_asked_for': two_kinds,
+  'found_beside_a_statically_linked_program': two_kinds,
+  'two_copies_give_one_report': two_kinds,
+  'says_what_is_missing': two_kinds,
+  'a_malloc_that_takes_spinlocks': executable('spinning_malloc', 'spinning_malloc.c',
+    dependencies: support_dep,
+  ),
+  'a_program_that_uses_liburcu': executable('own_urcu', 'own_urcu.c',
+    dependencies: [spinpark_dep, support_dep, dependency('liburcu-bp', include_type: 'system')],
+  ),
+}
+if cc.has_link_argument('-static')
+  report_programs += {
+    'a_fully_static_program_says_so': executable('fully_static', 'two_kinds.c',
+      link_args: '-static',
+      kwargs: linked_statically,
+    ),
+  }
+endif
+foreach name, program : report_programs
+  test(name, find_program('programs.sh'),
+    args: [name, program, report_lib],
+    depends: preload_lib,
+    suite: 'report',
+    timeout: 60,
+  )
+endforeach
