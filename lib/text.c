@@ -74,7 +74,7 @@ void spk_text_add(struct text *text, const char *format, ...)
 
 void spk_text_add_time(struct text *text, uint64_t nanoseconds)
 {
-    static const char symbols[][3] = {"ns", "us", "ms", "s"};
+    static const char *const symbols[] = {"ns", "us", "ms", "s"};
     size_t symbol = 0;
     uint64_t unit = 1;
 

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #define STUCK_AFTER MS(10)
+#define WAITERS     8
 
 static int announcements;
 static spinpark_stuck_t latest;
@@ -51,11 +52,11 @@ static void *lock_and_end(void *lock)
 
 TEST(many_waiters_get_one_announcement_and_the_lock_is_not_stolen)
 {
-    struct waiter *waiters[8];
+    struct waiter *waiters[WAITERS];
 
     watch_with(record);
     subject_t *lock = new_held_lock(SUBJECT_PRIVATE);
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
+    for (size_t i = 0; i < WAITERS; i++)
         waiters[i] = start_waiter(lock, IN_THREAD);
 
     const spinpark_stuck_t stuck = await_announcement(1);
@@ -65,10 +66,10 @@ TEST(many_waiters_get_one_announcement_and_the_lock_is_not_stolen)
     CHECK_EQUAL(stuck.holder, thread_id());
     CHECK_EQUAL(stuck.holder_state, SPINPARK_HOLDER_ALIVE);
 
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
+    for (size_t i = 0; i < WAITERS; i++)
         CHECK(!PEEK(waiters[i]->finished));
     release(lock);
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
+    for (size_t i = 0; i < WAITERS; i++)
         CHECK_EQUAL(finish_waiter(waiters[i]), 0);
     CHECK(SPINPARK(on_stuck)(NULL) == record);
 }
