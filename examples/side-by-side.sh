@@ -15,6 +15,7 @@ build_targets() {
     build=$(cd "$build" && pwd)
     if ! {
         { [ -f "$build/build.ninja" ] || meson setup -Dtests=false "$build" "$root"; } &&
+            ninja -C "$build" build.ninja && # an old build directory may not know the targets
             meson compile -C "$build" "$@"
     } >"$build/side-by-side.log" 2>&1; then
         cat "$build/side-by-side.log" >&2

@@ -1,5 +1,6 @@
-# The benchmark uses Linux's affinity calls, and means nothing emulated or instrumented.
-if host_machine.system() != 'linux' or not is_plain_build
+# The benchmark needs Linux and glibc, and means nothing emulated or instrumented.
+if (host_machine.system() != 'linux' or not is_plain_build
+    or not cc.has_header('gnu/libc-version.h'))
   subdir_done()
 endif
 
@@ -9,14 +10,12 @@ bench_args = ['-D_GNU_SOURCE', '-DNDEBUG']
 bench_cpp = add_languages('cpp', required: false, native: false)
 absent = dependency('', required: false)
 ck = dependency('ck', required: false)
-adaptive = cc.has_header_symbol('pthread.h', 'PTHREAD_MUTEX_ADAPTIVE_NP', args: bench_args)
 
 # label: [source, dependency, arguments]
 bench_peers = {
   'pthread_spin': ['spin.c', threads, []],
   'pthread_mutex': ['mutex.c', threads, []],
-  'adaptive_mutex': ['mutex.c', adaptive ? threads : absent,
-    ['-DMUTEX_TYPE=PTHREAD_MUTEX_ADAPTIVE_NP']],
+  'adaptive_mutex': ['mutex.c', threads, ['-DMUTEX_TYPE=PTHREAD_MUTEX_ADAPTIVE_NP']],
   'nsync': ['nsync.c', cc.find_library('nsync', has_headers: 'nsync_mu.h', required: false), []],
   'abseil': ['abseil.cpp',
     bench_cpp ? dependency('absl_synchronization', method: 'pkg-config', required: false) : absent, []],
@@ -27,7 +26,7 @@ bench_peers = {
   'select': ['select.c', threads, []],
 }
 
-# label: its shared object, or false
+# label: the shared objects that it needs, the lock's own first; none if it cannot be built
 bench_locks = {
   'spinpark': [spinpark_lib],
   'preload': has_preload ? [preload_lib] : [],

@@ -38,7 +38,7 @@ make_control_group() {
 describe_machine() {
     printf 'Measured on %s CPUs (%s), Linux %s, %s, with %s.\n' "$(nproc)" \
         "$(sed -n '/^model name/{s/.*: //p;q;}' /proc/cpuinfo | grep . || uname -m)" \
-        "$(uname -r | cut -d - -f 1)" "$(getconf GNU_LIBC_VERSION 2>/dev/null || echo 'not glibc')" \
+        "$(uname -r | cut -d - -f 1)" "$(getconf GNU_LIBC_VERSION)" \
         "$("${CC:-cc}" --version | head -n 1)"
 }
 

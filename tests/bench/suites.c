@@ -34,7 +34,7 @@ const struct heat heats[] = {
     {"fairness", "32xt", "1000/1000:timed", OURS, "", "nsync", 5, 400},
     {"shared", "4xp", "20000/0", "spinpark", "", "pthread_mutex", 3, 200},
     {"adaptation", "1xt 8xt", LOADS(""), "spinpark", FIXED, "", 13, 24},
-    {"adaptation", "8xt", OPPOSITE_PHASES, "spinpark", FIXED, "", 9, 96},
+    {"adaptation", "8xt", OPPOSITE_PHASES, "spinpark", FIXED, "", 13, 96},
 
     /* What programs do to a drop-in lock. */
     {"confined", "8t", "100/300:onecpu-late", OURS, "", "pthread_mutex", 7, 40},

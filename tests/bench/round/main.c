@@ -184,9 +184,7 @@ int main(int argc, char **argv)
     round->slots = allocate(cell.locks * sizeof *round->slots, cell.processes);
     round->workers = allocate(cell.workers * sizeof *round->workers, cell.processes);
 
-#ifdef M_TOP_PAD
     mallopt(M_TOP_PAD, 0); /* or the heap's first, generous growth would count as the library's */
-#endif
     double metrics[METRICS] = {[MEMORY] = -writable_kib()};
     round->peer = load_lock(argv[1]);
     for (unsigned i = 0; i < cell.locks; i++)
