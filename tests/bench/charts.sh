@@ -12,5 +12,5 @@ command -v gnuplot >/dev/null || "$here/../../tools/bootstrap.sh" bench
 data=$(awk -f "$here/cells.awk" -f "$here/charts.awk" "$csv")
 cd "$directory"
 printf '%s\n' "$data" |
-    gnuplot -e "set encoding utf8; format = '${3:-svg}'" /dev/stdin "$here/charts.gnuplot"
+    LC_ALL=C.UTF-8 gnuplot -e "set encoding utf8; format = '${3:-svg}'" /dev/stdin "$here/charts.gnuplot"
 echo "Drew $PWD/bench-*.${3:-svg}"
