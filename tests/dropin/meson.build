@@ -19,16 +19,14 @@ own_malloc_habits = files('footprint.c', 'own_malloc.c')
 set_id_habits = files('set_id.c')
 plugin_habits = files('plugins.c')
 
-dl = cc.find_library('dl', required: false)
 dropin_support = static_library('dropin_support', cases_main, 'program.c', 'step.c',
   dependencies: support_dep,
 )
 dropin_dep = declare_dependency(
   link_whole: dropin_support,
   include_directories: public_inc,
-  dependencies: [support_dep, dl],
+  dependencies: [support_dep, dlopen_dep],
 )
-as_preloaded = declare_dependency(compile_args: '-DSUBJECT_PRELOADED')
 
 # Files that the cases load or run. One that this build cannot make is left out, and they skip.
 fixtures = {
@@ -45,7 +43,7 @@ if has_preload
   fixtures += {
     'PLUGIN_PTHREAD': shared_module('plugin_pthread', 'plugin.c',
       include_directories: public_inc,
-      dependencies: [support_dep, as_preloaded, dl],
+      dependencies: [support_dep, preloaded_dep],
     ),
   }
 endif
@@ -55,14 +53,14 @@ if is_plain_build and cc.links('int main(void) { return 0; }', args: '-fsanitize
     compile_args: '-fsanitize=thread',
     link_args: '-fsanitize=thread',
     include_directories: public_inc,
-    dependencies: [support_dep, dl],
+    dependencies: [support_dep, dlopen_dep],
   )
   fixtures += {'RACE_NATIVE': executable('race_native', 'race.c',
     dependencies: [sanitized, spinpark_dep],
   )}
   if has_preload
     fixtures += {'RACE_PRELOADED': executable('race_preloaded', 'race.c',
-      dependencies: [sanitized, as_preloaded],
+      dependencies: [sanitized, preloaded_dep],
     )}
   endif
 endif
@@ -75,11 +73,11 @@ programs = {
 }
 if has_preload
   programs += {
-    'preloaded': [habits + libc_habits + plugin_habits, [as_preloaded], true],
-    'preloaded_malloc': [own_malloc_habits, [as_preloaded], true],
+    'preloaded': [habits + libc_habits + plugin_habits, [preloaded_dep], true],
+    'preloaded_malloc': [own_malloc_habits, [preloaded_dep], true],
     'linked_with_preload': [
       files('libc_encoding.c') + set_id_habits,
-      [as_preloaded, declare_dependency(link_with: preload_lib)],
+      [preloaded_dep, declare_dependency(link_with: preload_lib)],
       false,
     ],
   }

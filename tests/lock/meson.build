@@ -3,6 +3,7 @@ lock_test_sources = cases_main + files(
   'basics.c',
   'exclusion.c',
   'fairness.c',
+  'ordering.c',
   'parking.c',
   'spinning.c',
   'stats.c',

@@ -1,0 +1,97 @@
+/* The processes and threads that take the locks. */
+#include "soak.h"
+
+struct guarded private_locks[LOCKS];
+
+static struct process *process;
+
+/* The same for every thread of the round. */
+struct round {
+    struct guarded *locks;
+    uint32_t lock_count;
+    uint32_t turns;
+    uint32_t longest_hold; /* in iterations of an empty loop */
+};
+
+static struct round draw_round(uint64_t *random)
+{
+    struct round round;
+    round.locks = draw(random, 2) && locks_are_shared() ? epoch->shared_locks : private_locks;
+    round.lock_count = 1 + draw(random, LOCKS);
+    round.turns = 1U << draw(random, 17);
+    round.longest_hold = round.turns > 1024 ? 16 : 1U << draw(random, 13);
+    return round;
+}
+
+static void acquire(struct actor *self, subject_t *lock)
+{
+    const uint32_t way = draw(&self->random, 64);
+    if (way == 0 && SUBJECT(trylock)(lock) == 0)
+        return;
+#ifndef SUBJECT_PRELOADED
+    if (way == 1 && spinpark_lock_for(lock, UINT64_C(1) << draw(&self->random, 20)) == 0)
+        return;
+#endif
+    take(lock);
+}
+
+static void play(struct actor *self, struct round round)
+{
+    for (uint32_t turn = 0; turn < round.turns; turn++) {
+        struct guarded *guarded = &round.locks[draw(&self->random, round.lock_count)];
+        acquire(self, &guarded->lock);
+
+        const uint64_t count = guarded->count;
+        for (volatile uint32_t delay = draw(&self->random, round.longest_hold); delay > 0; delay--)
+            continue;
+        /* About once a round, so that even the shortest make waiters park. */
+        if (draw(&self->random, round.turns * THREADS) == 0)
+            sleep_ns(US(draw(&self->random, 200)));
+        CHECK_EQUAL(guarded->count, count);
+
+        count_turn(self, guarded);
+        release(&guarded->lock);
+    }
+}
+
+static void *run_worker(void *actor)
+{
+    uint64_t common_random = epoch->seed;
+
+    for (int round = 1; round <= epoch->rounds; round++) {
+        play(actor, draw_round(&common_random));
+        pthread_barrier_wait(&epoch->round_end);
+        if (actor == process->workers)
+            POST(process->rounds_done, round);
+    }
+    return NULL;
+}
+
+void *run_process(void *own)
+{
+    process = own;
+    alarm(HANG_SECONDS);
+    prepare_mischief();
+    for (int i = 0; i < LOCKS; i++)
+        CHECK_EQUAL(SUBJECT(init)(&private_locks[i].lock, SUBJECT_PRIVATE), 0);
+    for (int i = 0; i < THREADS; i++)
+        process->threads[i] = start_thread(run_worker, &process->workers[i]);
+
+    /* Mischief only follows progress, since a signal would free a stranded sleeper. */
+    for (int seen = -1; seen < epoch->rounds; sleep_ns(US(draw(&process->main.random, 2000)))) {
+        const int rounds_done = PEEK(process->rounds_done);
+        if (rounds_done != seen && rounds_done < epoch->rounds)
+            make_mischief(process);
+        seen = rounds_done;
+    }
+
+    for (int i = 0; i < THREADS; i++)
+        join_thread(process->threads[i]);
+    check_mischief();
+    process->stats = counters();
+    for (int i = 0; i < LOCKS; i++) {
+        check_idle(&private_locks[i].lock);
+        process->private_count += private_locks[i].count;
+    }
+    return NULL;
+}
