@@ -42,7 +42,7 @@ run_suites() {
     ninja -C "build-$1" >"$scratch/log" || { cat "$scratch/log" && false; }
     rm -f "build-$1/meson-logs/testlog.json"
     unrandomised meson test -C "build-$1" --no-rebuild --quiet --print-errorlogs \
-        --num-processes $((2 * $(nproc))) || true # the tally decides
+        --num-processes $((2 * $(nproc))) | grep -v ' SKIP ' || true # the tally decides
     tests/tally.sh "build-$1/meson-logs/testlog.json" >"$scratch/$1.tally" || true
 }
 

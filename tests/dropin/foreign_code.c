@@ -28,8 +28,6 @@ TEST(private_lock_in_shared_memory_wakes_other_processes_and_mappings)
 
 static void check_exclusion_with(struct member stranger, enum place place)
 {
-    if (SANITIZED)
-        skip("sanitizers cannot see libc's own locking");
     set("SPINPARK_RESCUE_AFTER", "2ms");
     struct crowd *crowd = new_crowd(PTHREAD_PROCESS_SHARED);
     add_member(crowd, place, stranger);
@@ -92,8 +90,6 @@ static void check_sleepers_recover(int (*free_lock)(pthread_spinlock_t *lock))
     pthread_spinlock_t *lock = new_held_lock(PTHREAD_PROCESS_PRIVATE);
     struct waiter *waiters[3];
 
-    if (SANITIZED)
-        skip("sanitizers cannot see libc's own locking");
     for (size_t i = 0; i < COUNT_OF(waiters); i++)
         waiters[i] = park_waiter(lock, IN_THREAD);
     let_sleep_deepen();

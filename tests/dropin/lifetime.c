@@ -15,7 +15,7 @@ static void contend(void)
 
 static struct waiter *early_waiter;
 
-#if defined(__GLIBC__) && !SANITIZED
+#if defined(__GLIBC__)
 static void before_any_constructor(int argc, char **argv)
 {
     if (argc == 2 && strcmp(argv[1], "locks_work_before_any_constructor_has_run") == 0) {
@@ -31,7 +31,7 @@ __attribute__((section(".preinit_array"),
 TEST(locks_work_before_any_constructor_has_run)
 {
     if (!early_waiter)
-        skip("needs glibc's .preinit_array, the case's name as argument, and no sanitizer");
+        skip("needs glibc's .preinit_array and the name of the case as argument");
     /* This one went to sleep before the library started, and is woken after. */
     const uint64_t wakes = counters().wakes;
     hand_over(early_waiter->lock, early_waiter);
@@ -47,8 +47,6 @@ static ssize_t contend_on_flush(void *cookie, const char *data, size_t size)
 
 TEST(locks_work_after_every_destructor_has_run)
 {
-    if (SANITIZED)
-        skip("sanitizers have shut down by then");
     /* exit() flushes streams last of all. */
     FILE *stream = fopencookie(NULL, "w", (cookie_io_functions_t){.write = contend_on_flush});
     CHECK(stream && fputc('x', stream) != EOF);
@@ -57,8 +55,6 @@ TEST(locks_work_after_every_destructor_has_run)
 
 TEST(program_exits_while_threads_contend)
 {
-    if (SANITIZED)
-        skip("sanitizers object to threads that are never joined");
     CHECK(park_waiter(new_held_lock(SUBJECT_PRIVATE), IN_THREAD));
     await_first_turns(add_members(new_crowd(SUBJECT_PRIVATE), IN_THREAD, 4));
     exit(EXIT_SUCCESS);
@@ -78,8 +74,6 @@ static void restart_beside_jemalloc(const char *test_case, const char *before, c
     char libraries[4096];
     const char *preload = getenv("LD_PRELOAD");
 
-    if (SANITIZED)
-        skip("a sanitizer brings its own malloc");
     (void)snprintf(libraries, sizeof libraries, "%s %s %s", before, preload ? preload : "", after);
     CHECK_EQUAL(setenv("LD_PRELOAD", libraries, 1), 0);
     CHECK_EQUAL(setenv("SPINPARK_VERBOSE", "1", 1), 0);

@@ -4,20 +4,21 @@ if os_name != 'futex'
   subdir_done()
 endif
 
-habits = files(
-  'forks.c',
-  'instructions.c',
-  'lifetime.c',
-  'lost_threads.c',
-  'ownership.c',
-  'sandboxes.c',
-  'scheduling.c',
-  'signals.c',
-)
-libc_habits = files('foreign_code.c', 'libc_encoding.c')
+habits = files('forks.c', 'lost_threads.c', 'ownership.c', 'scheduling.c', 'signals.c')
+libc_habits = files('libc_encoding.c')
 own_malloc_habits = files('footprint.c', 'own_malloc.c')
 set_id_habits = files('set_id.c')
 plugin_habits = files('plugins.c')
+
+# A sanitizer has its own instructions, system calls, start-up, malloc and pthread_spin_*.
+is_sanitized = get_option('b_sanitize') != 'none'
+if not is_sanitized
+  habits += files('instructions.c', 'lifetime.c', 'sandboxes.c')
+endif
+# ThreadSanitizer cannot see libc's own locking.
+if not get_option('b_sanitize').contains('thread')
+  libc_habits += files('foreign_code.c')
+endif
 
 dropin_support = static_library('dropin_support', cases_main, 'program.c', 'step.c',
   dependencies: support_dep,
@@ -67,7 +68,7 @@ endif
 
 # name: [sources, dependencies, whether it runs under LD_PRELOAD]
 programs = {
-  'native': [habits + set_id_habits, [spinpark_dep], false],
+  'native': [habits + (is_sanitized ? [] : set_id_habits), [spinpark_dep], false],
   'native_malloc': [own_malloc_habits, [spinpark_dep], false],
   'host': [plugin_habits, [], false],
 }
@@ -84,8 +85,8 @@ if has_preload
 endif
 
 foreach way, recipe : programs
-  if way.endswith('_malloc') and get_option('b_sanitize') != 'none'
-    continue # a sanitizer brings its own malloc
+  if is_sanitized and way not in ['native', 'host', 'preloaded']
+    continue
   endif
   program = executable('dropin_' + way, recipe[0],
     dependencies: [dropin_dep, recipe[1]],

@@ -13,8 +13,6 @@ static uint32_t verdict;
 
 static void enter_sandbox(void)
 {
-    if (SANITIZED)
-        skip("sanitizers make system calls of their own");
     sandbox(filtered_call, verdict, SANDBOX_ALLOW);
 }
 

@@ -28,8 +28,6 @@ TEST(set_user_id_program_ignores_the_environment)
         check_idle(new_lock(SUBJECT_PRIVATE));
         return;
     }
-    if (SANITIZED)
-        skip("sanitizers cannot inspect a set-ID process");
     CHECK_EQUAL(setenv("SPINPARK_PARK", "never", 1), 0);
     CHECK_EQUAL(setenv("SPINPARK_STRICT", "on", 1), 0);
     CHECK_EQUAL(setenv("SPINPARK_SPIN_MAX", "nonsense", 1), 0);

@@ -37,8 +37,8 @@ TEST(signal_flood_does_not_put_off_the_rescue)
     subject_t *lock = new_held_lock(SUBJECT_PRIVATE);
     subject_t idle;
 
-    if (SANITIZED)
-        skip("sanitizers cannot see a release by hand");
+    if (THREAD_SANITIZED)
+        skip("ThreadSanitizer cannot see a release by hand");
     CHECK_EQUAL(SUBJECT(init)(&idle, SUBJECT_PRIVATE), 0);
     handle_signal(SIGUSR1, ignore);
     struct waiter *waiter = park_waiter(lock, IN_THREAD);
@@ -61,8 +61,8 @@ static void take_inner_lock(int number)
 
 TEST(handler_waits_for_one_lock_while_its_thread_waits_for_another)
 {
-    if (SANITIZED)
-        skip("sanitizers hold back a signal until the wait is over");
+    if (THREAD_SANITIZED)
+        skip("ThreadSanitizer holds back a signal until the wait is over");
     subject_t *outer_lock = new_held_lock(SUBJECT_PRIVATE);
     inner_lock = new_held_lock(SUBJECT_PRIVATE);
 

@@ -40,8 +40,8 @@ TEST(two_mappings_of_one_lock_exclude_each_other)
     struct crowd *crowd = init_crowd(map_shared(sizeof *crowd, file), SPINPARK_SHARED);
     struct crowd *alias = map_shared(sizeof *crowd, file);
 
-    if (SANITIZED)
-        skip("sanitizers take two addresses for two locks");
+    if (THREAD_SANITIZED)
+        skip("ThreadSanitizer takes two addresses for two locks");
     turn_rescue_off();
     for (int i = 0; i < 3; i++)
         add_member(crowd, IN_THREAD, (struct member){.lock = &alias->tally.lock});

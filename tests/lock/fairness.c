@@ -59,8 +59,8 @@ static void freeze(int number)
 /* Leaves the lock idle, with a waiter that cannot run. */
 static struct waiter *stall_waiter(const char *fair_after, enum place place)
 {
-    if (SANITIZED && place == IN_THREAD)
-        skip("sanitizers hold back a signal until the wait is over");
+    if (THREAD_SANITIZED && place == IN_THREAD)
+        skip("ThreadSanitizer holds back a signal until the wait is over");
     spinpark_t *lock = new_held_lock(place == IN_THREAD ? 0 : SPINPARK_SHARED);
 
     turn_rescue_off();

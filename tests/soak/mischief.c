@@ -130,7 +130,7 @@ static void kill_a_thread(void)
 
 static void lock_through_libc(void)
 {
-#if defined(SUBJECT_PRELOADED) && !SANITIZED
+#if defined(SUBJECT_PRELOADED) && !THREAD_SANITIZED
     struct guarded *guarded = &(choose(2) ? epoch->shared_locks : private_locks)[choose(LOCKS)];
     CHECK_EQUAL(LIBC(pthread_spin_lock)(&guarded->lock), 0);
     count_turn(&process->main, guarded);

@@ -17,10 +17,20 @@
 #define PEEK(flag)        __atomic_load_n(&(flag), __ATOMIC_ACQUIRE)
 #define POST(flag, value) __atomic_store_n(&(flag), value, __ATOMIC_RELEASE)
 
-#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+#ifdef __has_feature
+#define CLANG_HAS(feature) __has_feature(feature)
+#else
+#define CLANG_HAS(feature) 0
+#endif
+
+#if defined(__SANITIZE_THREAD__) || CLANG_HAS(thread_sanitizer)
+#define THREAD_SANITIZED 1
+#else
+#define THREAD_SANITIZED 0
+#endif
+
+#if THREAD_SANITIZED || defined(__SANITIZE_ADDRESS__) || CLANG_HAS(address_sanitizer)
 #define SANITIZED 1
-#elif defined(__has_feature)
-#define SANITIZED (__has_feature(thread_sanitizer) || __has_feature(address_sanitizer))
 #else
 #define SANITIZED 0
 #endif
