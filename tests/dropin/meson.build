@@ -4,31 +4,30 @@ if os_name != 'futex'
   subdir_done()
 endif
 
-habits = files(
-  'forks.c',
-  'instructions.c',
-  'lifetime.c',
-  'lost_threads.c',
-  'ownership.c',
-  'sandboxes.c',
-  'scheduling.c',
-  'signals.c',
-)
-libc_habits = files('foreign_code.c', 'libc_encoding.c')
+habits = files('forks.c', 'lost_threads.c', 'ownership.c', 'scheduling.c', 'signals.c')
+libc_habits = files('libc_encoding.c')
 own_malloc_habits = files('footprint.c', 'own_malloc.c')
 set_id_habits = files('set_id.c')
 plugin_habits = files('plugins.c')
 
-dl = cc.find_library('dl', required: false)
+# A sanitizer has its own instructions, system calls, start-up, malloc and pthread_spin_*.
+is_sanitized = get_option('b_sanitize') != 'none'
+if not is_sanitized
+  habits += files('instructions.c', 'lifetime.c', 'sandboxes.c')
+endif
+# ThreadSanitizer cannot see libc's own locking.
+if not get_option('b_sanitize').contains('thread')
+  libc_habits += files('foreign_code.c')
+endif
+
 dropin_support = static_library('dropin_support', cases_main, 'program.c', 'step.c',
   dependencies: support_dep,
 )
 dropin_dep = declare_dependency(
   link_whole: dropin_support,
   include_directories: public_inc,
-  dependencies: [support_dep, dl],
+  dependencies: [support_dep, dlopen_dep],
 )
-as_preloaded = declare_dependency(compile_args: '-DSUBJECT_PRELOADED')
 
 # Files that the cases load or run. One that this build cannot make is left out, and they skip.
 fixtures = {
@@ -45,7 +44,7 @@ if has_preload
   fixtures += {
     'PLUGIN_PTHREAD': shared_module('plugin_pthread', 'plugin.c',
       include_directories: public_inc,
-      dependencies: [support_dep, as_preloaded, dl],
+      dependencies: [support_dep, preloaded_dep],
     ),
   }
 endif
@@ -55,39 +54,39 @@ if is_plain_build and cc.links('int main(void) { return 0; }', args: '-fsanitize
     compile_args: '-fsanitize=thread',
     link_args: '-fsanitize=thread',
     include_directories: public_inc,
-    dependencies: [support_dep, dl],
+    dependencies: [support_dep, dlopen_dep],
   )
   fixtures += {'RACE_NATIVE': executable('race_native', 'race.c',
     dependencies: [sanitized, spinpark_dep],
   )}
   if has_preload
     fixtures += {'RACE_PRELOADED': executable('race_preloaded', 'race.c',
-      dependencies: [sanitized, as_preloaded],
+      dependencies: [sanitized, preloaded_dep],
     )}
   endif
 endif
 
 # name: [sources, dependencies, whether it runs under LD_PRELOAD]
 programs = {
-  'native': [habits + set_id_habits, [spinpark_dep], false],
+  'native': [habits + (is_sanitized ? [] : set_id_habits), [spinpark_dep], false],
   'native_malloc': [own_malloc_habits, [spinpark_dep], false],
   'host': [plugin_habits, [], false],
 }
 if has_preload
   programs += {
-    'preloaded': [habits + libc_habits + plugin_habits, [as_preloaded], true],
-    'preloaded_malloc': [own_malloc_habits, [as_preloaded], true],
+    'preloaded': [habits + libc_habits + plugin_habits, [preloaded_dep], true],
+    'preloaded_malloc': [own_malloc_habits, [preloaded_dep], true],
     'linked_with_preload': [
       files('libc_encoding.c') + set_id_habits,
-      [as_preloaded, declare_dependency(link_with: preload_lib)],
+      [preloaded_dep, declare_dependency(link_with: preload_lib)],
       false,
     ],
   }
 endif
 
 foreach way, recipe : programs
-  if way.endswith('_malloc') and get_option('b_sanitize') != 'none'
-    continue # a sanitizer brings its own malloc
+  if is_sanitized and way not in ['native', 'host', 'preloaded']
+    continue
   endif
   program = executable('dropin_' + way, recipe[0],
     dependencies: [dropin_dep, recipe[1]],
