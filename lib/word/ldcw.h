@@ -20,6 +20,7 @@
 
 #include "os/latch.h"
 #include "os/nameplate.h"
+#include "settings/settings.h"
 
 #include <stddef.h>
 
@@ -85,7 +86,7 @@ static inline bool ldcw_take(word_t *word, unsigned marks)
     if (!latch_try(word->latch))
         return false;
     /* It may have become kept since the caller looked, and others may be asleep on that. */
-    if (arch_load(&word->turn) & TURN_KEPT)
+    if ((arch_load(&word->turn) & TURN_KEPT) && setting(SETTING_PARK) == PARK_KERNEL)
         marks |= MARK_SLEEPERS;
     const uint32_t turn = ldcw_next_turn(word, TURN_OPEN);
     ldcw_add_marks(word, turn, marks);
