@@ -35,7 +35,7 @@ verdict() {
     else
         failed=$((failed + 1))
         echo "FAILED: $subject: $*"
-        grep "^${2-}:" "$scratch/listing" || true
+        grep "^${2-}:" "$scratch/listing" | cut -c 1-1000
     fi
 }
 
@@ -124,15 +124,14 @@ done
 # ---- Itanium: no compiler is to be had, so PowerPC's fills in the register numbers ----
 
 itanium() {
-    subject="ia64 $*" triplet=$1 && shift
+    subject="ia64 by $1" triplet=$1
     compile ia64 "$triplet-gcc" -E tests/cross/operations.c | sed 's/"ar.ccv",//' >"$scratch/ia64.i"
     "$triplet-gcc" -O2 -mregnames -S "$scratch/ia64.i" -o - |
         awk '/^[a-z_]+:$/ { print ";; .align 32"; print }
              /^ # 0 ""/ { inside = 0 }
              inside { gsub(/%r/, "r"); print }
              /^ # [0-9]+ ".*" 1$/ { inside = 1 }' >"$scratch/assembly"
-    verdict ia64-linux-gnu-as --fatal-warnings -xexplicit "$@" "$scratch/assembly" \
-        -o "$scratch/object"
+    verdict ia64-linux-gnu-as --fatal-warnings -xexplicit "$scratch/assembly" -o "$scratch/object"
     disassemble ia64-linux-gnu
     verdict has test_and_set_acquire 'mov.m ar.ccv=.* cmpxchg4.acq '
     verdict has cas_acquire 'zxt4 .* mov.m ar.ccv=.* cmpxchg4.acq '
@@ -143,10 +142,10 @@ itanium() {
     verdict has relax 'hint'
 }
 
-itanium powerpc64le-linux-gnu -mlp64
+itanium powerpc64le-linux-gnu
 verdict has cas_wide 'cmpxchg8.acq '
 verdict lacks cas_acquire addp4
-itanium powerpc-linux-gnu -milp32
+itanium powerpc-linux-gnu
 verdict has cas_wide 'cmpxchg4.acq '
 for operation in cas_wide cas_acquire cas_release store_release exchange_release; do
     verdict has $operation addp4
@@ -157,7 +156,7 @@ done
 kernel_cas='[^;]*(__sync_|__atomic_|be,l b0\(sr2)'
 subject=hppa
 compile hppa hppa-linux-gnu-gcc -DSPINPARK_NATIVE_WORD='"word/ldcw.h"' -DSPINPARK_VERSION='""' \
-    -Itests/ports/systems/hpux -nostdlib -r -o "$scratch/object" lib/*.c lib/settings/*.c \
+    -Itests/ports/systems/hpux -fPIC -shared -o "$scratch/object" lib/*.c lib/settings/*.c \
     lib/os/hpux.c lib/os/queue.c lib/os/unix.c
 disassemble hppa-linux-gnu
 verdict has spinpark_lock ldcw

@@ -1,0 +1,132 @@
+#!/bin/sh
+# usage: tests/cross/run.sh [TARGET]...
+#
+# Builds and tests the ports that the default build leaves out, all of them unless some are named.
+# Each builds in build-cross/TARGET, and leaves its log beside that.
+set -eu
+
+TARGETS='hppa aarch64 ppc64 ppc64le ppc riscv64 s390x i386 i386-time64 musl generic read-first
+         instructions cc cc-plain cc-hp-ia64 cc-hp-ia64-ilp32 cc-hp-hppa cc-xlc cc-xlc-32 cc-narrow-ao'
+
+cd "$(dirname "$0")/../.."
+root=$(pwd)
+vendors=$root/tests/cross/vendors
+systems=$root/tests/ports/systems
+
+# usage: with_meson 'DIRECTORIES UNDER tests/' 'SUITES' [OPTION]...
+with_meson() {
+    directories=$1 suites=$2 && shift 2
+    [ -f "$build/build.ninja" ] || meson setup "$build" -Dsuites="$directories" -Dwerror=true \
+        -Ddebug=false -Dreport=disabled "$@"
+    set --
+    for suite in $suites; do
+        set -- "$@" --suite "$suite"
+    done
+    rm -f "$build/meson-logs/testlog.json"
+    meson test -C "$build" --print-errorlogs "$@" || true # the tally decides
+    tests/tally.sh "$build/meson-logs/testlog.json"
+}
+
+with_preload() {
+    with_meson lock,dropin 'lock dropin' "$@"
+}
+
+# usage: with_cc COMPILER ARCH OS [FLAG]...
+# Runs the recipe. AIX and HP-UX are the simulated ones.
+with_cc() {
+    CC=$1 ARCH=$2 OS=$3 LDFLAGS='' && shift 3
+    CFLAGS="$* -Wall -Wextra -Werror"
+    case $OS in
+    aix | hpux)
+        CFLAGS="$CFLAGS -D_GNU_SOURCE -I$systems/$OS" LDFLAGS="$systems/kernel.c $systems/$OS.c"
+        [ "$OS" = hpux ] || CFLAGS="$CFLAGS -include $systems/aix/spinlock.h"
+        ;;
+    esac
+    export CC ARCH OS CFLAGS LDFLAGS RUN SIMULATE_AWKWARDLY=1
+    tools/build-with-cc.sh "$build"
+    echo '1 passed, 0 failed, 0 skipped'
+}
+
+# The suite `lock`, on the library that with_cc built.
+# shellcheck disable=SC2086 # lists of words
+and_lock_suite() {
+    $CC $CFLAGS -D_GNU_SOURCE -Iinclude -Itests/support tests/lock/*.c tests/support/cases.c \
+        "$build/libspinpark.a" $LDFLAGS -pthread -o "$build/lock_test"
+    SPINPARK_RESCUE_AFTER=never $RUN "$build/lock_test"
+}
+
+run_target() {
+    build=$root/build-cross/$1 cross=--cross-file=tests/cross/$1.ini RUN=''
+    case $1 in
+    hppa) with_meson ports 'lock hpux' "$cross" ;;
+    aarch64)
+        with_preload "$cross"
+        echo 'Again, on a CPU without LSE:'
+        qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu "$build/tests/lock/lock_test"
+        ;;
+    i386-time64)
+        with_meson lock lock --cross-file=tests/cross/i386.ini \
+            -Dc_args='-D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64'
+        ;;
+    generic) with_preload -Darch=generic ;;
+    read-first) with_preload -Dread_first=true ;;
+    instructions) tests/cross/instructions.sh ;;
+    cc)
+        with_cc cc '' ''
+        and_lock_suite
+        ;;
+    cc-plain) with_cc clang generic posix -fgnuc-version=0 -DAO_DISABLE_GCC_ATOMICS ;;
+    cc-hp-ia64)
+        with_cc cc ia64 hpux -D__HP_cc -I"$vendors"
+        and_lock_suite
+        ;;
+    cc-hp-ia64-ilp32) with_cc i686-linux-gnu-gcc ia64 hpux -static -D__HP_cc -I"$vendors" ;;
+    cc-hp-hppa)
+        RUN='qemu-hppa -L /usr/hppa-linux-gnu'
+        with_cc hppa-linux-gnu-gcc '' hpux -D__HP_cc
+        ;;
+    cc-xlc)
+        RUN='qemu-ppc64 -L /usr/powerpc64-linux-gnu'
+        with_cc powerpc64-linux-gnu-gcc '' aix -D__IBMC__ -I"$vendors"
+        and_lock_suite
+        ;;
+    cc-xlc-32)
+        RUN='qemu-ppc -L /usr/powerpc-linux-gnu'
+        with_cc powerpc-linux-gnu-gcc '' aix -D__IBMC__ -I"$vendors"
+        ;;
+    cc-narrow-ao) with_cc i686-linux-gnu-gcc generic '' -static -include "$vendors/no_int_cas.h" ;;
+    *) with_preload "$cross" ;;
+    esac
+}
+
+case ${1-} in
+--target)
+    run_target "$2"
+    exit
+    ;;
+--logged)
+    log=build-cross/$2.log started=$(date +%s)
+    if ! "$0" --target "$2" >"$log" 2>&1; then
+        grep -Eq '^[0-9]+ passed, [1-9]' "$log" || echo '0 passed, 1 failed, 0 skipped' >>"$log"
+        grep -Ev '^\[[0-9]+/[0-9]+\]|  (OK|SKIP)  |^[0-9]+ passed, ' "$log" | tail -n 60
+    fi
+    printf '%-17s %s in %d s\n' "$2:" "$(tests/tally.sh "$log")" $(($(date +%s) - started))
+    exit
+    ;;
+esac
+
+# shellcheck disable=SC2086 # a list of words
+[ $# -gt 0 ] || set -- $TARGETS
+for target; do
+    # shellcheck disable=SC2086
+    printf '%s\n' $TARGETS | grep -qxF -e "$target" && continue
+    echo "$0: no target \"$target\". There are:" $TARGETS >&2
+    exit 2
+done
+
+tools/bootstrap.sh build cross
+mkdir -p build-cross
+printf '%s\n' "$@" | xargs -P "$(nproc)" -n 1 tests/cross/run.sh --logged
+for target; do
+    cat "build-cross/$target.log"
+done | tests/tally.sh
