@@ -73,9 +73,10 @@ run_target() {
     instructions) tests/cross/instructions.sh ;;
     cc)
         with_cc cc '' ''
+        with_cc cc generic posix
         and_lock_suite
         ;;
-    cc-plain) with_cc clang generic posix -fgnuc-version=0 -DAO_DISABLE_GCC_ATOMICS ;;
+    cc-plain) with_cc clang ia64 posix -fgnuc-version=0 -D__HP_cc -I"$vendors" -Wno-unknown-pragmas ;;
     cc-hp-ia64)
         with_cc cc ia64 hpux -D__HP_cc -I"$vendors"
         and_lock_suite

@@ -3,6 +3,7 @@
 #include "sleeper.h"
 #include "systems/kernel.h"
 
+#include <limits.h>
 #include <setjmp.h>
 
 TEST(stale_posts_do_not_end_a_wait)
@@ -71,7 +72,7 @@ TEST(handler_can_wait_while_its_thread_waits_and_use_up_its_post)
     if (SANITIZED)
         skip("sanitizers defer signals that arrive in a raw system call");
     /* The signal may land just before the outer sleep, which then has to end by itself. */
-    POST(kernel->endless_from, NEVER);
+    POST(kernel->endless_from, UINT_MAX);
     nested.queue = new_queue(false);
     handle_signal(SIGUSR1, wait_in_handler);
     struct sleeper *outer = start_sleeper(new_queue(false));

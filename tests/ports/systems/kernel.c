@@ -1,6 +1,7 @@
 #include "kernel.h"
 
 #include <errno.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -33,7 +34,7 @@ __attribute__((constructor(101))) static void boot(void)
     pending = shared_zeroes(MOST_THREAD_IDS * sizeof *pending);
     kernel = shared_zeroes(sizeof *kernel);
     kernel->awkward = getenv("SIMULATE_AWKWARDLY") != NULL;
-    kernel->endless_from = kernel->awkward ? SECOND : UINT64_MAX;
+    kernel->endless_from = kernel->awkward ? 1 : UINT_MAX;
 }
 
 long kernel_self(void)
@@ -51,7 +52,7 @@ uint64_t kernel_now(void)
 static int sleep_unless_posted(int *post, uint64_t nanoseconds)
 {
     const long timeout[2] = {(long)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
-    const bool endless = nanoseconds >= __atomic_load_n(&kernel->endless_from, __ATOMIC_RELAXED);
+    const bool endless = nanoseconds / SECOND >= __atomic_load_n(&kernel->endless_from, __ATOMIC_RELAXED);
 
     __atomic_add_fetch(&kernel->sleepers, 1, __ATOMIC_RELEASE);
     const int error = syscall(SYS_futex, post, FUTEX_WAIT, 0, endless ? NULL : timeout) ? errno : 0;

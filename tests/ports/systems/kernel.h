@@ -13,7 +13,7 @@
 
 /* For tests to set and read. Shared with forked children. */
 struct kernel_controls {
-    uint64_t endless_from; /* waits at least this long never expire */
+    unsigned endless_from; /* waits of this many seconds or more never expire */
     int awkward;
     int refuses_waits;
     int sleepers;
