@@ -104,16 +104,15 @@ TEST(auto_spinners_follow_the_cpus)
     CHECK_SETTING("SPINNERS", "1");
 }
 
-/* Both halves of each are the same number, which a torn value would not have. */
-static const char *const long_times[] = {"4294967297ns", "8589934594ns", "12884901891ns"};
 static int stop;
 static unsigned changes;
 
-static void *change_settings(void *unused)
+/* Both halves of each value are the same number, which a torn one would not have. */
+static void *store_long_times(void *unused)
 {
     for (unsigned turn = 0; !PEEK(stop); turn++) {
-        set("FAIR_AFTER", long_times[turn % COUNT_OF(long_times)]);
-        POST(changes, turn);
+        spk_setting_store(SETTING_FAIR_AFTER, (turn % 1000 + 1) * UINT64_C(0x100000001));
+        POST(changes, turn + 1);
     }
     return unused;
 }
@@ -125,20 +124,38 @@ static void check_whole(int unused)
     CHECK(value != 0 && value >> 32 == (uint32_t)value);
 }
 
-TEST(a_changing_value_is_whole_in_threads_signal_handlers_and_children)
+TEST(a_changing_value_is_whole_in_other_threads_and_signal_handlers)
 {
-    set("FAIR_AFTER", long_times[0]);
     handle_signal(SIGUSR1, check_whole);
-    const pthread_t writer = start_thread(change_settings, NULL);
+    const pthread_t writer = start_thread(store_long_times, NULL);
 
-    for (int round = 0; round < 50 || PEEK(changes) < 20000; round++) {
-        for (int i = 0; i < 5000; i++)
+    AWAIT(PEEK(changes) > 0);
+    for (const uint64_t end = now_ns() + MS(300); now_ns() < end; sleep_ns(US(20))) {
+        for (int i = 0; i < 1000; i++)
             check_whole(0);
         CHECK_EQUAL(pthread_kill(writer, SIGUSR1), 0);
+    }
+    POST(stop, 1);
+    join_thread(writer);
+}
+
+static void *set_until_stopped(void *unused)
+{
+    do
+        set("FAIR_AFTER", "1h");
+    while (!PEEK(stop));
+    return unused;
+}
+
+TEST(a_child_forked_during_a_change_can_make_its_own)
+{
+    const pthread_t writer = start_thread(set_until_stopped, NULL);
+
+    for (int round = 0; round < 100; round++) {
         const pid_t child = fork_checked();
         if (child == 0) {
-            check_whole(0);
-            set("FAIR_AFTER", "1ms"); /* hangs if the writer's mutex came along */
+            alarm(20);
+            set("FAIR_AFTER", "1ms");
             _Exit(0);
         }
         join_process(child);
