@@ -13,22 +13,22 @@ root=$(pwd)
 vendors=$root/tests/cross/vendors
 systems=$root/tests/ports/systems
 
-# usage: with_meson 'DIRECTORIES UNDER tests/' 'SUITES' [OPTION]...
+# usage: with_meson DIRECTORIES PATTERN [OPTION]...
+# Configures those directories under tests/. Builds and runs the tests whose "suite / name" matches.
 with_meson() {
-    directories=$1 suites=$2 && shift 2
+    directories=$1 pattern=$2 && shift 2
     [ -f "$build/build.ninja" ] || meson setup "$build" -Dsuites="$directories" -Dwerror=true \
         -Ddebug=false -Dreport=disabled "$@"
-    set --
-    for suite in $suites; do
-        set -- "$@" --suite "$suite"
-    done
+    ninja -C "$build" build.ninja
+    meson test -C "$build" --list --no-rebuild | grep -E ":($pattern)" >"$build/chosen"
     rm -f "$build/meson-logs/testlog.json"
-    meson test -C "$build" --print-errorlogs "$@" || true # the tally decides
+    sed 's|.*:\(.*\) / |--suite=\1\n|' "$build/chosen" | sort -u |
+        xargs meson test -C "$build" --print-errorlogs || true # the tally decides
     tests/tally.sh "$build/meson-logs/testlog.json"
 }
 
 with_preload() {
-    with_meson lock,dropin 'lock dropin' "$@"
+    with_meson lock,dropin 'lock /|dropin / preloaded\.' "$@"
 }
 
 # usage: with_cc COMPILER ARCH OS [FLAG]...
@@ -58,14 +58,14 @@ and_lock_suite() {
 run_target() {
     build=$root/build-cross/$1 cross=--cross-file=tests/cross/$1.ini RUN=''
     case $1 in
-    hppa) with_meson ports 'lock hpux' "$cross" ;;
+    hppa) with_meson ports 'lock /|hpux /' "$cross" ;;
     aarch64)
         with_preload "$cross"
         echo 'Again, on a CPU without LSE:'
         qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu "$build/tests/lock/lock_test"
         ;;
     i386-time64)
-        with_meson lock lock --cross-file=tests/cross/i386.ini \
+        with_meson lock 'lock /' --cross-file=tests/cross/i386.ini \
             -Dc_args='-D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64'
         ;;
     generic) with_preload -Darch=generic ;;

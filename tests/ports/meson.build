@@ -12,9 +12,6 @@ inside_dep = declare_dependency(
   dependencies: lib_deps,
 )
 simulated_env = {'SPINPARK_RESCUE_AFTER': 'never', 'SIMULATE_AWKWARDLY': '1'}
-if meson.is_cross_build()
-  simulated_env += {'EMULATED': '1'}
-endif
 
 # Each is [suite, prefix for the cases' names, executable, the sources that hold its cases].
 programs = []

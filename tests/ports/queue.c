@@ -135,7 +135,7 @@ TEST(forked_child_forgets_the_parents_sleepers)
     struct os_queue queue = new_queue(false);
     struct sleeper *parents = start_sleeper(queue);
 
-    if (SANITIZED || getenv("EMULATED"))
+    if (SANITIZED || getenv("MESON_EXE_WRAPPER"))
         skip("a forked child of a threaded program cannot start threads here");
     join_process(start_process(sleep_and_wake_in_child, &queue));
     check_next_woken(parents);
