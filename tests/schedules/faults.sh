@@ -34,6 +34,7 @@ private_queue      shared/2-processes lost wake-up
 read_after_release private/2-lock     access after release
 split_atomic       private/2-lock     broken exclusion
 relaxed_acquire    private/2-lock     taken without acquire ordering
+leaked_guest       private/4-collide  a count leaks
 leaked_seat        shared/2-lock      the lock does not end idle
 EOF
 

@@ -1,5 +1,7 @@
 #include "rules.h"
 
+#include "care.h"
+#include "detour.h"
 #include "memory.h"
 #include "setup.h"
 
@@ -179,6 +181,17 @@ static bool is_as_initialised(const struct state *state, int cell)
     return memory_value(state->cells[cell]) == seam_peek((const void *)part->address, part->size);
 }
 
+/* A count that outlives its waiters would slow the fast paths for ever. One watch may stay. */
+static bool leaks_count(const struct state *state, int cell)
+{
+    const uint64_t value = memory_value(state->cells[cell]);
+
+    if (memory_cells[cell].address == (uintptr_t)&spk_care)
+        return value >= CARE_KEPT_LOCKS && !has_other_mapping(state, state->threads);
+    return memory_cells[cell].address - (uintptr_t)spk_detours < sizeof spk_detours &&
+           value / DETOUR_WATCHES > 1;
+}
+
 void rules_at_end(const struct state *state)
 {
     for (int i = 0; i < thread_count; i++)
@@ -193,5 +206,7 @@ void rules_at_end(const struct state *state)
         if (lock != NO_LOCK && ((exactly && !is_as_initialised(state, cell)) ||
                                 (memory_lock_state(state, state->threads, lock) & LOCK_HELD)))
             rules_fail("the lock does not end idle");
+        if (!state->may_need_rescue && leaks_count(state, cell))
+            rules_fail("a count leaks");
     }
 }

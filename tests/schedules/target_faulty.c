@@ -25,6 +25,7 @@ static bool planted(const char *fault)
     ROW(ignored_refusal)                                                                           \
     ROW(dropped_watch)                                                                             \
     ROW(uncounted_guest)                                                                           \
+    ROW(leaked_guest)                                                                              \
     ROW(forgotten_mark)                                                                            \
     ROW(silent_unmark)                                                                             \
     ROW(read_after_release)                                                                        \
@@ -71,7 +72,7 @@ static bool faulty_watch_post(const volatile void *lock, bool guest)
 {
     if (guest && uncounted_guest)
         spk_watch_leave(lock);
-    return guest && !uncounted_guest;
+    return guest && !uncounted_guest && !leaked_guest;
 }
 
 /* Leaves the wake-up that was due to nobody. */
