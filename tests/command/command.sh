@@ -54,7 +54,7 @@ run_preloads_and_passes_everything_through() {
 
 a_program_that_cannot_start_has_envs_statuses() {
     touch plain
-    expect 127 1 "$spinpark" run no-such-program
+    expect 127 1 env PATH="$work" "$spinpark" run no-such-program
     said 'no-such-program: No such file'
     expect 126 1 "$spinpark" run ./plain
     expect 126 1 "$spinpark" run "$work"
