@@ -23,19 +23,13 @@
 #define S_LOCK_FREE(lock) (!spinpark_is_locked((const spinpark_t *)(lock)))
 #define TAS(lock)         (spinpark_trylock((spinpark_t *)(lock)) != 0)
 
-/* Where this process last asked for a lock, for the message if it turns out to be stuck. */
-extern PGDLLIMPORT struct s_lock_site {
-    const char *file;
-    const char *function;
-    int line;
-} s_lock_site;
+/* Waits with the stuck check on, which is otherwise off because it slows every lock call. */
+extern int s_lock_or_panic(spinpark_t *lock, const char *file, int line, const char *function);
 
 static inline int s_lock_at(spinpark_t *lock, const char *file, int line, const char *function)
 {
-    s_lock_site.file = file;
-    s_lock_site.function = function;
-    s_lock_site.line = line;
-    return spinpark_lock(lock);
+    const uint64_t second = 1000000000;
+    return spinpark_lock_for(lock, second) == 0 ? 0 : s_lock_or_panic(lock, file, line, function);
 }
 
 #endif
