@@ -110,7 +110,7 @@ main() {
     *[!A-Za-z0-9_./+@-]*) die "PostgreSQL's makefiles cannot take the characters in '$dir'" ;;
     esac
     for tool in cc make meson; do
-        command -v $tool >/dev/null || die "$tool is missing: run tools/bootstrap.sh postgres"
+        command -v $tool >/dev/null || die "$tool is missing: run tools/bootstrap.sh build postgres"
     done
 
     tarball=${2-$(debian_tarball)}
