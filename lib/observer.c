@@ -3,6 +3,7 @@
 
 #include "os/os.h"
 #include "say.h"
+#include "settings/parse.h"
 #include "settings/settings.h"
 #include "spinpark.h"
 
@@ -128,8 +129,21 @@ EXPORTED int spinpark_name(const volatile void *lock, const char *name)
 EXPORTED int spinpark_report(const char *destination)
 {
     const int saved_errno = errno;
+    const struct parsed parsed =
+        spk_parse_setting(&spk_setting_rows[SETTING_REPORT], destination ? destination : "");
+    char text[REPORT_PATH_SIZE];
+    struct text copy = spk_text_in(text, sizeof text);
+
+    if (parsed.problem) {
+        spk_say("cannot write the contention report: the destination %s", parsed.problem);
+        return EINVAL;
+    }
+    if (!parsed.unset && !parsed.value) /* "off" */
+        return 0;
+    spk_text_add(&copy, "%.*s", (int)span_length(parsed.text), parsed.text.start);
+
     const struct report_interface *report = load();
-    const int error = report ? report->write(destination ? destination : "") : ENOSYS;
+    const int error = report ? report->write(text) : ENOSYS;
 
     errno = saved_errno;
     return error;

@@ -17,7 +17,7 @@
 
 static bool is_stderr(const char *text)
 {
-    return strcasecmp(text, "stderr") == 0;
+    return strcmp(text, "stderr") == 0;
 }
 
 static bool is_json(const char *path)
@@ -59,42 +59,42 @@ void spk_destination_set(struct destination *destination, const char *text)
 
 /* ---- Writing ---- */
 
-static int write_to(int fd, const char *path, const struct snapshot *snapshot)
+struct report {
+    const struct snapshot *snapshot;
+    void (*put)(struct output *output, const struct snapshot *snapshot);
+};
+
+static int write_to(int fd, const struct report *report)
 {
     static struct output output; /* the caller's stack may be small */
 
     output = (struct output){.fd = fd};
-    (is_json(path) ? spk_put_json : spk_put_table)(&output, snapshot);
+    report->put(&output, report->snapshot);
     return spk_output_flush(&output);
 }
 
-static int write_and_close(int fd, const char *path, const struct snapshot *snapshot)
+static int write_and_close(int fd, const struct report *report)
 {
-    const int error = write_to(fd, path, snapshot);
+    const int error = write_to(fd, report);
     return close(fd) != 0 && !error && errno != EINTR ? errno : error;
 }
 
 /* For a device or a pipe. One that nobody reads fails instead of blocking. */
-static int write_in_place(const char *path, const struct snapshot *snapshot)
+static int write_in_place(const char *path, const struct report *report)
 {
     const int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
     if (fd < 0)
         return errno;
     (void)fcntl(fd, F_SETFL, 0);
-    return write_and_close(fd, path, snapshot);
+    return write_and_close(fd, report);
 }
 
 /* Readers see the old report or the new, never a part. `old` is NULL if there is none. */
-static int replace(const char *path, const struct stat *old, const struct snapshot *snapshot)
+static int replace(const char *target, const struct stat *old, const struct report *report)
 {
-    static char resolved[PATH_MAX];
     static char draft[PATH_MAX];
     struct text text = spk_text_in(draft, sizeof draft);
 
-    /* A symbolic link stays, and what it points to is replaced. */
-    const char *target = old ? realpath(path, resolved) : path;
-    if (!target)
-        return errno;
     const char *slash = strrchr(target, '/');
     spk_text_add(&text, "%.*s.spinpark-%d.tmp", slash ? (int)(slash + 1 - target) : 0, target,
                  (int)getpid());
@@ -107,7 +107,7 @@ static int replace(const char *path, const struct stat *old, const struct snapsh
         return errno;
     if (old)
         (void)fchmod(fd, old->st_mode & 0777);
-    int error = write_and_close(fd, path, snapshot);
+    int error = write_and_close(fd, report);
     if (!error && rename(draft, target) != 0)
         error = errno;
     if (error)
@@ -120,7 +120,20 @@ static bool same_file(const struct stat *a, const struct stat *b)
     return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
 }
 
-static int write_to_path(const char *path, const struct snapshot *snapshot)
+/* A symbolic link stays, and the file that the kernel let it lead to is replaced. */
+static int replace_file(const char *path, const struct stat *file, const struct report *report)
+{
+    static char target[PATH_MAX];
+    struct stat found;
+
+    if (lstat(path, &found) != 0 || !S_ISLNK(found.st_mode))
+        return replace(path, file, report);
+    if (!realpath(path, target) || lstat(target, &found) != 0)
+        return errno;
+    return same_file(&found, file) ? replace(target, file, report) : EAGAIN;
+}
+
+static int write_to_path(const char *path, const struct report *report)
 {
     struct stat file;
     struct stat stream;
@@ -128,20 +141,20 @@ static int write_to_path(const char *path, const struct snapshot *snapshot)
     if (stat(path, &file) != 0) {
         const int error = errno;
         const bool is_absent = error == ENOENT && lstat(path, &file) != 0;
-        return is_absent ? replace(path, NULL, snapshot) : error;
+        return is_absent ? replace(path, NULL, report) : error;
     }
     /* Such as /dev/stdout when that is a log, which must not be replaced. */
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
         if (fstat(fd, &stream) == 0 && same_file(&file, &stream))
-            return write_to(fd, path, snapshot);
+            return write_to(fd, report);
     if (!S_ISREG(file.st_mode))
-        return write_in_place(path, snapshot);
-    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ? replace(path, &file, snapshot)
+        return write_in_place(path, report);
+    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ? replace_file(path, &file, report)
                                                             : errno;
 }
 
 /* A broken pipe or a file size limit must not kill the program. */
-static int write_without_signals(const char *path, const struct snapshot *snapshot)
+static int write_without_signals(const char *path, const struct report *report)
 {
     const struct timespec at_once = {0, 0};
     sigset_t signals;
@@ -155,7 +168,7 @@ static int write_without_signals(const char *path, const struct snapshot *snapsh
     (void)sigpending(&pending);
 
     const int error =
-        is_stderr(path) ? write_to(STDERR_FILENO, path, snapshot) : write_to_path(path, snapshot);
+        is_stderr(path) ? write_to(STDERR_FILENO, report) : write_to_path(path, report);
 
     const int raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
     (void)sigdelset(&signals, error == EPIPE ? SIGXFSZ : SIGPIPE);
@@ -189,7 +202,8 @@ int spk_destination_write(struct destination *destination, enum occasion occasio
     if (!error) {
         if (occasion == ON_REQUEST || waits_in(&snapshot.totals) > 0 ||
             !would_bury_another(destination, occasion, path)) {
-            error = write_without_signals(path, &snapshot);
+            const struct report report = {&snapshot, is_json(path) ? spk_put_json : spk_put_table};
+            error = write_without_signals(path, &report);
             if (!error)
                 (void)stat(path, &destination->last_seen);
         }

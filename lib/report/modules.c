@@ -150,7 +150,7 @@ static int imports(struct dl_phdr_info *info, size_t size, void *argument)
     }
     if (!holds(info, names)) /* only some loaders relocate the tags */
         names += info->dlpi_addr;
-    return holds(info, names) &&
+    return names && holds(info, names) &&
            memmem((const void *)names, names_size, search->name, strlen(search->name));
 }
 

@@ -199,21 +199,22 @@ static void put_row(struct output *output, const struct snapshot *snapshot, size
 
 /* ---- The whole ---- */
 
-/* About the worst row, unless its waits are few or add up to under 1% of one thread's time. */
+/* About the worst row, unless its waits are too few to judge or under 1% of the run. */
 static const char *advice_for(const struct snapshot *snapshot)
 {
     const struct figures *figures = &((const struct row *)snapshot->rows[0])->figures;
     const bool spinning_fails = share(spin_wins_in(figures), figures->contended, 100) < 50;
     const uint64_t typical = spk_percentile(figures, 50);
 
-    if (figures->total_wait < snapshot->elapsed / 100 || waits_in(figures) < 10)
+    if (figures->total_wait < snapshot->elapsed / 100 || figures->contended == 0 ||
+        (figures->contended < 10 && figures->total_wait < 100 * MILLISECOND))
         return NULL;
     if (spinning_fails && typical > 200 * MICROSECOND)
         return "is held too long to spin for. Move sleeps, I/O and long work out of it.";
     if (spinning_fails)
         return "parks its waiters for short waits. With CPUs to spare, raise SPINPARK_SPIN_MAX.";
     if (figures->total_wait / waits_in(figures) > 10 * greater(typical, MICROSECOND))
-        return "loses its time in rare long waits. Use fewer threads than CPUs, or split it.";
+        return "loses its time in rare long waits. Run no more threads than CPUs, or split it.";
     return "is taken too often, though spinning works. Split it, or take it less often.";
 }
 
@@ -233,7 +234,7 @@ void spk_put_table(struct output *output, const struct snapshot *snapshot)
     const uint64_t waits = waits_in(&snapshot->totals);
 
     spk_put(output, "spinpark: ");
-    (void)put_clean(output, base_name(snapshot->program), 24);
+    (void)put_clean(output, base_name(snapshot->program), 18);
     spk_put(output, " (pid %ld) waited %s time%s, for %s in all, over %s\n", snapshot->process,
             count_cell(waits).text, plural(waits), time_cell(snapshot->totals.total_wait).text,
             time_cell(snapshot->elapsed).text);

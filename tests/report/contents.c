@@ -13,8 +13,6 @@ CALLER(take_second)
 CALLER(take_hot)
 static const int line_of_take_hot = __LINE__ - 1;
 
-#define FITS_100_COLUMNS "[ \"$(LC_ALL=C.UTF-8 wc -L <%s)\" -le 100 ]"
-
 TEST(one_hot_lock_among_a_thousand_cold)
 {
     uint64_t longest = 0;
@@ -74,19 +72,6 @@ TEST(figures_describe_the_waits)
            " .histogram[-1].below_ns <= 2 * .worst_wait_ns and (.sites | length) == 3 and"
            " .sites[0].total_wait_ns >= .sites[1].total_wait_ns");
     expect_agreement();
-}
-
-TEST(advice_comes_last_and_only_when_warranted)
-{
-    begin_scene();
-    const uint64_t start = now_ns();
-    CHECK_EQUAL(spinpark_report("table"), 0);
-    CHECK(shell("grep -q 'waited 0 times' table && ! grep -q advice table"));
-    for (int i = 0; i < 12; i++)
-        stage_wait(&hot_lock, take_hot, MS(2) + (now_ns() - start) / 20);
-    CHECK_EQUAL(spinpark_report("table"), 0);
-    CHECK(shell("tail -n 1 table | grep -q '^advice: lock 1 is held too long'"));
-    CHECK(shell(FITS_100_COLUMNS, "table"));
 }
 
 TEST(a_reused_address_starts_afresh)

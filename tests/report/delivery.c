@@ -166,9 +166,20 @@ static void expect_refusal(const char *path, int error)
     CHECK(shell(ONE_ERROR " && ! LC_ALL=C grep -q '[[:cntrl:]]' errors", strerror(error)));
 }
 
+TEST(a_request_reads_its_destination_as_the_setting_does)
+{
+    begin_scene();
+    divert_errors();
+    const int results[] = {spinpark_report("off"), spinpark_report(" STDERR "),
+                           spinpark_report("stdout")};
+    divert_errors();
+    CHECK(results[0] == 0 && results[1] == 0 && results[2] == EINVAL);
+    CHECK(shell("[ $(ls -A) = errors ] && [ $(wc -l <errors) = 2 ] && grep -q waited errors"));
+}
+
 TEST(a_bad_path_gets_one_line)
 {
-    static char too_long[9000];
+    static char too_long[4095];
 
     begin_scene();
     memset(too_long, 'x', sizeof too_long - 1);

@@ -1,19 +1,20 @@
 # The contention report, read back with jq.
-if not has_report or not find_program('jq', required: false).found()
+if not has_report or meson.is_cross_build() or not find_program('jq', required: false).found()
   test('report', find_program('sh'),
-    args: ['-c', 'echo "skipped: needs liburcu and jq"; exit 77'],
+    args: ['-c', 'echo "skipped: needs liburcu, jq and a native build"; exit 77'],
     suite: 'report',
   )
   subdir_done()
 endif
 
 report_plugin = shared_module('report_plugin', 'plugin.c', dependencies: spinpark_dep)
-report_test_sources = files('contents.c', 'delivery.c', 'survival.c')
+report_test_sources = files('contents.c', 'delivery.c', 'made_up.c', 'survival.c')
 report_test = executable('report_test', cases_main, report_test_sources, 'scene.c',
   c_args: [
     '-DPLUGIN="@0@"'.format(report_plugin.full_path()),
     '-DVERSION_1_SAMPLE="@0@"'.format(meson.current_source_dir() / 'version-1.json'),
   ],
+  include_directories: lib_inc,
   dependencies: [spinpark_dep, support_dep, cc.find_library('dl', required: false)],
 )
 foreach name : run_command(list_cases, report_test_sources, check: true).stdout().split()
@@ -26,7 +27,7 @@ foreach name : run_command(list_cases, report_test_sources, check: true).stdout(
 endforeach
 
 # Sanitizers bring their own malloc, and must come before any preload.
-if not has_preload or get_option('b_sanitize') != 'none'
+if not has_preload or not is_plain_build
   subdir_done()
 endif
 

@@ -26,7 +26,7 @@ void begin_scene(void)
     CHECK(mkdtemp(directory));
     remove_afterwards(directory);
     CHECK_EQUAL(chdir(directory), 0);
-    set("REPORT", "/dev/null");
+    set("REPORT", "default");
 }
 
 void stage_wait(spinpark_t *lock, int (*caller)(spinpark_t *), uint64_t length)

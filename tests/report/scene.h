@@ -35,6 +35,8 @@ bool is_true_of(const char *file, const char *format, ...) __attribute__((format
     (CHECK_EQUAL(spinpark_report("now.json"), 0),                                                  \
      CHECK(is_true_of("now.json", __VA_ARGS__) || !shell("head -c 4000 now.json >&2")))
 
+#define FITS_100_COLUMNS "[ \"$(LC_ALL=C.UTF-8 wc -L <%s)\" -le 100 ]"
+
 /* With no wait in progress, the report's totals and the sum of its locks are spinpark_stats(). */
 void expect_agreement(void);
 
