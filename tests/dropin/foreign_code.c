@@ -84,18 +84,14 @@ TEST(process_with_an_exchanging_trylock_is_excluded)
         IN_PROCESS);
 }
 
-/* Parks three threads, lets `free_lock` end the hold, and expects all three to get through. */
+/* Lets `free_lock` end a hold, and expects every sleeper to get through. */
 static void check_sleepers_recover(int (*free_lock)(pthread_spinlock_t *lock))
 {
     pthread_spinlock_t *lock = new_held_lock(PTHREAD_PROCESS_PRIVATE);
-    struct waiter *waiters[3];
+    const struct sleepers sleepers = park_sleepers(lock, IN_THREAD);
 
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        waiters[i] = park_waiter(lock, IN_THREAD);
-    let_sleep_deepen();
     CHECK_EQUAL(free_lock(lock), 0);
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        CHECK_EQUAL(finish_waiter(waiters[i]), 0);
+    finish_sleepers(sleepers);
     check_full_speed(lock, PTHREAD_PROCESS_PRIVATE);
 }
 

@@ -125,17 +125,12 @@ TEST(waiter_lost_to_sigkill_leaves_no_trace)
     check_others_go_on(KILLED);
 }
 
-/* Enough locks that some share a slot in any table that the library hashes addresses into. */
 TEST(waiters_lost_on_many_locks_slow_none_of_them)
 {
-    struct waiter *victims[80];
+    struct waiter *victims[ENOUGH_TO_COLLIDE];
 
-    for (size_t i = 0; i < COUNT_OF(victims); i++) {
-        subject_t *lock = (subject_t *)shared_memory(4096) + i * i % 67;
-        CHECK_EQUAL(SUBJECT(init)(lock, SUBJECT_PRIVATE), 0);
-        take(lock);
-        victims[i] = start_victim(lock, EXITS_IN_HANDLER);
-    }
+    for (size_t i = 0; i < COUNT_OF(victims); i++)
+        victims[i] = start_victim(new_held_lock_among_many(i), EXITS_IN_HANDLER);
     let_sleep_deepen();
     for (size_t i = 0; i < COUNT_OF(victims); i++) {
         lose(victims[i], EXITS_IN_HANDLER);

@@ -23,18 +23,13 @@ TEST(unlock_from_another_thread_wakes_a_sleeper)
 static void check_unlocking_twice(int sharing)
 {
     subject_t *lock = new_lock(sharing);
-    struct waiter *waiters[3];
-
     release(lock);
     check_full_speed(lock, sharing);
     take(lock);
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        waiters[i] = park_waiter(lock, IN_THREAD);
-    let_sleep_deepen();
+    const struct sleepers sleepers = park_sleepers(lock, IN_THREAD);
     release(lock);
     release(lock);
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        CHECK_EQUAL(finish_waiter(waiters[i]), 0);
+    finish_sleepers(sleepers);
     check_full_speed(lock, sharing);
 }
 

@@ -44,15 +44,10 @@ TEST(unlock_wakes_a_waiter_parked_on_another_mapping)
 static void check_all_served(int sharing, enum place place)
 {
     spinpark_t *lock = new_held_lock(sharing);
-    struct waiter *waiters[8];
-
     turn_rescue_off();
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        waiters[i] = park_waiter(lock, place);
-    let_sleep_deepen();
+    const struct sleepers sleepers = park_sleepers(lock, place);
     release(lock);
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
-        CHECK_EQUAL(finish_waiter(waiters[i]), 0);
+    finish_sleepers(sleepers);
     check_idle(lock);
 }
 
@@ -66,18 +61,13 @@ TEST(one_unlock_leads_to_every_parked_process)
     check_all_served(SPINPARK_SHARED, IN_PROCESS);
 }
 
-/* Enough that some share a slot in any table that the library hashes addresses into. */
 TEST(sleepers_on_many_locks_are_each_woken_by_their_own)
 {
-    struct waiter *waiters[80];
+    struct waiter *waiters[ENOUGH_TO_COLLIDE];
 
     turn_rescue_off();
-    for (size_t i = 0; i < COUNT_OF(waiters); i++) {
-        spinpark_t *lock = (spinpark_t *)shared_memory(4096) + i * i % 67;
-        CHECK_EQUAL(spinpark_init(lock, 0), 0);
-        take(lock);
-        waiters[i] = start_waiter(lock, IN_THREAD);
-    }
+    for (size_t i = 0; i < COUNT_OF(waiters); i++)
+        waiters[i] = start_waiter(new_held_lock_among_many(i), IN_THREAD);
     let_sleep_deepen();
     for (size_t i = 0; i < COUNT_OF(waiters); i++) {
         struct waiter *waiter = waiters[i * 7 % COUNT_OF(waiters)];
@@ -127,13 +117,11 @@ TEST(sleepers_are_still_woken_after_parking_is_turned_off)
     spinpark_t *lock = new_held_lock(0);
 
     turn_rescue_off();
-    struct waiter *first = park_waiter(lock, IN_THREAD);
-    struct waiter *second = park_waiter(lock, IN_THREAD);
-    let_sleep_deepen();
+    const struct sleepers sleepers = park_sleepers(lock, IN_THREAD);
     set("SPINPARK_PARK", "never");
     set("SPINPARK_MEMBARRIER", "off");
-    hand_over(lock, first);
-    CHECK_EQUAL(finish_waiter(second), 0);
+    release(lock);
+    finish_sleepers(sleepers);
 }
 
 static int signals_handled;

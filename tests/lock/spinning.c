@@ -84,31 +84,39 @@ TEST(budget_never_falls_below_the_minimum)
         CHECK(time_to_park(lock) >= MS(2));
 }
 
-/* Of five waiters, three must park at once, and the two that spin must not. */
+#define WAITERS 5
+
+static int count_parked(struct waiter *const waiters[WAITERS])
+{
+    int parked = 0;
+    if (!waiters[0]->process)
+        return parks_of(waiters[0]); /* threads share their counters */
+    for (int i = 0; i < WAITERS; i++)
+        parked += parks_of(waiters[i]) > 0;
+    return parked;
+}
+
+/* With a budget of a second, three waiters must park well before that, and two must not park. */
 static bool only_two_spin(int sharing, enum place place)
 {
     spinpark_t *lock = new_held_lock(sharing);
-    struct waiter *waiters[5];
+    struct waiter *waiters[WAITERS];
     const uint64_t started = now_ns();
-    int parks;
 
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
+    for (int i = 0; i < WAITERS; i++)
         waiters[i] = start_waiter(lock, place);
-    do {
-        sleep_ns(MS(1));
-        parks = 0;
-        for (size_t i = 0; i < COUNT_OF(waiters); i++)
-            parks += place == IN_PROCESS ? parks_of(waiters[i]) > 0 : 0;
-        parks = place == IN_PROCESS ? parks : parks_of(waiters[0]);
-    } while (parks < 3);
+    AWAIT(count_parked(waiters) >= WAITERS - 2);
+    sleep_ns(MS(2));
+    const int parked = count_parked(waiters);
     const bool within_budget = now_ns() - started < MS(1000);
 
     const uint64_t spin_wins = counters().spin_wins;
     release(lock);
-    for (size_t i = 0; i < COUNT_OF(waiters); i++)
+    for (int i = 0; i < WAITERS; i++)
         CHECK_EQUAL(finish_waiter(waiters[i]), 0);
-    return within_budget &&
-           (place == IN_PROCESS ? parks == 3 : counters().spin_wins - spin_wins == 2);
+    const uint64_t spinners =
+        place == IN_PROCESS ? (uint64_t)(WAITERS - parked) : counters().spin_wins - spin_wins;
+    return within_budget && spinners == 2;
 }
 
 static void check_spinners_are_bounded(int sharing, enum place place)

@@ -62,6 +62,17 @@ static inline subject_t *new_held_lock(int sharing)
     return lock;
 }
 
+/* So many locks, at uneven addresses, that some share a slot in any of the library's tables. */
+#define ENOUGH_TO_COLLIDE 80
+
+static inline subject_t *new_held_lock_among_many(size_t index)
+{
+    subject_t *lock = (subject_t *)shared_memory(4096) + index * index % 67;
+    CHECK_EQUAL(SUBJECT(init)(lock, SUBJECT_PRIVATE), 0);
+    take(lock);
+    return lock;
+}
+
 static inline spinpark_stats_t counters(void)
 {
     spinpark_stats_t stats;

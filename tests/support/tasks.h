@@ -11,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#define COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* For flags that pass between threads. */
 #define PEEK(flag)        __atomic_load_n(&(flag), __ATOMIC_ACQUIRE)

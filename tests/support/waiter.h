@@ -108,6 +108,26 @@ static inline int finish_waiter(struct waiter *waiter)
     return waiter->result;
 }
 
+struct sleepers {
+    struct waiter *each[4];
+};
+
+/* Several waiters, all in their deepest sleep. */
+static inline struct sleepers park_sleepers(subject_t *lock, enum place place)
+{
+    struct sleepers sleepers;
+    for (size_t i = 0; i < COUNT_OF(sleepers.each); i++)
+        sleepers.each[i] = park_waiter(lock, place);
+    let_sleep_deepen();
+    return sleepers;
+}
+
+static inline void finish_sleepers(struct sleepers sleepers)
+{
+    for (size_t i = 0; i < COUNT_OF(sleepers.each); i++)
+        CHECK_EQUAL(finish_waiter(sleepers.each[i]), 0);
+}
+
 /* The caller holds the lock, which the waiter must not have had, and now must get. */
 static inline void hand_over(subject_t *lock, struct waiter *waiter)
 {
