@@ -76,6 +76,8 @@ static long mapped_pages(void)
 
 TEST(two_thousand_threads_on_one_lock_take_no_memory)
 {
+    if (is_emulated())
+        skip("an emulator takes memory, and many seconds, for so many threads");
     const size_t stack_size = (size_t)128 * 1024;
     char *stacks = mmap(NULL, THREADS * stack_size, PROT_READ | PROT_WRITE,
                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);

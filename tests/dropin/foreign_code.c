@@ -135,5 +135,7 @@ static int unlock_after_libc_has_waited(pthread_spinlock_t *lock)
 
 TEST(sleepers_recover_when_libcs_waiters_have_changed_the_word)
 {
+    if (is_emulated())
+        skip("an emulator cannot start a thread in the child of a process with threads");
     check_sleepers_recover(unlock_after_libc_has_waited);
 }

@@ -2,8 +2,9 @@
 #include "cases.h"
 #include "waiter.h"
 
-#define BUDGET      MS(4)
-#define BUDGET_TEXT "4ms"
+#define BUDGET      MS(16)
+#define BUDGET_TEXT "16ms"
+#define SHORT_HOLD  (BUDGET / 8)
 
 static void fix_budget(const char *budget)
 {
@@ -12,14 +13,18 @@ static void fix_budget(const char *budget)
     set("SPINPARK_FAIR_AFTER", "never");
 }
 
-/* One hold that outlasts any spin. Returns a time no shorter than the waiter spun. */
-static uint64_t time_to_park(spinpark_t *lock)
+/* One hold that outlasts any spin. Load can only lengthen the wait, and shorten its CPU time. */
+static struct waiter *outlast_spinning(spinpark_t *lock)
 {
     take(lock);
     struct waiter *waiter = park_waiter(lock, IN_THREAD);
-    const uint64_t spun = now_ns() - waiter->started_at;
     hand_over(lock, waiter);
-    return spun;
+    return waiter;
+}
+
+static bool spins_little(spinpark_t *lock)
+{
+    return outlast_spinning(lock)->cpu_time < SHORT_HOLD / 2;
 }
 
 /* One hold that a full budget outlasts and a shrunken one does not. */
@@ -28,7 +33,7 @@ static bool spinning_wins(spinpark_t *lock)
     const uint64_t before = counters().spin_wins;
     take(lock);
     struct waiter *waiter = start_waiter(lock, IN_THREAD);
-    sleep_ns(BUDGET / 8);
+    sleep_ns(SHORT_HOLD);
     hand_over(lock, waiter);
     return counters().spin_wins > before;
 }
@@ -39,14 +44,14 @@ static spinpark_t *new_hopeless_lock(void)
     set("SPINPARK_SPIN_MAX", BUDGET_TEXT);
     set("SPINPARK_FAIR_AFTER", "never");
     for (int i = 0; i < 12; i++)
-        time_to_park(lock);
+        outlast_spinning(lock);
     return lock;
 }
 
 TEST(budget_shrinks_when_spinning_fails)
 {
     spinpark_t *lock = new_hopeless_lock();
-    AWAIT(time_to_park(lock) < BUDGET / 8);
+    AWAIT(spins_little(lock) && spins_little(lock) && spins_little(lock));
 }
 
 TEST(budget_recovers_when_spinning_would_succeed_again)
@@ -55,16 +60,20 @@ TEST(budget_recovers_when_spinning_would_succeed_again)
     AWAIT(spinning_wins(lock) && spinning_wins(lock) && spinning_wins(lock));
 }
 
+/* No one budget could be both below and above a short hold, time after time. */
+static bool each_has_its_own_budget(spinpark_t *hopeless, spinpark_t *good)
+{
+    int rounds = 0;
+    while (rounds < 3 && spinning_wins(good) && spins_little(hopeless))
+        rounds++;
+    return rounds == 3;
+}
+
 TEST(hopeless_lock_does_not_spoil_a_good_one)
 {
     spinpark_t *hopeless = new_hopeless_lock();
     spinpark_t *good = new_lock(0);
-    int rounds_in_a_row = 0;
-
-    /* No one budget could be both below and above an eighth of the maximum, time after time. */
-    AWAIT((rounds_in_a_row = time_to_park(hopeless) < BUDGET / 8 && spinning_wins(good)
-                                 ? rounds_in_a_row + 1
-                                 : 0) == 3);
+    AWAIT(each_has_its_own_budget(hopeless, good));
 }
 
 TEST(budget_stays_at_the_maximum_with_adaptation_off)
@@ -72,7 +81,7 @@ TEST(budget_stays_at_the_maximum_with_adaptation_off)
     fix_budget(BUDGET_TEXT);
     spinpark_t *lock = new_hopeless_lock();
     for (int i = 0; i < 3; i++)
-        CHECK(time_to_park(lock) >= BUDGET);
+        CHECK(outlast_spinning(lock)->waited >= BUDGET);
 }
 
 TEST(budget_never_falls_below_the_minimum)
@@ -81,7 +90,7 @@ TEST(budget_never_falls_below_the_minimum)
     set("SPINPARK_SPIN_MIN", "2ms");
     spinpark_t *lock = new_hopeless_lock();
     for (int i = 0; i < 3; i++)
-        CHECK(time_to_park(lock) >= MS(2));
+        CHECK(outlast_spinning(lock)->waited >= MS(2));
 }
 
 #define WAITERS 5

@@ -35,6 +35,12 @@
 #define SANITIZED 0
 #endif
 
+/* qemu-user, for one, aborts if the child of a process with several threads starts a thread. */
+static inline int is_emulated(void)
+{
+    return getenv("MESON_EXE_WRAPPER") != NULL;
+}
+
 static inline pthread_t start_thread(void *(*run)(void *), void *argument)
 {
     pthread_t thread;
