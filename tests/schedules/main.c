@@ -100,8 +100,11 @@ static bool read_option(const char *option)
         return replays = schedule_parse(&schedule, strchr(option, '=') + 1);
     if (strncmp(option, "--depth=", strlen("--depth=")) != 0)
         return false;
-    depth = (int)strtol(strchr(option, '=') + 1, &rest, 10);
-    return *rest == '\0' && depth >= -1 && depth <= 4;
+    const long more = strtol(strchr(option, '=') + 1, &rest, 10);
+    if (*rest != '\0' || more < -1 - depth || more > 4 - depth)
+        return false;
+    depth += (int)more;
+    return true;
 }
 
 static bool is_wanted(const char *name, char **arguments)

@@ -23,16 +23,19 @@ reads_first = ['-DSPINPARK_READ_FIRST=1']
 on_kernel = ['wait_kernel.c', 'scenarios.c']
 on_queue = ['wait_queue.c', 'scenarios_ports.c']
 by_threads = ['*/2-*', '*/3-*', '*/4-*']
+deeper = '--depth=1'
 
-# Each program's sources, its flags, and the scenarios of each of its tests.
+# Each program's sources, its flags, and the argument of each of its tests.
 explorers = {
   'native': [on_kernel + 'target_native.c', cas_word, by_threads],
   'glibc-x86': [on_kernel + 'target_libc.c', ['-DLIBC_FREE=1', '-DLIBC_HELD=0'], by_threads],
-  'glibc': [on_kernel + 'target_libc.c', ['-DLIBC_FREE=0', '-DLIBC_HELD=1'] + reads_first, by_threads],
+  'glibc': [on_kernel + 'target_libc.c', ['-DLIBC_FREE=0', '-DLIBC_HELD=1'] + reads_first,
+    by_threads],
   'musl': [on_kernel + 'target_libc.c', ['-DLIBC_FREE=0', '-DLIBC_HELD=16'], ['*/2-l*']],
   'faulty': [on_kernel + 'target_faulty.c', cas_word, []],
-  'ldcw': [['wait_kernel.c', 'scenarios_ports.c', 'target_native.c'], ldcw_word, ['*']],
-  'queue': [on_queue + 'target_native.c', cas_word + reads_first + '-DPOSTS_REACH_PROCESSES=0', ['*']],
+  'ldcw': [['wait_kernel.c', 'scenarios_ports.c', 'target_native.c'], ldcw_word, [deeper]],
+  'queue': [on_queue + 'target_native.c', cas_word + reads_first + '-DPOSTS_REACH_PROCESSES=0',
+    [deeper]],
   'ldcw-queue': [on_queue + 'target_native.c', ldcw_word + '-DPOSTS_REACH_PROCESSES=1',
     ['private/*', 'shared/*']],
 }
@@ -43,8 +46,8 @@ foreach name, recipe : explorers
     link_with: explorer_core,
     dependencies: explorer_dep,
   )
-  foreach pattern : recipe[2]
-    test(name + ' ' + pattern, explorer, args: pattern, suite: 'schedules', timeout: 600)
+  foreach argument : recipe[2]
+    test(name + ' ' + argument, explorer, args: argument, suite: 'schedules', timeout: 600)
   endforeach
   if name == 'faulty'
     test('planted faults', find_program('faults.sh'), args: explorer, suite: 'schedules',

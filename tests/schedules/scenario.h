@@ -64,8 +64,8 @@ enum path {
  *   L  lock       D  timed lock             F  libc's lock       +  turns plain releases on
  *   T  trylock    Z  timed lock of no time  X  libc's trylock    -  turns them off
  *
- * Small letters use the second lock. Threads after "/" use a second mapping, and those after "|"
- * are also in a second process.
+ * Small letters use the second lock, and "w" only posts a watch on it. Threads after "/" use a
+ * second mapping, and those after "|" are also in a second process.
  */
 struct scenario {
     const char *name;

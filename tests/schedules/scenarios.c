@@ -32,6 +32,7 @@ const struct scenario scenarios[] = {
     {"3-reserve",    ANY_KIND,  "LL L L",    0, 0,              3,   2, TIMES,  KEPT_TIMED_OUT},
     {"3-try",        ANY_KIND,  "LT L L",    0, OVERDUE,        3,   1, SLEEPS, BUSY | KEPT},
     {"3-timed",      NATIVE,    "L D L",     0, 0,              3,   2, ANY,    GAVE_UP},
+    {"3-barged",     NATIVE,    "LL D L",    0, 0,              3,   1, ANY,    GAVE_UP},
     {"3-impatient",  NATIVE,    "L Z L",     0, OVERDUE,        3,   2, SLEEPS, GAVE_UP},
     {"3-switch",     PLAIN,     "LL L +-",   0, ATOMIC_RELEASE, 3,   2, ANY,    WATCHING},
     {"3-death",      ANY_KIND,  "LL L L",    1, RESCUE,         3,   1, DEATH,  RESCUED},
@@ -44,6 +45,7 @@ const struct scenario scenarios[] = {
     {"4-lock",       ANY_KIND,  "L L L L",   0, 0,              3,   1, SLEEPS, WOKEN},
     {"4-mixed",      NATIVE,    "L D L T",   0, 0,              2,   1, TIMES,  GAVE_UP | BUSY | KEPT},
     {"4-collide",    PLAIN,     "L L l l",   0, 0,              3,   1, TIMES,  COLLIDED | KEPT},
+    {"4-guest",      PLAIN,     "L L L w",   0, 0,              3,   1, SLEEPS, COLLIDED | MARK_WIPED},
     {"4-processes",  SHARED,    "L L | L D", 0, 0,              3,   1, ANY,    GAVE_UP | KEPT},
     {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},
 };

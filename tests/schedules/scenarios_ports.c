@@ -13,7 +13,7 @@ const struct scenario scenarios[] = {
     {"2-processes", SHARED,  "LL | L",  0, NO_FENCE,           ALL, 1, ANY,    PARKED},
     {"2-mappings",  SHARED,  "LL / L",  0, NO_FENCE,           ALL, 1, SLEEPS, WOKEN},
     {"3-lock",      NATIVE,  "L L L",   0, NO_FENCE,           2,   1, ANY,    WOKEN},
-    {"3-relock",    PRIVATE, "LL L L",  0, NO_FENCE,           3,   0, 0,      WOKEN},
+    {"3-relock",    PRIVATE, "LL L L",  0, NO_FENCE,           2,   0, 0,      WOKEN},
     {"3-try",       PRIVATE, "LT L L",  0, NO_FENCE | OVERDUE, 2,   0, 0,      BUSY | KEPT},
     {"3-timed",     PRIVATE, "L D L",   0, NO_FENCE,           2,   1, ANY,    GAVE_UP},
     {"3-death",     PRIVATE, "L L L",   0, NO_FENCE | RESCUE,  2,   1, DEATH,  RESCUED},

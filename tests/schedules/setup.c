@@ -32,11 +32,20 @@ static int forbid_plain_release(void *lock)
     return 0;
 }
 
+static int post_watch(void *lock)
+{
+    if (spk_watch_post(lock))
+        spk_watch_leave(lock);
+    return 0;
+}
+
 static void list_actions(void)
 {
     static const struct action allow = {'+', allow_plain_release, NULL};
     static const struct action forbid = {'-', forbid_plain_release, NULL};
+    static const struct action watch = {'w', post_watch, NULL};
 
+    actions['w'] = &watch;
     actions['+'] = &allow;
     actions['-'] = &forbid;
     for (const struct action *action = target_actions; action->letter; action++)
