@@ -74,6 +74,10 @@ rm -f libspinpark.a
 ${AR:-ar} -rcs libspinpark.a $objects
 
 link="$link ${LDFLAGS-} -lpthread"
+echo 'int main(void) { return 0; }' >probe.c
+for library in -ldl -lrt; do
+    $CC probe.c $library -o probe 2>/dev/null && link="$link $library"
+done
 if [ $OS = aix ]; then
     compile -DSPINPARK_PRELOAD_WORD='"word/aix.h"' $shared -o libspinpark-preload.so \
         "$root/lib/preload/pthread_spin.c" $objects $link

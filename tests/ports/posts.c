@@ -121,9 +121,9 @@ TEST(handler_can_interrupt_the_queue_anywhere)
 
     /* No slot was left latched or full. */
     const struct os_queue queue = new_queue(false);
-    struct sleeper *line[4];
-    for (size_t i = 0; i < COUNT_OF(line); i++)
+    struct sleeper *line[SLOTS];
+    for (size_t i = 0; i < SLOTS; i++)
         line[i] = start_sleeper(queue);
-    for (size_t i = 0; i < COUNT_OF(line); i++)
+    for (size_t i = 0; i < SLOTS; i++)
         check_next_woken(line[i]);
 }

@@ -4,8 +4,6 @@
 
 #include <string.h>
 
-#define SLOTS 4
-
 int sleepers_arrived;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for --wrap */
@@ -46,10 +44,13 @@ TEST(wait_expires_no_sooner_than_its_deadline_and_frees_its_slot)
 TEST(longest_sleeper_is_woken_first_whatever_its_slot)
 {
     const struct os_queue queue = new_queue(false);
-    struct sleeper *line[3 * SLOTS];
+    enum {
+        SLEEPERS = 3 * SLOTS
+    };
+    struct sleeper *line[SLEEPERS];
 
-    for (size_t i = 0; i < COUNT_OF(line) + 2; i++) {
-        if (i < COUNT_OF(line))
+    for (size_t i = 0; i < SLEEPERS + 2; i++) {
+        if (i < SLEEPERS)
             line[i] = start_sleeper(queue);
         if (i >= 2)
             check_next_woken(line[i - 2]);

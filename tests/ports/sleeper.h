@@ -7,6 +7,9 @@
 #include "tasks.h"
 #include "timing.h"
 
+/* The table's size, as these tests build it. */
+#define SLOTS 4
+
 struct sleeper {
     struct os_queue queue;
     bool at_front;
@@ -15,7 +18,7 @@ struct sleeper {
     int finished;
 };
 
-/* How many sleepers have come as far as the system's own wait. Counted in queue_test's link. */
+/* How many sleepers have come as far as the system's own wait. Counted in queue.c. */
 extern int sleepers_arrived;
 
 static inline struct os_queue new_queue(bool shared)

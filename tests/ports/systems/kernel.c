@@ -52,7 +52,8 @@ uint64_t kernel_now(void)
 static int sleep_unless_posted(int *post, uint64_t nanoseconds)
 {
     const long timeout[2] = {(long)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
-    const bool endless = nanoseconds / SECOND >= __atomic_load_n(&kernel->endless_from, __ATOMIC_RELAXED);
+    const bool endless =
+        nanoseconds / SECOND >= __atomic_load_n(&kernel->endless_from, __ATOMIC_RELAXED);
 
     __atomic_add_fetch(&kernel->sleepers, 1, __ATOMIC_RELEASE);
     const int error = syscall(SYS_futex, post, FUTEX_WAIT, 0, endless ? NULL : timeout) ? errno : 0;
