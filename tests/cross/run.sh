@@ -6,7 +6,7 @@
 set -eu
 
 TARGETS='hppa aarch64 ppc64 ppc64le ppc riscv64 s390x i386 i386-time64 musl generic read-first
-         instructions cc cc-plain cc-hp-ia64 cc-hp-ia64-ilp32 cc-hp-hppa cc-xlc cc-xlc-32 cc-narrow-ao'
+instructions cc cc-plain cc-hp-ia64 cc-hp-ia64-ilp32 cc-hp-hppa cc-xlc cc-xlc-32 cc-narrow-ao'
 
 cd "$(dirname "$0")/../.."
 root=$(pwd)
@@ -119,9 +119,8 @@ esac
 # shellcheck disable=SC2086 # a list of words
 [ $# -gt 0 ] || set -- $TARGETS
 for target; do
-    # shellcheck disable=SC2086
-    printf '%s\n' $TARGETS | grep -qxF -e "$target" && continue
-    echo "$0: no target \"$target\". There are:" $TARGETS >&2
+    echo "$TARGETS" | tr ' ' '\n' | grep -qxF -e "$target" && continue
+    printf '%s: no target "%s". There are:\n%s\n' "$0" "$target" "$TARGETS" >&2
     exit 2
 done
 
