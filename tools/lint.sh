@@ -55,10 +55,37 @@ check_source() {
     return $status
 }
 
+# A header is read through the sources that include it. These serve other targets, so each needs a
+# run of its own; GCC's turn comes in tests/cross. Clang cannot parse arch/ia64/assembly.h.
+check_port_header() {
+    source=tests/cross/operations.c
+    port=-I$(dirname "$1")
+    case $1 in
+    arch/aarch64/arch.h) set -- "$port" -ffreestanding --target=aarch64-linux-gnu ;;
+    arch/ppc/assembly.h) set -- "$port" -ffreestanding --target=powerpc64-linux-gnu ;;
+    arch/ppc/xlc.h) set -- "$port" -ffreestanding --target=powerpc64-linux-gnu -D__IBMC__ ;;
+    arch/ia64/intrinsics.h) set -- "$port" -D__HP_cc ;;
+    arch/generic/arch.h) set -- "$port" ;;
+    arch/hppa/arch.h | lib/word/ldcw.h)
+        source=lib/native.c
+        set -- -Iarch/hppa -D__hppa -DSPINPARK_NATIVE_WORD='"word/ldcw.h"'
+        ;;
+    lib/word/aix.h)
+        source=lib/preload/pthread_spin.c
+        set -- -Iarch/generic -include tests/ports/systems/aix/spinlock.h \
+            -DSPINPARK_PRELOAD_WORD='"word/aix.h"'
+        ;;
+    *) return 0 ;;
+    esac
+    # shellcheck disable=SC2086 # lists of flags
+    clang-tidy --quiet $source -- -std=c99 -D_GNU_SOURCE -Iinclude -Ilib "$@" \
+        -isystem tests/cross/vendors $WARNINGS $STRICT_WARNINGS
+}
+
 check() {
     case $1 in
     *.c | *.cpp) clang-format --dry-run -Werror "$1" && check_source "$1" ;;
-    *.h | *.hpp) clang-format --dry-run -Werror "$1" ;;
+    *.h | *.hpp) clang-format --dry-run -Werror "$1" && check_port_header "$1" ;;
     *.sh | .ci/run) shellcheck --external-sources --source-path=SCRIPTDIR "$1" ;;
     docs/man/*.[1-8]) mandoc -T lint -W warning "$1" ;;
     esac

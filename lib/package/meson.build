@@ -1,9 +1,10 @@
 # How other builds find the library: as a subproject, through pkg-config, and through CMake.
 
-install_headers('../../include/spinpark.h', '../../include/spinpark.hpp')
-if import('fs').exists('../../include/spinpark_pthread.h')
-  install_headers('../../include/spinpark_pthread.h')
-endif
+install_headers(
+  '../../include/spinpark.h',
+  '../../include/spinpark.hpp',
+  '../../include/spinpark_pthread.h',
+)
 
 meson.override_dependency('spinpark', declare_dependency(
   link_with: get_option('default_library') == 'static' ? spinpark_static : spinpark_lib,

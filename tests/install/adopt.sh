@@ -105,7 +105,7 @@ serves_as_a_subproject() {
 }
 
 launches_with_a_report() {
-    [ -e "$libdir/libspinpark-report.so" ] || skip "the launcher's report needs liburcu"
+    pkg-config --exists liburcu-bp || skip "the launcher's report needs liburcu"
     run cc consumer/preload.c -o ordinary -pthread
     run "$prefix/bin/spinpark" run --report=report.json -- ./ordinary
     run cat report.json

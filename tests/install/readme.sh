@@ -19,7 +19,7 @@ code_is_from() { # LANGUAGE EXAMPLE
 
 links_lead_somewhere() {
     for page in "$root/README.md" "$root"/docs/*.md; do
-        for target in $(grep -o '\]([^):#]*[)#]' "$page" | sed 's/^..//; s/.$//'); do
+        grep -o '\]([^):#]*[)#]' "$page" | sed 's/^..//; s/.$//' | while read -r target; do
             [ -e "$(dirname "$page")/$target" ] || fail "$page links to $target, which is not there"
         done
     done
