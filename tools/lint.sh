@@ -41,8 +41,9 @@ flags_of() {
 check_source() {
     file=$1
     warnings=$WARNINGS
+    depth=deep
     case $file in
-    tests/*) ;;
+    tests/*) depth=shallow ;; # following every call in the tests would double the time
     *.c) warnings="$warnings $STRICT_WARNINGS $STRICT_C_WARNINGS" ;;
     *) warnings="$warnings $STRICT_WARNINGS" ;;
     esac
@@ -51,7 +52,8 @@ check_source() {
     status=0
     gcc "$@" -fsyntax-only "../$file" || status=1
     # Clang's warnings come with clang-tidy's, as it is the same front end.
-    clang-tidy --quiet "../$file" -- "$@" -Wno-unknown-warning-option || status=1
+    clang-tidy --quiet "../$file" -- "$@" -Wno-unknown-warning-option \
+        -Xclang -analyzer-config -Xclang mode=$depth || status=1
     return $status
 }
 

@@ -26,9 +26,9 @@ git -C "$root" archive --prefix spinpark/ HEAD | tar -xf - -C "$home"
 blocks sh <"$home/spinpark/README.md" >"$home/commands"
 chroot "$trial" chown -R newcomer: /home/newcomer
 
-# The mounts belong to a namespace of their own, and go when it does.
+# In namespaces of their own, so that no mount and no process outlives the trial.
 # shellcheck disable=SC2016 # the inner shell expands it
-unshare --mount sh -ec '
+unshare --mount --pid --fork --kill-child sh -ec '
     mount -t proc proc "$0/proc"
     mount -t tmpfs shm "$0/dev/shm"
     chroot "$0" su --login newcomer -c "cd spinpark && sh -ex ../commands"' "$trial"
