@@ -3,7 +3,6 @@
 #include "tasks.h"
 
 #include <fcntl.h>
-#include <sched.h>
 #include <string.h>
 
 bool is_restarted(void)
@@ -56,12 +55,4 @@ void end_capture(void)
 {
     CHECK_EQUAL(dup2(real_stderr, STDERR_FILENO), STDERR_FILENO);
     (void)fputs(captured(), stderr);
-}
-
-void confine_to_one_cpu(void)
-{
-    cpu_set_t cpus;
-    CPU_ZERO(&cpus);
-    CPU_SET(sched_getcpu(), &cpus);
-    CHECK_EQUAL(sched_setaffinity(0, sizeof cpus, &cpus), 0);
 }

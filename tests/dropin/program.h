@@ -18,7 +18,4 @@ void capture_stderr(void);
 bool stderr_contains(const char *text);
 void end_capture(void);
 
-/* Confines the calling thread, and those that it starts later. */
-void confine_to_one_cpu(void);
-
 #endif

@@ -1,6 +1,7 @@
 /* Holders that are not running. The benchmark judges the rates; here, that waiters step aside. */
 #include "cases.h"
 #include "crowd.h"
+#include "full_speed.h"
 #include "program.h"
 
 #include <sys/resource.h>
@@ -94,6 +95,7 @@ static void check_spinning_pays(subject_t *lock)
     size_t started = 0;
     cpu_set_t allowed;
 
+    enough = 0;
     CHECK_EQUAL(sched_getaffinity(0, sizeof allowed, &allowed), 0);
     for (int cpu = 0; cpu < CPU_SETSIZE && started < COUNT_OF(threads); cpu++) {
         cpu_set_t one;
@@ -121,6 +123,15 @@ TEST(waiters_rest_while_the_holder_sleeps_and_spin_again_after)
 
     finish_crowd(crowd);
     check_spinning_pays(&crowd->tally.lock);
+}
+
+TEST(full_speed_returns_whenever_contention_ends)
+{
+    subject_t *lock = new_lock(SUBJECT_PRIVATE);
+    for (int i = 0; i < 20; i++) {
+        check_spinning_pays(lock);
+        check_full_speed(lock, SUBJECT_PRIVATE);
+    }
 }
 
 /* On one CPU a spinner only delays the holder, so a wait that is really contended must park. */

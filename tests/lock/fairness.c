@@ -10,7 +10,7 @@ static int count_bypasses(spinpark_t *lock, enum place place, int most)
     take(lock);
     struct waiter *waiter = park_waiter(lock, place);
     for (; bypasses < most && !PEEK(waiter->finished); bypasses++) {
-        burn_ns(US(250));
+        sleep_ns(US(250));
         release(lock);
         take(lock);
     }
@@ -19,16 +19,27 @@ static int count_bypasses(spinpark_t *lock, enum place place, int most)
     return bypasses;
 }
 
+/* Lets a waiter run only while the holder sleeps, so that it cannot slip in by luck. */
+static void deny_luck(void)
+{
+#ifdef __linux__
+    const struct sched_param parameters = {.sched_priority = 0};
+    confine_to_one_cpu();
+    (void)pthread_setschedparam(pthread_self(), SCHED_BATCH, &parameters);
+#endif
+}
+
 /* A waiter that the scheduler keeps off the CPU cannot be served, hence a majority of trials. */
 static void check_bypasses_are_few(int sharing, enum place place)
 {
     enum {
         TRIALS = 9,
-        MANY = 100
+        MANY = 25
     };
     spinpark_t *lock = new_lock(sharing);
     int starved = 0;
 
+    deny_luck();
     turn_rescue_off();
     set("SPINPARK_FAIR_AFTER", "1ms");
     for (int trial = 0; trial < TRIALS; trial++)

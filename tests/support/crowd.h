@@ -5,7 +5,6 @@
 #include "waiter.h"
 
 #include <limits.h>
-#include <sched.h>
 
 #define LARGEST_CROWD 64
 

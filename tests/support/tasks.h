@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -102,6 +103,17 @@ static inline void stop_process(pid_t child)
     CHECK_EQUAL(kill(child, SIGSTOP), 0);
     CHECK_EQUAL(waitpid(child, &status, WUNTRACED), child);
 }
+
+#ifdef __linux__
+/* Confines the calling thread, and whatever it starts later. */
+static inline void confine_to_one_cpu(void)
+{
+    cpu_set_t cpus;
+    CPU_ZERO(&cpus);
+    CPU_SET(sched_getcpu(), &cpus);
+    CHECK_EQUAL(sched_setaffinity(0, sizeof cpus, &cpus), 0);
+}
+#endif
 
 /* Without SA_RESTART. */
 static inline void handle_signal(int number, void (*handler)(int))
