@@ -29,7 +29,7 @@ meson_suites() {
     fi || return
     ninja -C build || return
     rm -f build/meson-logs/testlog.json
-    meson test -C build --no-rebuild --print-errorlogs || true # the tally decides
+    meson test -C build --print-errorlogs || true # the tally decides
     tests/tally.sh build/meson-logs/testlog.json
 }
 

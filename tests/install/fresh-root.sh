@@ -31,5 +31,6 @@ chroot "$trial" chown -R newcomer: /home/newcomer
 unshare --mount --pid --fork --kill-child sh -ec '
     mount -t proc proc "$0/proc"
     mount -t tmpfs shm "$0/dev/shm"
+    mount -t devpts -o newinstance,ptmxmode=0666 pts "$0/dev/pts"
     chroot "$0" su --login newcomer -c "cd spinpark && sh -ex ../commands"' "$trial"
 echo "every command of the README worked"
