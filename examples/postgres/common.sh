@@ -26,5 +26,8 @@ step() {
     say " $(($(date +%s) - step_start)) s"
     [ $step_status -eq 0 ] && return
     tail -n 20 "$step_log" | cut -c 1-200 >&2
-    die "that failed; the whole log is $step_log"
+    case $step_log in
+    /*) die "that failed; the whole log is $step_log" ;;
+    *) die "that failed" ;; # the log goes with the workspace
+    esac
 }

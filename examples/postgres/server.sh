@@ -68,7 +68,7 @@ pg_stat_statements.track = none
 autovacuum = off
 fsync = off
 END
-        control "$1" start && client "$1" pgbench -i -q -s "$2"
+        { control "$1" start || ! cat "$work/$1.log"; } && client "$1" pgbench -i -q -s "$2"
 }
 
 # eventually WHAT COMMAND...: waits up to a minute for the command to succeed.
