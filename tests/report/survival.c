@@ -86,6 +86,43 @@ TEST(forks_while_others_record_and_write)
                 " child-* >/dev/null"));
 }
 
+/* By name, for a program that links to liburcu is left to call its fork hooks itself. */
+static void call_liburcu(const char *name)
+{
+    const uintptr_t function =
+        (uintptr_t)dlsym(dlopen("libspinpark-report.so", RTLD_NOW | RTLD_NOLOAD), name);
+    CHECK(function);
+    ((void (*)(void))function)();
+}
+
+static void *stay_in_read_section(void *entered)
+{
+    call_liburcu("urcu_bp_read_lock");
+    POST(*(int *)entered, 1);
+    AWAIT(PEEK(stop));
+    call_liburcu("urcu_bp_read_unlock");
+    return NULL;
+}
+
+static void *await_grace_period(void *unused)
+{
+    alarm(20);
+    call_liburcu("urcu_bp_synchronize_rcu");
+    return unused;
+}
+
+TEST(a_child_is_rid_of_its_parents_readers)
+{
+    int entered = 0;
+
+    begin_scene();
+    const pthread_t reader = start_thread(stay_in_read_section, &entered);
+    AWAIT(PEEK(entered));
+    join_process(start_process(await_grace_period, NULL));
+    POST(stop, 1);
+    join_thread(reader);
+}
+
 static unsigned handled;
 
 static void wait_in_handler(int signal_number)
