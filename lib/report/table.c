@@ -209,10 +209,11 @@ static const char *advice_for(const struct snapshot *snapshot)
     if (figures->total_wait < snapshot->elapsed / 100 || figures->contended == 0 ||
         (figures->contended < 10 && figures->total_wait < 100 * MILLISECOND))
         return NULL;
-    if (spinning_fails && typical > 200 * MICROSECOND)
+    /* A sleep lasts about as long as a hold, while a whole wait can span many. */
+    if (spinning_fails && figures->total_wait / greater(figures->parks, 1) > 400 * MICROSECOND)
         return "is held too long to spin for. Move sleeps, I/O and long work out of it.";
     if (spinning_fails)
-        return "parks its waiters for short waits. With CPUs to spare, raise SPINPARK_SPIN_MAX.";
+        return "parks its waiters for short holds. With CPUs to spare, raise SPINPARK_SPIN_MAX.";
     if (figures->total_wait / waits_in(figures) > 10 * greater(typical, MICROSECOND))
         return "loses its time in rare long waits. Run no more threads than CPUs, or split it.";
     return "is taken too often, though spinning works. Split it, or take it less often.";

@@ -41,7 +41,7 @@ TEST(advice_fits_the_worst_lock)
     expect_last_line("^ *100%");
     make_up(1, 0, 30000, US(40), 0);
     expect_last_line("^advice: .*taken too often");
-    make_up(2, 0, 30000, US(100), 1);
+    make_up(2, 0, 3000, MS(1), 10);
     expect_last_line("^advice: .*SPINPARK_SPIN_MAX");
     make_up(3, 0, 3, MS(5000), 1);
     expect_last_line("^advice: .*held too long");
