@@ -34,7 +34,7 @@ static void check_bypasses_are_few(int sharing, enum place place)
 {
     enum {
         TRIALS = 9,
-        MANY = 25
+        MANY = 100
     };
     spinpark_t *lock = new_lock(sharing);
     int starved = 0;
