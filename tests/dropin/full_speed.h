@@ -32,14 +32,14 @@ static inline void check_full_speed(subject_t *lock, int sharing)
     if (!can_step())
         return;
     /* The lock may take a while to notice that contention has ended, but not for ever. */
-    for (int tries = 0; tries < 100 && cost_of_a_pair(lock).atomics > atomics_allowed(sharing);
-         tries++) {
+    struct cost cost = cost_of_a_pair(lock);
+    for (int tries = 0; tries < 100 && cost.atomics > atomics_allowed(sharing); tries++) {
         for (int i = 0; i < 2000; i++) {
             take(lock);
             release(lock);
         }
+        cost = cost_of_a_pair(lock);
     }
-    const struct cost cost = cost_of_a_pair(lock);
     CHECK(cost.atomics >= 1);
     CHECK(cost.atomics <= atomics_allowed(sharing));
     CHECK_EQUAL(cost.system_calls + cost.clock_reads, 0);

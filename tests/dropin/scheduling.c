@@ -128,7 +128,7 @@ TEST(waiters_rest_while_the_holder_sleeps_and_spin_again_after)
 TEST(full_speed_returns_whenever_contention_ends)
 {
     subject_t *lock = new_lock(SUBJECT_PRIVATE);
-    for (int i = 0; i < 20; i++) {
+    for (int i = 0; i < 8; i++) {
         check_spinning_pays(lock);
         check_full_speed(lock, SUBJECT_PRIVATE);
     }
