@@ -35,7 +35,7 @@ with_preload() {
 # Runs the recipe. AIX and HP-UX are the simulated ones.
 with_cc() {
     CC=$1 ARCH=$2 OS=$3 LDFLAGS='' && shift 3
-    CFLAGS="$* -Wall -Wextra -Werror"
+    CFLAGS="-Wall -Wextra -Werror $*"
     case $OS in
     aix | hpux)
         CFLAGS="$CFLAGS -D_GNU_SOURCE -I$systems/$OS" LDFLAGS="$systems/kernel.c $systems/$OS.c"
