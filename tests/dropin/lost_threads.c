@@ -39,6 +39,10 @@ static struct waiter *start_victim(subject_t *lock, enum loss loss)
 {
     if (SANITIZED && loss != KILLED)
         skip("sanitizers cannot follow a thread that ends asynchronously");
+#if defined(__powerpc__) && !defined(__powerpc64__)
+    if (is_emulated() && loss != KILLED)
+        skip("on emulated 32-bit PowerPC, libc aborts when a thread ends in a handler");
+#endif
     if (loss == KILLED)
         return start_waiter(lock, IN_PROCESS);
     return start_waiter_with(lock_until_lost, lock, IN_THREAD);

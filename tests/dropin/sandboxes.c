@@ -104,7 +104,8 @@ TEST(sleeper_recovers_when_only_the_unlocker_is_refused_futex)
         subject_t *lock = new_held_lock(SUBJECT_PRIVATE);
         struct waiter *waiter = park_waiter(lock, IN_THREAD);
         verdict = SANDBOX_FAIL(errors[i]);
-        join_thread(start_thread(unlock_in_sandbox, (void *)lock));
+        /* Not joined: ending a thread can need futex(2) too. */
+        start_thread(unlock_in_sandbox, (void *)lock);
         CHECK_EQUAL(finish_waiter(waiter), 0);
     }
 }
@@ -141,6 +142,9 @@ static void restart_where_it_kills(long call, const char *name, const char *valu
 
 TEST(setting_avoids_a_filter_that_kills_on_membarrier)
 {
+#ifndef __GLIBC__
+    skip("musl's own pthread_create() calls membarrier(2)");
+#endif
     restart_where_it_kills(SYS_membarrier, "SPINPARK_MEMBARRIER", "off", __func__);
     outwait_the_fence(NULL);
 }
