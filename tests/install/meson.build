@@ -1,4 +1,5 @@
 test('README', find_program('readme.sh'), suite: 'install')
+test('bootstrap', find_program('bootstrap.sh'), suite: 'install')
 
 if not (is_plain_build and has_preload and has_command)
   subdir_done()
