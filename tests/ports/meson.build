@@ -32,7 +32,7 @@ foreach system : ['aix', 'hpux', 'posix']
   )
   fallback_libs += {system: library}
 
-  own_cases = files('pthread_names.c') + (is_simulated ? files('woken.c') : [])
+  own_cases = files('many_sleepers.c', 'pthread_names.c') + (is_simulated ? files('woken.c') : [])
   programs += [[system, '', executable(system + '_lock_test', own_cases,
     objects: lock_test.extract_all_objects(recursive: false),
     include_directories: public_inc,

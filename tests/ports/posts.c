@@ -24,6 +24,20 @@ TEST(failed_wait_is_reported_and_frees_its_slot)
     check_next_woken(start_sleeper(queue));
 }
 
+static void use_up_the_post(void)
+{
+    uint64_t endless = UINT64_MAX;
+    CHECK_EQUAL(kernel_wait(&endless), KERNEL_POSTED);
+}
+
+TEST(sleeper_whose_post_is_used_up_just_before_it_sleeps_still_wakes)
+{
+    kernel->awkward = 0;
+    kernel->endless_from = UINT_MAX;
+    on_arrival = use_up_the_post;
+    check_next_woken(start_sleeper(new_queue(false)));
+}
+
 static sigjmp_buf escape;
 static long escaper;
 
@@ -67,7 +81,7 @@ static void wait_in_handler(int number)
     run_sleeper(&nested);
 }
 
-TEST(handler_can_wait_while_its_thread_waits_and_use_up_its_post)
+TEST(handler_can_wait_while_its_thread_waits)
 {
     if (SANITIZED)
         skip("sanitizers defer signals that arrive in a raw system call");

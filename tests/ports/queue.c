@@ -5,6 +5,7 @@
 #include <string.h>
 
 int sleepers_arrived;
+void (*on_arrival)(void);
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for --wrap */
 bool __real_spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
@@ -13,9 +14,12 @@ bool __real_spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t
 bool __wrap_spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value, uint64_t ns)
 {
     static __thread bool counted;
-    if (!counted)
+    if (!counted) {
+        counted = true;
         __atomic_add_fetch(&sleepers_arrived, 1, __ATOMIC_RELEASE);
-    counted = true;
+        if (on_arrival)
+            on_arrival();
+    }
     return __real_spk_post_wait(self, cell, value, ns);
 }
 /* NOLINTEND(bugprone-reserved-identifier) */

@@ -21,6 +21,9 @@ struct sleeper {
 /* How many sleepers have come as far as the system's own wait. Counted in queue.c. */
 extern int sleepers_arrived;
 
+/* If set, runs in each sleeper just before its first such wait. */
+extern void (*on_arrival)(void);
+
 static inline struct os_queue new_queue(bool shared)
 {
     const struct os_queue queue = {.word = shared_memory(sizeof(uint32_t)), .shared = shared};
