@@ -1,5 +1,6 @@
 # shellcheck shell=sh
 # For the scripts in this directory, which set `here` to it and `model` to the program.
+: "${here:?}" "${model:?}"
 
 export LC_ALL=C
 
@@ -7,11 +8,33 @@ rows() {
     grep -v '^#' "$here/$1"
 }
 
-# Reads "MACHINE LOCK CONTENDERS SELECT TURNS HOLD MS" lines and runs them on every CPU. Prints each
-# with four more fields: selects a second, transfers and sleeps for each turn, and the worst wait.
+# Reads "WORKLOAD MACHINE LOCK CONTENDERS SELECT TURNS HOLD MS" lines and runs them on every CPU.
+# Prints each with four more fields: selects a second, line transfers and sleeps for each turn, and
+# the worst wait. The order is that of finishing.
 run_all() {
     # shellcheck disable=SC2016 # for the inner shell
     xargs -L 1 -P "$(getconf _NPROCESSORS_ONLN)" sh -c '
-        result=$(MODEL_MACHINE=$1 "$0" "$2" "$3" "$6" $(($4 / $5 - $6)) 0 "$7") || exit 255
-        echo "$* $((${result%% *} / $5)) ${result#* }"' "$model"
+        result=$(MODEL_MACHINE=$2 "$0" "$3" "$4" "$7" $(($5 / $6 - $7)) "$8") || exit 255
+        echo "$* $((${result%% *} / $6)) ${result#* }"' "$model"
+}
+
+# sweep PATTERN: the runs that judge spinpark, for each workload whose whole name matches.
+sweep() {
+    rows workloads.txt | awk -v pattern="^($1)\$" '$1 ~ pattern {
+        for (l = split("atomic read-first spin-less threads processes", lock); l; l--)
+            for (c = split("1 8 16 32 64 128 256 1024", contenders); c; c--)
+                print $1, $2, lock[l], contenders[c], $3, $4, $5, $6
+    }'
+}
+
+# The runs that repeat published.txt.
+history() {
+    { rows workloads.txt && rows published.txt; } | awk '
+        $2 != "before" && $2 != "after" { load[$1] = $3 " " $4 " " $5 " " $6; next }
+        { for (p = 4; p <= NF; p++) print $1, $1, $3, $p + 0, load[$1] }'
+}
+
+# table NAME RESULTS [FILE]: one of the tables in tables.awk.
+table() {
+    awk -v table="$1" -f "$here/tables.awk" "$here/workloads.txt" "$2" ${3+"$3"}
 }

@@ -117,7 +117,9 @@ bool spk_os_is_set_id(void)
     return false;
 }
 
-void spk_os_after_fork(void) {}
+void spk_os_after_fork(void)
+{
+}
 
 const char *spk_os_name(void)
 {

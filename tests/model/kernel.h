@@ -4,9 +4,6 @@
 
 #include <stdint.h>
 
-/* The shared line that stands for the kernel's lock on the futex queue. */
-#define KERNEL_LINE 1
-
 /* How often a thread has given up its CPU to wait. */
 extern uint64_t sleeps;
 

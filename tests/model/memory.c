@@ -41,13 +41,13 @@ void memory_separate_threads(void)
     threads_are_processes = true;
 }
 
-volatile uint32_t *shared_line(unsigned index)
+volatile uint32_t *shared_line(enum shared_line index)
 {
     static char *lines;
     if (!lines)
         lines = mmap((void *)SHARED_AT, (size_t)SHARED_LINES * LINE_SIZE, PROT_READ | PROT_WRITE,
                      MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    CHECK((uintptr_t)lines == SHARED_AT && index < SHARED_LINES);
+    CHECK((uintptr_t)lines == SHARED_AT);
     return (volatile uint32_t *)(lines + (size_t)index * LINE_SIZE);
 }
 

@@ -5,21 +5,27 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-#define LINE_SIZE    64
-#define SHARED_LINES 16
+#define LINE_SIZE 64
+
+/* The lines that all processes share. */
+enum shared_line {
+    LOCK_LINE,
+    KERNEL_LINE, /* the kernel's own lock on the futex queue */
+    SHARED_LINES
+};
 
 /* How often a line has moved or been copied between cores. */
 extern uint64_t line_transfers;
 
-/* One of the lines that all processes share. Its address is the same in every run. */
-volatile uint32_t *shared_line(unsigned index);
+/* Its address is the same in every run. */
+volatile uint32_t *shared_line(enum shared_line index);
 
 /* Gives each thread its own copy of all other memory, which makes it a process. */
 void memory_separate_threads(void);
 
 /*
  * Stands for reading a cached cell over and over: returns when the cell's line is written or taken
- * away, or after `longest`. It spares the model the events and changes no result.
+ * away, or after `longest`. It spares the model an event for each read.
  */
 void memory_poll(const volatile uint32_t *cell, uint32_t value, uint64_t longest);
 

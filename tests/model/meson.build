@@ -1,4 +1,7 @@
-if not has_fibers or native_word != 'word/native.h'
+# The published figures are for the default lock word and first attempt.
+if not has_fibers or meson.is_cross_build() or native_word != 'word/native.h' or get_option('read_first') == 'true'
+  test('model', find_program('sh'), suite: 'model',
+    args: ['-c', 'echo "skipped: the model needs a plain x86-64 or AArch64 build" >&2; exit 77'])
   subdir_done()
 endif
 
@@ -7,6 +10,10 @@ model = executable('model',
   core_sources, fiber_sources,
   c_args: lib_args,
   include_directories: lib_inc,
-  dependencies: [seams_dep, support_dep],
+  dependencies: [seams_dep, support_dep, libc_deps],
   override_options: ['optimization=2'],
 )
+
+foreach name : ['mechanics', 'history', 'itanium', 'power', 'xeon', 'power-hot', 'xeon-hot']
+  test(name, find_program('test.sh'), args: [model, name], suite: 'model', timeout: 600)
+endforeach

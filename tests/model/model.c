@@ -10,9 +10,6 @@
 
 #include <string.h>
 
-#define LOCK_LINE       0
-#define FIRST_DATA_LINE (KERNEL_LINE + 1)
-
 static void lock_spinpark(volatile uint32_t *word)
 {
     spinpark_lock((spinpark_t *)word);
@@ -28,15 +25,17 @@ static const struct kind {
     void (*lock)(volatile uint32_t *word);
     void (*unlock)(volatile uint32_t *word);
     bool between_processes;
-} kinds[] = {
-    {"atomic", lock_atomic_always, unlock_by_store, true},
-    {"read-first", lock_read_first, unlock_by_store, true},
-    {"spin-less", lock_spin_less, unlock_by_store, true},
-    {"threads", lock_spinpark, unlock_spinpark, false},
-    {"processes", lock_spinpark, unlock_spinpark, true},
-}, *kind;
+} kinds[] =
+    {
+        {"atomic", lock_atomic_always, unlock_by_store, true},
+        {"read-first", lock_read_first, unlock_by_store, true},
+        {"spin-less", lock_spin_less, unlock_by_store, true},
+        {"threads", lock_spinpark, unlock_spinpark, false},
+        {"processes", lock_spinpark, unlock_spinpark, true},
+},
+  *kind;
 
-static uint64_t think, hold, data_lines;
+static uint64_t think, hold;
 static uint64_t warm_at, end_at;
 
 static uint64_t acquisitions;
@@ -49,15 +48,6 @@ static void count_acquisition(void)
         line_transfers = sleeps = 0;
     worst_wait = greater(worst_wait, self->now - waiting_since[self->id]);
     waiting_since[self->id] = 0;
-}
-
-/* With no lines of its own, the data lies beside the lock, as it does in PostgreSQL. */
-static void write_data(void)
-{
-    if (data_lines == 0)
-        arch_store(shared_line(LOCK_LINE) + 1, 0);
-    for (unsigned i = 0; i < data_lines; i++)
-        arch_store(shared_line(FIRST_DATA_LINE + i), 0);
 }
 
 static void contend(void)
@@ -76,7 +66,7 @@ static void contend(void)
         count_acquisition();
 
         compute(hold / 2);
-        write_data();
+        arch_store(word + 1, 0); /* the data lies beside the lock, as it does in PostgreSQL */
         compute(hold - hold / 2);
 
         holder = NULL;
@@ -87,10 +77,9 @@ static void contend(void)
 
 __attribute__((noreturn)) static void usage(void)
 {
-    fputs("usage: MODEL_MACHINE=NAME model LOCK CONTENDERS HOLD THINK LINES MILLISECONDS\n"
+    fputs("usage: MODEL_MACHINE=NAME model LOCK CONTENDERS HOLD THINK MILLISECONDS\n"
           "  LOCK          atomic, read-first or spin-less; or spinpark's threads or processes\n"
           "  HOLD, THINK   nanoseconds\n"
-          "  LINES         cache lines written under the lock; 0 writes to the lock's own\n"
           "  MILLISECONDS  modelled time, of which the first quarter is not counted\n"
           "prints acquisitions a second, line transfers and sleeps for each, and the worst wait "
           "in ms\n",
@@ -112,7 +101,7 @@ static uint64_t number(const char *text, uint64_t least, uint64_t most)
 
 int main(int argc, char **argv)
 {
-    for (size_t i = 0; argc == 7 && i < sizeof kinds / sizeof *kinds; i++)
+    for (size_t i = 0; argc == 6 && i < sizeof kinds / sizeof *kinds; i++)
         if (strcmp(argv[1], kinds[i].name) == 0)
             kind = &kinds[i];
     if (!kind)
@@ -120,8 +109,7 @@ int main(int argc, char **argv)
     const unsigned contenders = (unsigned)number(argv[2], 1, MOST_THREADS);
     hold = number(argv[3], 0, SECOND);
     think = number(argv[4], 0, SECOND);
-    data_lines = number(argv[5], 0, SHARED_LINES - FIRST_DATA_LINE);
-    end_at = number(argv[6], 1, 100000) * MILLISECOND;
+    end_at = number(argv[5], 1, 100000) * MILLISECOND;
     warm_at = end_at / 4;
 
     if (kind->between_processes)

@@ -8,7 +8,7 @@
 
 /* The library hashes stack addresses, so they are the same in every run. */
 #define STACKS_AT  ((uintptr_t)1 << 36)
-#define STACK_SIZE ((size_t)65 * 1024)
+#define STACK_SIZE ((size_t)64 * 1024)
 
 struct thread *self;
 
@@ -201,7 +201,9 @@ void scheduler_run(unsigned count, void (*body)(void), uint64_t end)
     for (unsigned i = 0; i < count; i++) {
         threads[i].id = i;
         threads[i].cpu = i % (machine->cores * machine->ways);
-        fiber_prepare(&threads[i].fiber, stacks + i * STACK_SIZE, STACK_SIZE, start_thread);
+        /* Staggered tops keep the stacks from evicting each other in the real cache. */
+        fiber_prepare(&threads[i].fiber, stacks + i * STACK_SIZE, STACK_SIZE - (size_t)i % 16 * 832,
+                      start_thread);
         /* Arriving all at once would open every run with a stampede. */
         put_event(i, (struct event){i * (10 * MICROSECOND), &threads[i]});
     }
