@@ -37,6 +37,7 @@ refuse() {
     exit 2
 }
 
+[ "${1-}" != --help ] || set -- -h
 while getopts w:c:n:r:s:h option; do
     list=$(echo "${OPTARG-}" | tr , ' ')
     case $option in
