@@ -7,7 +7,8 @@ test('tune', executable('tune', 'tune.c', dependencies: spinpark_dep),
 )
 
 if is_plain_build and add_languages('cpp', native: false, required: false)
-  test('mutex', executable('mutex', 'mutex.cpp', dependencies: spinpark_dep), suite: 'examples')
+  # Named `mutex`, the program would hide <mutex> from its own next build.
+  test('mutex', executable('mutex-cxx', 'mutex.cpp', dependencies: spinpark_dep), suite: 'examples')
 endif
 
 if has_preload and is_plain_build
