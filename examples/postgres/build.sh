@@ -55,12 +55,12 @@ unpack() {
 }
 
 install_library() {
-    [ -f "$dir/build/libspinpark/build.ninja" ] && [ "$(cat "$dir/build/libspinpark/source")" = "$here" ] || {
+    if [ "$(cat "$dir/build/libspinpark/source" 2>/dev/null)" != "$here" ]; then
         rm -rf "$dir/build/libspinpark"
         meson setup "$dir/build/libspinpark" "$here/../.." --prefix="$library" --libdir=lib \
             -Dtests=false -Dreport=disabled || return
         echo "$here" >"$dir/build/libspinpark/source"
-    }
+    fi
     meson install -C "$dir/build/libspinpark"
 }
 

@@ -2,8 +2,13 @@
 server_headers = '/usr/include/postgresql/15/server'
 
 if is_plain_build and import('fs').exists(server_headers / 'storage/s_lock.h')
-  subdir('storage')
-  adapter_test = executable('adapter_test', 'adapter_test.c', adapted_header,
+  # The compiler finds this adapted copy ahead of the original. Linters need it before any build.
+  run_command('sh', '-c', 'mkdir -p "$0" && cp "$1" "$0" && "$2" "$0"',
+    meson.current_build_dir() / 'storage',
+    files(server_headers / 'storage/s_lock.h', 'adapt.sh', 's_lock_spinpark.h'),
+    check: true,
+  )
+  adapter_test = executable('adapter_test', 'adapter_test.c',
     include_directories: include_directories(server_headers, is_system: true),
     dependencies: [spinpark_dep, support_dep],
   )
