@@ -14,7 +14,7 @@
 #include <unistd.h>
 
 /* Guards all below, and the writing of reports. Recording never takes it. */
-static pthread_mutex_t mutex;
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed;
 static struct destination configured;
 static char configured_as[REPORT_PATH_SIZE];
@@ -34,6 +34,8 @@ static uint64_t now(void)
 
 /* ---- The mutex ---- */
 
+static __thread volatile bool is_inside;
+
 struct visit {
     int error; /* EDEADLK in a signal handler that interrupted a report */
     int cancel_state;
@@ -43,26 +45,26 @@ static struct visit enter(void)
 {
     struct visit visit;
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit.cancel_state);
-    visit.error = pthread_mutex_lock(&mutex);
+    visit.error = is_inside ? EDEADLK : 0;
+    is_inside = true;
+    if (!visit.error)
+        (void)pthread_mutex_lock(&mutex);
     return visit;
 }
 
 static void leave(struct visit visit)
 {
-    if (!visit.error)
+    if (!visit.error) {
         (void)pthread_mutex_unlock(&mutex);
+        is_inside = false;
+    }
     (void)pthread_setcancelstate(visit.cancel_state, &visit.cancel_state);
 }
 
-static void reset_mutex(void)
+static void reset_condition(void)
 {
-    pthread_mutexattr_t checked;
     pthread_condattr_t monotonic;
 
-    (void)pthread_mutexattr_init(&checked);
-    (void)pthread_mutexattr_settype(&checked, PTHREAD_MUTEX_ERRORCHECK);
-    (void)pthread_mutex_init(&mutex, &checked);
-    (void)pthread_mutexattr_destroy(&checked);
     (void)pthread_condattr_init(&monotonic);
     (void)pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
     (void)pthread_cond_init(&changed, &monotonic);
@@ -145,7 +147,7 @@ static void before_fork(void)
 {
     const int saved_errno = errno;
     const struct visit visit = enter();
-    fork_visit = visit;
+    fork_visit = visit; /* only once it is inside */
     spk_readers_before_fork();
     errno = saved_errno;
 }
@@ -159,20 +161,16 @@ static void after_fork_in_parent(void)
 static void after_fork_in_child(void)
 {
     const int saved_errno = errno;
-    const int cancel_state = fork_visit.cancel_state;
 
     spk_readers_after_fork(true);
     spk_registry_forget_waits();
-    reset_mutex();
+    reset_condition();
     began = now();
     is_child = true;
     has_helper = false;
     configured.is_failing = false;
-
-    struct visit visit = enter();
     follow_interval();
-    visit.cancel_state = cancel_state;
-    leave(visit);
+    leave(fork_visit);
     errno = saved_errno;
 }
 
@@ -192,7 +190,7 @@ __attribute__((destructor)) static void at_exit(void)
 
 static void start_once(void)
 {
-    reset_mutex();
+    reset_condition();
     began = now();
     spk_tally_start();
     spk_readers_start();
