@@ -34,7 +34,7 @@ export ASAN_OPTIONS='verify_asan_link_order=0 detect_stack_use_after_return=1'
 configure() {
     [ -f "build-$1/build.ninja" ] ||
         CC=gcc meson setup "build-$1" -Db_sanitize="$2" -Dsuites="$SUITES" -Dreport=disabled \
-            -Doptimization=1 >"$scratch/log" || { cat "$scratch/log" && false; }
+            -Doptimization=0 >"$scratch/log" || { cat "$scratch/log" && false; }
 }
 
 run_suites() {
@@ -57,7 +57,8 @@ is_noticed() {
     # The fast and slow paths are all in native.c: compile that as the build did, and relink.
     compile=$(ninja -C build-thread -t commands lib/libspinpark.a | grep '/native\.c$' |
         sed "s|-I\.\./arch|-I$scratch/$1/arch|g; s| -MD .* -c | -o $scratch/$1/native.o -c |")
-    link=$(ninja -C build-thread -t commands lib/libspinpark.so.1.0.0 | tail -n 1 |
+    library=lib/$(basename "$(readlink -f build-thread/lib/libspinpark.so)")
+    link=$(ninja -C build-thread -t commands "$library" | tail -n 1 |
         sed "s| -o [^ ]*| -o $scratch/$1/weakened.so|; s|[^ ]*/native\.c\.o|$scratch/$1/native.o|")
     (cd build-thread && sh -ec "$compile; $link") || return
 
