@@ -11,8 +11,8 @@
 #define BUSY_AFTER 256 /* waits */
 
 static struct tally lane_pool[ALL_LANES];
-static bool set_is_taken[ALL_LANES];
-static size_t set_size = 1; /* a power of two */
+static bool set_is_taken[ALL_LANES]; /* by its first lane */
+static size_t set_size = 1;          /* a power of two */
 
 void spk_tally_start(void)
 {
@@ -25,15 +25,15 @@ void spk_tally_start(void)
 
 static void give_back(const struct tally *lanes)
 {
-    PUBLISH(set_is_taken[(size_t)(lanes - lane_pool) / set_size], false);
+    PUBLISH(set_is_taken[lanes - lane_pool], false);
 }
 
 static void take_lanes(struct tally *whole, struct tally **lanes)
 {
-    for (size_t set = 0; set < ALL_LANES / set_size; set++) {
+    for (size_t set = 0; set < ALL_LANES; set += set_size) {
         if (LOAD(set_is_taken[set]) || !CLAIM(set_is_taken[set], false, true))
             continue;
-        struct tally *taken = &lane_pool[set * set_size];
+        struct tally *taken = &lane_pool[set];
         for (size_t i = 0; i < set_size; i++)
             STORE(taken[i].whole, whole);
         if (!CLAIM(*lanes, NULL, taken))

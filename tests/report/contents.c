@@ -134,7 +134,7 @@ TEST(names_stay_text)
     longest[sizeof longest - 1] = '\0';
     const char *const names[] = {
         "%s%n%s \"q\" \\",
-        "a\033[2J\n\r\t\177\302\233\342\200\256b",
+        "a\033[2J\n\r\t\177\302\233\342\200\256\342\200\254b",
         "\377\300\200\355\240\200 \303\251\342\202",
         "\351\216\226\351\216\226\351\216\226\351\216\226\351\216\226 and a tail that is too long",
         longest,
@@ -146,10 +146,11 @@ TEST(names_stay_text)
     CHECK_EQUAL(spinpark_name(NULL, "nothing"), EINVAL);
     (void)setlocale(LC_ALL, "");
 
-    EXPECT("%s",
-           ".locks | sort_by(.symbol_offset) | map(.name) | .[0] == \"%s%n%s \\\"q\\\" \\\\\""
-           " and .[1] == \"a\\u001b[2J\\n\\r\\t\\u007f\\u009b\\u202eb\" and .[4] == \"x\" * 63"
-           " and .[2] == \"\\ufffd\" * 6 + \" \\u00e9\\ufffd\\ufffd\"");
+    EXPECT(
+        "%s",
+        ".locks | sort_by(.symbol_offset) | map(.name) | .[0] == \"%s%n%s \\\"q\\\" \\\\\""
+        " and .[1] == \"a\\u001b[2J\\n\\r\\t\\u007f\\u009b\\u202e\\u202cb\" and .[4] == \"x\" * 63"
+        " and .[2] == \"\\ufffd\" * 6 + \" \\u00e9\\ufffd\\ufffd\"");
     CHECK_EQUAL(spinpark_report("table"), 0);
     CHECK(shell("iconv -f UTF-8 -t UTF-8 now.json table >/dev/null"));
     CHECK(shell("grep -qF 'a[2Jb ' table && grep -qF '%%s%%n%%s \"q\"' table"));
