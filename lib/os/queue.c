@@ -49,11 +49,11 @@ struct slot {
 };
 
 /* PA-RISC's open latch is not zero, and a lock may be used before any start-up code has run. */
-#define TIMES_4(...)    __VA_ARGS__, __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
-#define TIMES_64(...)   TIMES_4(TIMES_4(TIMES_4(__VA_ARGS__)))
-#define TIMES_1024(...) TIMES_4(TIMES_4(TIMES_64(__VA_ARGS__)))
+#define TIMES_3(...)   __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
+#define TIMES_4(...)   TIMES_3(__VA_ARGS__), __VA_ARGS__
+#define TIMES_256(...) TIMES_4(TIMES_4(TIMES_4(TIMES_4(__VA_ARGS__))))
 #ifndef EVERY_SLOT
-#define EVERY_SLOT(...) TIMES_1024(__VA_ARGS__, __VA_ARGS__, __VA_ARGS__)
+#define EVERY_SLOT(...) TIMES_3(TIMES_3(TIMES_256(__VA_ARGS__)))
 #endif
 
 static struct slot slots[] = {EVERY_SLOT({.latch = {LATCH_INIT}})};

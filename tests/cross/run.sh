@@ -65,8 +65,7 @@ run_target() {
         qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu "$build/tests/lock/lock_test"
         ;;
     i386-time64)
-        with_meson lock 'lock /' --cross-file=tests/cross/i386.ini \
-            -Dc_args='-D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64'
+        with_preload --cross-file=tests/cross/i386.ini -Dc_args='-D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64'
         ;;
     generic) with_preload -Darch=generic ;;
     read-first) with_preload -Dread_first=true ;;
