@@ -44,7 +44,8 @@ static uint64_t waiting_since[MOST_THREADS]; /* or 0 */
 
 static void count_acquisition(void)
 {
-    if (self->now >= warm_at && acquisitions++ == 0)
+    /* A thread that meets nobody runs on past the end. */
+    if (self->now >= warm_at && self->now < end_at && acquisitions++ == 0)
         line_transfers = sleeps = 0;
     worst_wait = greater(worst_wait, self->now - waiting_since[self->id]);
     waiting_since[self->id] = 0;
