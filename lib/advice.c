@@ -30,6 +30,7 @@ static struct advice *evict(const volatile void *lock, uint32_t tick)
         if (tick - arch_load(&set[way].advice.last_used) > tick - arch_load(&stalest->last_used))
             stalest = &set[way].advice;
 
+    arch_store(&stalest->long_wait_at, 0);
     arch_store(&stalest->history, 0);
     arch_store(&stalest->lean, 0);
     arch_store(&stalest->seats, 0);
@@ -39,13 +40,20 @@ static struct advice *evict(const volatile void *lock, uint32_t tick)
 
 struct advice *spk_advice_for(const volatile void *lock, uint64_t now)
 {
-    const uint32_t tick = (uint32_t)(now >> 20);
+    const uint32_t tick = advice_tick(now);
     struct advice *advice = find(lock);
     if (!advice)
         advice = evict(lock, tick);
     if (arch_load(&advice->last_used) != tick)
         arch_store(&advice->last_used, tick);
     return advice;
+}
+
+void spk_advice_note_wake(const volatile void *lock)
+{
+    struct advice *advice = find(lock);
+    if (advice)
+        arch_store(&advice->wakes, arch_load(&advice->wakes) + 1);
 }
 
 void spk_advice_forget(const volatile void *lock)

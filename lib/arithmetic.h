@@ -31,4 +31,10 @@ static inline uint32_t scatter(uintptr_t key, unsigned bits)
     return (uint32_t)((uint32_t)key * UINT32_C(0x9E3779B1)) >> (32 - bits);
 }
 
+/* Between half and one and a half times `time`. A clock's low bits make a good seed. */
+static inline uint64_t jittered(uint64_t time, uint64_t seed)
+{
+    return time * (128 + scatter((uintptr_t)seed, 8)) / 256;
+}
+
 #endif

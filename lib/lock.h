@@ -26,9 +26,18 @@
 #include "seats.h"
 #include "settings/settings.h"
 #include "stuck.h"
+#include "turn.h"
 #include "watch.h"
 
 #include <errno.h>
+
+/* Most waits end this soon, and taking a seat would cost as much as they do. */
+#define SEATLESS_FOR MICROSECOND
+
+/* Between polls (pace.h): about one cache-line transfer, or so many that the holder hardly notices.
+ */
+#define EAGER_GAP   40
+#define PATIENT_GAP (4 * MICROSECOND)
 
 /* How long a kept lock waits for an overdue waiter that may have stalled or died. */
 #define KEPT_FOR MILLISECOND
@@ -36,13 +45,9 @@
 /* A watcher's first sleep (watch.h). Longer than a scheduler tick, which makes its timer cheap. */
 #define FENCE_AFTER (10 * MILLISECOND)
 
-/* Timed sleeps, where no wake-up can be had, grow with the wait between these bounds. */
+/* Sleeps that expect no wake-up grow with the wait, between these bounds. */
 #define SHORTEST_NAP (50 * MICROSECOND)
 #define LONGEST_NAP  (8 * MILLISECOND)
-
-#ifndef PATIENT_GAP
-#define PATIENT_GAP (3 * MICROSECOND)
-#endif
 
 struct waiter {
     word_t *word;
@@ -53,24 +58,27 @@ struct waiter {
     uint64_t started;
     uint64_t deadline;
     uint64_t overdue_at;
+    uint64_t stuck_check_at;
     uint64_t budget;
     unsigned parks;
     unsigned expiries; /* parks in a row that ended by timeout */
     unsigned owed;     /* marks to set on taking the lock */
     unsigned wanted;   /* marks to set on parking, besides MARK_SLEEPERS */
-    bool patient;
+    bool patient;      /* pace.h */
     bool has_marked;
     bool watching; /* it set MARK_SLEEPERS where a plain release could wipe it */
-    bool stuck;
 };
 
-static void wake_one(struct os_queue queue, unsigned marks)
+static void wake_one(const word_t *word, struct os_queue queue, unsigned marks)
 {
     const int saved_errno = errno;
     spk_count(COUNT_WAKES);
+    spk_advice_note_wake(word);
     spk_os_wake(queue, (marks & MARK_FRONT) != 0);
     errno = saved_errno;
 }
+
+/* ---- Taking ---- */
 
 static inline void announce_owner(word_t *word)
 {
@@ -84,67 +92,108 @@ static unsigned marks_for_taking(struct sight seen)
     return (seen.state & WORD_KEPT) && setting(SETTING_PARK) == PARK_KERNEL ? MARK_SLEEPERS : 0;
 }
 
-/* ---- Spinning ---- */
-
-/* Looks once. Takes the lock if it may; if it is overdue, reserves the next turn. */
-static bool poll_once(struct waiter *self)
+static bool is_overdue(const struct waiter *self)
 {
-    const bool overdue = self->now >= lesser(self->overdue_at, self->deadline);
-
-    self->seen = word_read(self->word);
-    const unsigned state = self->seen.state;
-    if (!(state & WORD_HELD))
-        return (overdue || !(state & WORD_KEPT)) &&
-               word_take(self->word, self->seen, self->owed | marks_for_taking(self->seen)); /* 1 */
-
-    if (self->now >= self->overdue_at && !(state & (MARK_RESERVED | WORD_SEALED)))
-        self->has_marked |= word_mark(self->word, &self->seen, MARK_RESERVED); /* 2 */
-    return false;
+    return self->now >= self->overdue_at;
 }
+
+static bool was_woken(const struct waiter *self)
+{
+    return (self->wanted & MARK_FRONT) != 0;
+}
+
+/* Reads the word, and takes the lock if it may. */
+static bool try_to_take(struct waiter *self)
+{
+    self->seen = word_read(self->word);
+    if (self->seen.state & WORD_HELD)
+        return false;
+    if ((self->seen.state & WORD_KEPT) && !is_overdue(self) && !was_woken(self) &&
+        self->now < self->deadline)
+        return false;
+    return word_take(self->word, self->seen, self->owed | marks_for_taking(self->seen)); /* 1 */
+}
+
+static void reserve_if_overdue(struct waiter *self)
+{
+    const unsigned state = self->seen.state;
+    if (is_overdue(self) && (state & (WORD_HELD | WORD_SEALED | MARK_RESERVED)) == WORD_HELD)
+        self->has_marked |= word_mark(self->word, &self->seen, MARK_RESERVED); /* 2 */
+}
+
+/* ---- Spinning ---- */
 
 static bool poll_until(struct waiter *self, uint64_t end)
 {
     while (self->now < end) {
-        /* The clock's low bits are the jitter that keeps spinners out of step. */
-        const uint64_t gap = self->patient ? PATIENT_GAP + scatter((uintptr_t)self->now, 11) : 0;
-        const uint64_t next = lesser(self->now + gap, end);
+        reserve_if_overdue(self);
+        /* A reserved lock waits for us, so patience would only idle it. */
+        const uint64_t gap = self->patient && !is_overdue(self) ? PATIENT_GAP : EAGER_GAP;
+        const uint64_t next = lesser(self->now + jittered(gap, self->now), end);
         do {
             arch_relax();
             self->now = spk_os_now();
         } while (self->now < next);
-        if (poll_once(self))
+        if (try_to_take(self))
             return true;
     }
     return false;
 }
 
-static bool spin(struct waiter *self)
+enum spin_result {
+    SPIN_WON,
+    SPIN_LOST,
+    SPIN_CROWDED /* others have all the seats, and their spinning is working */
+};
+
+static enum spin_result spin_in_seat(struct waiter *self, uint64_t end, uint64_t longest_spin)
+{
+    const uint64_t limit = setting(SETTING_SPINNERS);
+    volatile uint32_t *seats = word_seats(self->word, self->seen);
+
+    if (!seats)
+        seats = &self->advice->seats;
+    /* One more seat for the overdue, whom a crowd could otherwise shut out for ever. */
+    if (!seat_take(seats, limit + is_overdue(self), self->now, longest_spin))
+        return limit > 1 && self->budget == longest_spin ? SPIN_CROWDED : SPIN_LOST;
+    const bool won = poll_until(self, end);
+    seat_leave(seats);
+    return won ? SPIN_WON : SPIN_LOST;
+}
+
+static enum spin_result spin(struct waiter *self)
 {
     const uint64_t most = setting(SETTING_SPIN_MAX);
     const spin_history history = arch_load(&self->advice->history);
-    const bool adapts = setting(SETTING_ADAPT) != 0;
 
-    self->budget = adapts ? policy_budget(history, setting(SETTING_SPIN_MIN), most) : most;
+    self->budget = most;
+    if (setting(SETTING_ADAPT))
+        self->budget = policy_budget(history, setting(SETTING_SPIN_MIN), most);
+    if (self->patient)
+        self->seen = word_read(self->word);
+    else if (try_to_take(self))
+        return SPIN_WON;
     if (most == 0 || (self->seen.state & MARK_OUTLASTED))
-        return false;
+        return SPIN_LOST;
 
-    volatile uint32_t *seats = word_seats(self->word, self->seen);
-    if (!seats)
-        seats = &self->advice->seats;
-    if (!seat_take(seats, setting(SETTING_SPINNERS), self->now, most))
-        return false;
-    const uint64_t end = time_after(self->now, policy_probes(history) ? most : self->budget);
-    const bool won = poll_until(self, lesser(end, self->deadline));
-    seat_leave(seats);
+    const uint64_t spent_at = self->now + (policy_probes(history) ? most : self->budget);
+    const uint64_t end = lesser(spent_at, self->deadline);
+    enum spin_result result = SPIN_LOST;
 
-    if (won || end <= self->deadline) {
-        const spin_history learned = policy_after_spin(history, won);
+    if (!self->patient && poll_until(self, lesser(self->started + SEATLESS_FOR, end)))
+        result = SPIN_WON;
+    else if (self->now < end)
+        result = spin_in_seat(self, end, most);
+
+    /* A deadline, a crowd and a kept lock say nothing about the holder. */
+    const bool outlasted = self->now >= spent_at && (self->seen.state & WORD_HELD);
+    if (result == SPIN_WON || outlasted) {
+        const spin_history learned = policy_after_spin(history, result == SPIN_WON);
         if (learned != history)
             arch_store(&self->advice->history, learned);
-        if (!won)
-            self->wanted |= MARK_OUTLASTED;
+        self->wanted |= outlasted ? MARK_OUTLASTED : 0;
     }
-    return won;
+    return result;
 }
 
 /* ---- Parking ---- */
@@ -155,65 +204,80 @@ static void count_park(struct waiter *self)
     spk_count(COUNT_PARKS);
 }
 
-static void nap(struct waiter *self, uint64_t until)
+static void nap(const struct waiter *self, uint64_t until)
 {
     const uint64_t length = greater(SHORTEST_NAP, (self->now - self->started) / 4);
     spk_os_sleep(lesser(lesser(length, LONGEST_NAP), until - self->now));
-    self->expiries = 1;
 }
 
-/* Grows with each expiry, so that a long wait costs few wake-ups. */
-static uint64_t safety_timeout(const struct waiter *self, bool watching, bool secure)
+static void note_wake_up(struct waiter *self)
 {
-    const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
-    const unsigned doublings = (unsigned)lesser(self->expiries, 7);
-
-    if (rescue == NEVER)
-        return secure ? NEVER : FENCE_AFTER << doublings;
-    return lesser((watching ? lesser(FENCE_AFTER, rescue) : rescue) << doublings, 8 * rescue);
+    /* Where spinning is hopeless, a reserved lock idles while its waiter wakes. Counting the wait
+     * from here, the front of the queue, bounds that to once in each FAIR_AFTER. */
+    if (!was_woken(self) && self->budget < setting(SETTING_SPIN_MAX))
+        self->overdue_at = time_after(spk_os_now(), setting(SETTING_FAIR_AFTER));
+    self->owed = MARK_SLEEPERS;
+    self->wanted |= MARK_FRONT;
 }
 
 /* Sleeps on the word as last seen. Returns whether that ended by the timeout. */
 static bool sleep_on_word(struct waiter *self, uint64_t timeout, uint64_t until)
 {
     const uint64_t expiry = time_after(self->now, timeout);
-    const enum os_wait_result result =
-        spk_os_wait(word_queue(self->word, self->seen), self->seen.bits,
-                    (self->wanted & MARK_FRONT) != 0, lesser(expiry, until));
 
-    /* Even without sleeping: others may have gone to sleep on a mark of ours that was wiped. */
-    self->owed = MARK_SLEEPERS;
-    self->expiries = result == OS_EXPIRED ? self->expiries + 1 : 0;
+    count_park(self);
+    const enum os_wait_result result =
+        spk_os_wait(word_queue(self->word, self->seen), self->seen.bits, was_woken(self),
+                    lesser(expiry, until));
     if (result == OS_WOKEN)
-        self->wanted |= MARK_FRONT;
+        note_wake_up(self);
     else if (result == OS_REFUSED)
         nap(self, until);
+    self->expiries = result == OS_EXPIRED || result == OS_REFUSED ? self->expiries + 1 : 0;
     return result == OS_EXPIRED && expiry < until;
+}
+
+/* Grows with each expiry, so that a long wait costs few wake-ups. */
+static uint64_t safety_timeout(const struct waiter *self, bool secure)
+{
+    const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
+    const unsigned doublings = (unsigned)lesser(self->expiries, 7);
+
+    if (rescue == NEVER)
+        return secure ? NEVER : FENCE_AFTER << doublings;
+    return lesser((self->watching ? lesser(FENCE_AFTER, rescue) : rescue) << doublings, 8 * rescue);
 }
 
 static void park_on_held(struct waiter *self, uint64_t until)
 {
+    /* Only the front of the queue is woken next, so nobody else's reservation would be used. */
+    if (was_woken(self))
+        reserve_if_overdue(self);
+
     const bool first_to_mark = !(self->seen.state & MARK_SLEEPERS);
     if (!word_mark(self->word, &self->seen, MARK_SLEEPERS | self->wanted)) /* 2 */
         return;
     self->has_marked = true;
+    self->owed = MARK_SLEEPERS; /* others may sleep on this mark, and it may be wiped unseen */
     self->wanted &= ~(unsigned)MARK_OUTLASTED;
     self->watching |= first_to_mark && word_allows_plain_release(self->seen);
 
     const bool watching = self->watching && spk_watch_is_needed();
     const bool guest = watching && spk_watch_post(self->word);
     const bool secure = !watching || (self->expiries > 0 && spk_watch_secure());
+    const uint32_t wakes = arch_load(&self->advice->wakes);
 
-    count_park(self);
-    const bool timed_out = sleep_on_word(self, safety_timeout(self, self->watching, secure), until);
+    const bool timed_out = sleep_on_word(self, safety_timeout(self, secure), until);
     if (guest)
         spk_watch_leave(self->word);
-    if (timed_out && !(word_read(self->word).state & WORD_HELD))
+    /* It is no rescue if the wake-up went to another sleeper. */
+    if (timed_out && arch_load(&self->advice->wakes) == wakes &&
+        !(word_read(self->word).state & WORD_HELD))
         spk_count(COUNT_RESCUES);
 }
 
 /* Waits without a seat, at most until `until`. Returns true only if it took the lock. */
-static bool park(struct waiter *self, uint64_t until)
+static bool park(struct waiter *self, bool crowded, uint64_t until)
 {
     const uint64_t how = setting(SETTING_PARK);
     const unsigned state = self->seen.state;
@@ -226,16 +290,30 @@ static bool park(struct waiter *self, uint64_t until)
         return poll_until(self, lesser(until, self->now + KEPT_FOR));
     if (!(state & (WORD_HELD | WORD_KEPT)))
         return false;
-    if (how == PARK_SLEEP || (state & WORD_SEALED)) {
+
+    /* A crowd leaves no marks: each would cost the lock a wake-up, though it is far from idle. */
+    if (crowded || how == PARK_SLEEP || (state & WORD_SEALED)) {
         count_park(self);
         nap(self, until);
+        self->expiries = !crowded;
     } else if (state & WORD_KEPT) {
-        count_park(self);
         sleep_on_word(self, KEPT_FOR, until);
     } else {
         park_on_held(self, until);
     }
     return false;
+}
+
+/* Leaves no mark, since the point is to be off the CPU for a moment (turn.h). */
+static void step_aside(struct waiter *self)
+{
+    self->seen = word_read(self->word);
+    if (!(self->seen.state & WORD_HELD) || setting(SETTING_PARK) != PARK_KERNEL ||
+        self->now >= self->deadline)
+        return;
+    sleep_on_word(self, SHORTEST_NAP, self->deadline);
+    self->expiries = 0;
+    self->now = spk_os_now();
 }
 
 /* Withdraws this waiter's marks, and passes on a wake-up that it may have used. */
@@ -246,47 +324,39 @@ static bool give_up(struct waiter *self)
     if ((self->seen.state & ALL_MARKS) && !word_unmark(self->word, self->seen)) /* 6 */
         return false;
     if (self->owed || (self->seen.state & MARK_SLEEPERS))
-        wake_one(word_queue(self->word, self->seen), self->seen.state);
+        wake_one(self->word, word_queue(self->word, self->seen), self->seen.state);
     return true;
 }
 
-/* ---- The slow path ---- */
+/* ---- The slow paths ---- */
 
-/* Announces a stuck lock once. Returns when to look again. */
+/* Announces a stuck lock. Returns when to look again. */
 static uint64_t check_stuck(struct waiter *self)
 {
-    const uint64_t stuck_at = time_after(self->started, setting(SETTING_STUCK_AFTER));
-    if (!self->stuck && self->now >= stuck_at && (self->seen.state & WORD_HELD)) {
-        self->stuck = true;
-        spk_stuck_begin(self->word, self->now - self->started, self->call_site);
-    }
-    return self->now >= stuck_at ? NEVER : stuck_at;
+    const uint64_t due =
+        greater(self->stuck_check_at, time_after(self->started, setting(SETTING_STUCK_AFTER)));
+    if (self->now < due)
+        return due;
+    if (!(self->seen.state & WORD_HELD))
+        return NEVER;
+    self->stuck_check_at = spk_stuck_check(self->word, self->now - self->started, self->call_site);
+    return self->stuck_check_at;
 }
 
 static bool wait_for_lock(struct waiter *self)
 {
-    bool may_spin = true;
-
-    for (;;) {
-        /* The first attempt has only just failed, and patience means not looking again at once. */
-        if (self->patient && may_spin && !self->parks && self->now < self->deadline)
-            self->seen = word_read(self->word);
-        else if (poll_once(self))
+    for (bool may_spin = true;;) {
+        const enum spin_result spun = may_spin ? spin(self) : SPIN_LOST;
+        if (spun == SPIN_WON || try_to_take(self))
             return true;
         if (self->now >= self->deadline) {
             if ((self->seen.state & WORD_HELD) && give_up(self))
                 return false;
             continue;
         }
-        if (may_spin) {
-            may_spin = false;
-            if (spin(self))
-                return true;
-            continue;
-        }
 
         const unsigned parks = self->parks;
-        if (park(self, lesser(self->deadline, check_stuck(self))))
+        if (park(self, spun == SPIN_CROWDED, lesser(self->deadline, check_stuck(self))))
             return true;
         self->now = spk_os_now();
         /* A wake-up means that the lock moved. A timeout is no reason to spin again. */
@@ -305,14 +375,16 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
     self.advice = spk_advice_for(word, self.now);
     self.patient = spk_pace_is_patient(word, self.advice, self.now);
     observer_wait_begins(&observation, word, call_site);
+    if (turn_is_over(self.advice, self.now))
+        step_aside(&self);
 
     const bool acquired = wait_for_lock(&self);
 
     spk_count(!acquired ? COUNT_TIMEOUTS : self.parks ? COUNT_PARKED_WINS : COUNT_SPIN_WINS);
-    if (acquired)
+    if (acquired) {
         announce_owner(word);
-    if (self.stuck)
-        spk_stuck_end(word, acquired);
+        turn_note_wait(self.advice, self.now - self.started, self.now);
+    }
     observer_wait_ends(&observation, acquired, self.now - self.started, self.parks, self.budget);
     errno = saved_errno;
     return acquired ? 0 : ETIMEDOUT;
@@ -325,13 +397,14 @@ static OUT_OF_LINE int release_atomically(word_t *word)
 
     const struct sight seen = word_read(word);
     const struct os_queue queue = word_queue(word, seen);
-    const bool watched = word_allows_plain_release(seen) && spk_watch_clear(word);
+    const bool watched =
+        word_allows_plain_release(seen) && watch_is_posted(word) && spk_watch_clear(word);
     const unsigned marks = word_release(word, seen); /* 4 or 5: the last access to the lock */
 
     if (arch_load(detour_cell(word)) & DETOUR_TRIAL)
         spk_pace_count_turn(word);
     if (watched || (marks & MARK_SLEEPERS))
-        wake_one(queue, marks);
+        wake_one(word, queue, marks);
     return 0;
 }
 
@@ -340,11 +413,9 @@ static OUT_OF_LINE int wake_watcher(word_t *word)
     /* The word may be gone, but one that allows a plain release needs no reading to be named. */
     const struct sight unmarked = {0, 0};
     if (watch_is_posted(word))
-        wake_one(word_queue(word, unmarked), 0);
+        wake_one(word, word_queue(word, unmarked), 0);
     return 0;
 }
-
-/* ---- The fast paths ---- */
 
 static OUT_OF_LINE bool take_with_care(word_t *word)
 {
@@ -360,11 +431,26 @@ static OUT_OF_LINE int acquire_with_care(word_t *word, uint64_t deadline, const 
     return take_with_care(word) ? 0 : lock_contended(word, deadline, call_site);
 }
 
+/* ---- The fast paths ---- */
+
+static ALWAYS_INLINE bool acquiring_needs_care(void)
+{
+    return (arch_load(&spk_care) & (uint32_t)CARE_ON_ACQUIRE) != 0;
+}
+
 static ALWAYS_INLINE int lock_acquire(word_t *word, uint64_t deadline, const void *call_site)
 {
-    if (UNLIKELY(arch_load(&spk_care) & (uint32_t)CARE_ON_ACQUIRE))
+    if (UNLIKELY(acquiring_needs_care()))
         return acquire_with_care(word, deadline, call_site);
     return LIKELY(word_take_free(word)) ? 0 : lock_contended(word, deadline, call_site); /* 1 */
+}
+
+/* Tries first, so that an idle lock costs no reading of the clock. */
+static ALWAYS_INLINE int lock_acquire_within(word_t *word, uint64_t time, const void *call_site)
+{
+    if (UNLIKELY(acquiring_needs_care()) ? take_with_care(word) : word_take_free(word)) /* 1 */
+        return 0;
+    return lock_contended(word, time_after(spk_os_now(), time), call_site);
 }
 
 /* Takes a kept lock too: a reservation must not make an idle lock look busy. */
@@ -394,6 +480,7 @@ static ALWAYS_INLINE int lock_release(word_t *word)
 static inline void lock_forget(word_t *word)
 {
     spk_advice_forget(word);
+    (void)spk_watch_clear(word);
     spk_stuck_forget_holder(word);
     observer_lock_gone(word);
 }

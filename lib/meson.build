@@ -34,7 +34,7 @@ has_version_script = (cc.has_link_argument(version_arg)
 api_link_args = link_args + (has_version_script ? [version_arg] : [])
 
 # The algorithm and its tables: all that the schedule explorer and the model run.
-lock_sources = files('advice.c', 'care.c', 'counters.c', 'native.c', 'pace.c', 'watch.c')
+lock_sources = files('advice.c', 'care.c', 'counters.c', 'native.c', 'pace.c', 'turn.c', 'watch.c')
 # Everything but the back end.
 core_sources = lock_sources + settings_sources + observer_sources + files('start.c', 'stuck.c')
 

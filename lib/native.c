@@ -34,10 +34,7 @@ EXPORTED int spinpark_trylock(spinpark_t *lock)
 
 EXPORTED int spinpark_lock_for(spinpark_t *lock, uint64_t nanoseconds)
 {
-    /* Try first, so that an idle lock costs no reading of the clock. */
-    if (take_with_care((word_t *)lock))
-        return 0;
-    return lock_contended((word_t *)lock, time_after(spk_os_now(), nanoseconds), CALL_SITE());
+    return lock_acquire_within((word_t *)lock, nanoseconds, CALL_SITE());
 }
 
 EXPORTED int spinpark_lock_until(spinpark_t *lock, uint64_t deadline)

@@ -5,12 +5,8 @@
 #include "policy.h"
 #include "stripe.h"
 
-#ifndef WINDOW_SHIFT
-#define WINDOW_SHIFT 16 /* a window lasts 2^16 ns */
-#endif
-#ifndef WINDOWS_PER_TRIAL
-#define WINDOWS_PER_TRIAL 32
-#endif
+#define WINDOW_SHIFT      16 /* a window lasts 2^16 ns */
+#define WINDOWS_PER_TRIAL 32 /* from the start of one trial to the next */
 
 /* Patience can pay only where a thread collides many times in a window. */
 #define BUSY_WITHIN (1U << (WINDOW_SHIFT - 2))
@@ -37,11 +33,6 @@ static struct tally {
 static uint32_t window_at(uint32_t time)
 {
     return (time >> WINDOW_SHIFT) % WINDOWS_PER_TRIAL;
-}
-
-static void add(volatile uint32_t *cell, uint32_t amount)
-{
-    arch_store(cell, arch_load(cell) + amount);
 }
 
 static uint32_t drain(volatile uint32_t *cell)
@@ -78,8 +69,8 @@ bool spk_pace_is_patient(const volatile void *lock, struct advice *advice, uint6
 
     /* A longer gap means that the thread was off the CPU, which says nothing about polling. */
     if (same_lock && turns && window_at(then) < TRIAL_WINDOWS && elapsed >> WINDOW_SHIFT == 0) {
-        add(&mine->window_turns[window_at(then)], turns);
-        add(&mine->window_time[window_at(then)], elapsed);
+        own_add(&mine->window_turns[window_at(then)], turns);
+        own_add(&mine->window_time[window_at(then)], elapsed);
     }
 
     if (window >= TRIAL_WINDOWS) {
@@ -97,8 +88,7 @@ bool spk_pace_is_patient(const volatile void *lock, struct advice *advice, uint6
 void spk_pace_count_turn(const volatile void *lock)
 {
     struct tally *mine = &tallies[own_stripe()];
-    add(&mine->turns, 1);
-    if (arch_load(&mine->turns) > MOST_TURNS) {
+    if (own_add(&mine->turns, 1) > MOST_TURNS) {
         arch_store(&mine->turns, 0);
         set_flag(detour_cell(lock), DETOUR_TRIAL, false);
     }

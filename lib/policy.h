@@ -17,29 +17,31 @@ typedef uint32_t spin_history;
 
 #define FAILURE_RATE_MASK 255U
 #define FAILURE_STREAK    256U
-#define LONGEST_PROBE_GAP 256U
 
 /* A shrunken budget cannot see that a full one would win again, so try one, ever more rarely. */
 static inline bool policy_probes(spin_history history)
 {
     const uint32_t streak = history / FAILURE_STREAK;
-    return streak >= 4 && (streak % LONGEST_PROBE_GAP == 0 || (streak & (streak - 1)) == 0);
+    return streak == 16 || streak == 64 || (streak > 0 && streak % 256 == 0);
 }
 
-/* Each outcome weighs a quarter. A probe that wins shows that the failures before it are stale. */
+/* Each outcome weighs an eighth. A probe that wins shows that the failures before it are stale. */
 static inline spin_history policy_after_spin(spin_history history, bool won)
 {
-    const uint32_t remembered = (history & FAILURE_RATE_MASK) * 3 / 4;
+    const uint32_t remembered = (history & FAILURE_RATE_MASK) * 7 / 8;
     if (won)
         return policy_probes(history) ? 0 : remembered;
-    return (history & ~FAILURE_RATE_MASK) + FAILURE_STREAK + remembered + 64;
+    return (history & ~FAILURE_RATE_MASK) + FAILURE_STREAK + remembered + 32;
 }
 
-/* The budget halves with each sixteenth by which the failure rate exceeds a quarter. */
+/*
+ * A full spin costs about what a park does, so it pays while it wins half the time. Past that, the
+ * budget halves with each 32nd by which the failure rate rises.
+ */
 static inline uint64_t policy_budget(spin_history history, uint64_t least, uint64_t most)
 {
-    const uint32_t sixteenths = (history & FAILURE_RATE_MASK) / 16;
-    return lesser(most, greater(least, sixteenths > 4 ? most >> (sixteenths - 4) : most));
+    const uint32_t failures_in_32 = (history & FAILURE_RATE_MASK) / 8;
+    return lesser(most, greater(least, failures_in_32 > 16 ? most >> (failures_in_32 - 16) : most));
 }
 
 /* One thread's progress in one window of a trial (pace.h). */

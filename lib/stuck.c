@@ -248,16 +248,6 @@ uint64_t spk_stuck_check(const volatile void *lock, uint64_t waited, const void 
     return time_after(spk_os_now(), patience);
 }
 
-void spk_stuck_begin(const volatile void *lock, uint64_t waited, const void *call_site)
-{
-    (void)spk_stuck_check(lock, waited, call_site);
-}
-
-void spk_stuck_end(const volatile void *lock, bool acquired)
-{
-    (void)lock, (void)acquired;
-}
-
 EXPORTED spinpark_stuck_handler_t spinpark_on_stuck(spinpark_stuck_handler_t handler)
 {
     uintptr_t previous;

@@ -5,8 +5,12 @@
 #include "os/os.h"
 #include "settings/settings.h"
 
-/* The lock, if any, whose holder is to remove one of the watches counted in each detour cell. */
-static volatile uintptr_t watched_locks[DETOUR_CELLS];
+#ifndef WATCH_PLACES /* the schedule explorer makes do with one */
+#define WATCH_PLACES 8
+#endif
+
+/* The locks whose holders are to remove the watches counted in each detour cell. */
+static volatile uintptr_t watched_locks[DETOUR_CELLS][WATCH_PLACES];
 
 static volatile uint32_t plain_release_was_allowed;
 
@@ -18,14 +22,23 @@ bool spk_watch_is_needed(void)
     return arch_load(&plain_release_was_allowed) != 0;
 }
 
+/* Where `lock` stands among the watched locks with this hash, or NULL. Zero finds a free place. */
+static volatile uintptr_t *find_place(uint32_t index, uintptr_t lock)
+{
+    for (size_t place = 0; place < WATCH_PLACES; place++)
+        if (arch_load_wide(&watched_locks[index][place]) == lock)
+            return &watched_locks[index][place];
+    return NULL;
+}
+
 bool spk_watch_post(const volatile void *lock)
 {
-    volatile uintptr_t *watched = &watched_locks[detour_index(lock)];
-    if (arch_load_wide(watched) == (uintptr_t)lock)
+    if (find_place(detour_index(lock), (uintptr_t)lock))
         return false;
     count_up(detour_cell(lock), DETOUR_WATCHES);
     arch_fence(); /* counted before it can be cleared; pairs with the fence in spk_watch_clear() */
-    return !arch_cas_wide(watched, 0, (uintptr_t)lock);
+    volatile uintptr_t *place = find_place(detour_index(lock), 0);
+    return !place || !arch_cas_wide(place, 0, (uintptr_t)lock);
 }
 
 void spk_watch_leave(const volatile void *lock)
@@ -45,10 +58,10 @@ bool spk_watch_secure(void)
 
 bool spk_watch_clear(const volatile void *lock)
 {
-    volatile uintptr_t *watched = &watched_locks[detour_index(lock)];
+    volatile uintptr_t *place = find_place(detour_index(lock), (uintptr_t)lock);
     /* The caller's release orders this before the next hold, whose watcher must not find the old
      * entry. Pairs with the fence in spk_watch_is_needed(). */
-    if (arch_load_wide(watched) != (uintptr_t)lock || !arch_cas_wide(watched, (uintptr_t)lock, 0))
+    if (!place || !arch_cas_wide(place, (uintptr_t)lock, 0))
         return false;
     arch_fence(); /* pairs with the fence in spk_watch_post() */
     count_down(detour_cell(lock), DETOUR_WATCHES);
@@ -74,7 +87,8 @@ void spk_watch_after_fork(void)
         const uint32_t detours = arch_load(&spk_detours[i]);
         if (detours & ~DETOUR_NONE) {
             arch_store(&spk_detours[i], detours & DETOUR_NONE);
-            arch_store_wide(&watched_locks[i], 0);
+            for (size_t place = 0; place < WATCH_PLACES; place++)
+                arch_store_wide(&watched_locks[i][place], 0);
         }
     }
 }

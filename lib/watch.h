@@ -29,8 +29,8 @@ bool spk_watch_is_needed(void);
 
 /*
  * A watch normally stays until the lock's holder clears it, so a watcher that vanishes leaves
- * nothing behind. If another lock with the same hash has that place, this returns true: the caller
- * is a guest, and must call spk_watch_leave() once awake.
+ * nothing behind. If other locks with the same hash have all the places, this returns true: the
+ * caller is a guest, and must call spk_watch_leave() once awake.
  */
 bool spk_watch_post(const volatile void *lock);
 void spk_watch_leave(const volatile void *lock);

@@ -7,7 +7,11 @@
 
 #include "lock.h"
 
+#include "start.h"
+
 #include <pthread.h>
+
+const bool spk_is_preload = true;
 
 EXPORTED int pthread_spin_init(pthread_spinlock_t *lock, int pshared)
 {

@@ -9,6 +9,7 @@
 #define SPK_OBSERVER_H
 #define SPK_PACE_H
 #define SPK_STUCK_H
+#define SPK_TURN_H
 
 struct observation {
     char unused;
@@ -22,14 +23,14 @@ extern int polls_patiently;
 
 #define spk_count(counter)       ((void)0)
 #define spk_pace_is_patient(...) (INERT(__VA_ARGS__), polls_patiently)
+#define turn_is_over(...)        (INERT(__VA_ARGS__), 0)
+#define turn_note_wait           INERT
 #define spk_stuck_check(...)     (INERT(__VA_ARGS__), NEVER)
 
 #define observer_wait_begins    INERT
 #define observer_wait_ends      INERT
 #define observer_lock_gone      INERT
 #define spk_pace_count_turn     INERT
-#define spk_stuck_begin         INERT
-#define spk_stuck_end           INERT
 #define spk_stuck_note_holder   INERT
 #define spk_stuck_forget_holder INERT
 

@@ -31,7 +31,7 @@ test('reference', find_program('reference.sh'),
 test('fuzz', find_program('fuzz.sh'), suite: 'settings', timeout: 120)
 
 start_programs = [
-  executable('static_probe', 'probe.c', dependencies: inside_dep),
+  executable('static_probe', 'probe.c', dependencies: inside_dep, export_dynamic: true),
   executable('shared_probe', 'probe.c', dependencies: [spinpark_dep, support_dep]),
   executable('host', 'host.c',
     include_directories: public_inc,

@@ -93,6 +93,8 @@ only_one_copy_speaks_under_the_preload() {
     set -- SPINPARK_VERBOSE=1 SPINPARK_ADAPT=2 SPINPARK_SPIN_MAX=7us
     expect 0 4 env "$@" LD_PRELOAD="$preload" "$shared_probe"
     said 'timeouts=1$'
+    # A program that exports its own static copy still leaves the preload its pthread spinlocks.
+    expect 0 8 env "$@" LD_PRELOAD="$preload" "$probe"
     expect 0 4 env "$@" LD_PRELOAD="$preload" "$host" "$library"
     printed '^7us$'
     attempt env "$@" LD_PRELOAD="$preload" "$host" "$library" deep

@@ -89,6 +89,26 @@ TEST(each_episode_is_announced_however_waiters_wait)
     }
 }
 
+static int lock_and_overstay(subject_t *lock)
+{
+    take(lock);
+    AWAIT(PEEK(announcements) >= 2);
+    return 0;
+}
+
+TEST(a_lock_that_sticks_again_under_the_same_waiters_is_announced_again)
+{
+    watch_with(record);
+    subject_t *lock = new_held_lock(SUBJECT_PRIVATE);
+    struct waiter *first = start_waiter_with(lock_and_overstay, lock, IN_THREAD);
+    struct waiter *second = start_waiter_with(lock_and_overstay, lock, IN_THREAD);
+
+    await_announcement(1);
+    hand_over(lock, first);
+    CHECK_EQUAL(finish_waiter(second), 0);
+    CHECK(latest.holder != thread_id());
+}
+
 TEST(each_stuck_lock_is_announced)
 {
     watch_with(record);
