@@ -1,6 +1,6 @@
 #!/bin/sh
 # Fits a machine's workload to its published curve from before the fix, and to nothing else.
-# Prints the five best points of a grid. Takes about a minute.
+# Prints the five best points of a grid. Takes a minute or two.
 set -eu
 here=$(dirname "$0")
 model=${2:?usage: fit.sh MACHINE MODEL_PROGRAM}
@@ -14,7 +14,7 @@ before=$(rows published.txt | grep "^$1  *before") || {
 
 rows workloads.txt | awk -v before="$before" -v machine="$1" '$1 == machine {
     points = split(before, point)
-    for (t = split("1 2 3 4 5 6 8 12 16 24 32 40 48", turns); t; t--)
+    for (t = split("1 2 3 4 5 6 8 12 16 24 32 40 48 64 80", turns); t; t--)
         for (hold = 12.5; hold <= 1600; hold *= 2)
             for (p = 4; p <= points && $3 / turns[t] >= 2000 + hold; p++)
                 print $1, $2, point[3], point[p] + 0, $3, turns[t], int(hold), $6
