@@ -100,12 +100,14 @@ static bool has_lookout(uintptr_t word)
     return false;
 }
 
-static bool enter(struct sleeper *self, bool at_front)
+static bool enter(struct sleeper *self, bool at_front, uint64_t deadline)
 {
     const uintptr_t word = (uintptr_t)self->queue.word;
     struct slot *slot = slots;
 
     self->is_lookout = self->queue.shared && !has_lookout(word);
+    /* One that is about to leave looks out for itself alone. */
+    const bool is_relied_on = self->is_lookout && deadline > spk_os_now() + LOOKOUT_LONGEST;
     const uint32_t order = arch_load(&last_ticket) + NEXT_TICKET;
     arch_store(&last_ticket, order);
 
@@ -120,8 +122,7 @@ static bool enter(struct sleeper *self, bool at_front)
     self->stay = arch_load(&slot->stay);
     name_store(&slot->thread, self->name);
     arch_store(&slot->ticket, order | (at_front ? AT_FRONT : 0) |
-                                  (self->queue.shared ? SHARED : 0) |
-                                  (self->is_lookout ? LOOKOUT : 0));
+                                  (self->queue.shared ? SHARED : 0) | (is_relied_on ? LOOKOUT : 0));
     arch_store_wide(&slot->word, word);
     latch_open(slot->latch);
     if (evicted)
@@ -204,7 +205,7 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
         return OS_CHANGED;
 
     struct sleeper self = {.queue = queue, .name = spk_post_self()};
-    if (!self.name || !enter(&self, at_front))
+    if (!self.name || !enter(&self, at_front, deadline))
         return OS_REFUSED;
 
     struct signature displaced = {0, 0};

@@ -6,6 +6,7 @@
 
 int sleepers_arrived;
 void (*on_arrival)(void);
+static uint64_t latest_first_wait;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for --wrap */
 bool __real_spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
@@ -16,6 +17,7 @@ bool __wrap_spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t
     static __thread bool counted;
     if (!counted) {
         counted = true;
+        latest_first_wait = ns;
         __atomic_add_fetch(&sleepers_arrived, 1, __ATOMIC_RELEASE);
         if (on_arrival)
             on_arrival();
@@ -114,6 +116,35 @@ TEST(every_sleeper_on_a_shared_word_notices_a_change_unwoken)
     POST(*(uint32_t *)queue.word, 1);
     check_ends(lookout, OS_CHANGED);
     check_ends(other, OS_CHANGED);
+}
+
+static int may_go_on;
+static __thread bool has_lingered;
+
+static void linger(void)
+{
+    AWAIT(PEEK(may_go_on));
+    has_lingered = true;
+}
+
+static void *sleep_briefly(void *sleeper)
+{
+    while (!has_lingered)
+        (void)spk_os_wait(((struct sleeper *)sleeper)->queue, 0, false, spk_os_now() + MS(1));
+    return NULL;
+}
+
+TEST(brief_sleeper_is_not_left_to_look_out_for_others)
+{
+    const struct os_queue queue = new_queue(true);
+
+    on_arrival = linger;
+    const pthread_t brief = start_sleeper_with(sleep_briefly, queue, false)->thread;
+    struct sleeper *other = start_sleeper(queue);
+    CHECK(latest_first_wait <= MS(4));
+    POST(may_go_on, 1);
+    join_thread(brief);
+    check_next_woken(other);
 }
 
 TEST(full_table_refuses_and_loses_nobody)
