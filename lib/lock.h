@@ -250,10 +250,6 @@ static uint64_t safety_timeout(const struct waiter *self, bool secure)
 
 static void park_on_held(struct waiter *self, uint64_t until)
 {
-    /* Only the front of the queue is woken next, so nobody else's reservation would be used. */
-    if (was_woken(self))
-        reserve_if_overdue(self);
-
     const bool first_to_mark = !(self->seen.state & MARK_SLEEPERS);
     if (!word_mark(self->word, &self->seen, MARK_SLEEPERS | self->wanted)) /* 2 */
         return;
@@ -290,6 +286,10 @@ static bool park(struct waiter *self, bool crowded, uint64_t until)
         return poll_until(self, lesser(until, self->now + KEPT_FOR));
     if (!(state & (WORD_HELD | WORD_KEPT)))
         return false;
+
+    /* Behind other sleepers a reservation would serve them, not us. */
+    if (!crowded && (was_woken(self) || !(state & MARK_SLEEPERS)))
+        reserve_if_overdue(self);
 
     /* A crowd leaves no marks: each would cost the lock a wake-up, though it is far from idle. */
     if (crowded || how == PARK_SLEEP || (state & WORD_SEALED)) {

@@ -1,6 +1,6 @@
 /*
  * Included before every source, in place of the parts of the library that only look on: the
- * counters and the two reports. The choice of polling pace is the scenario's.
+ * counters and the two reports. Polling pace and stepping aside are the scenario's choice.
  */
 #ifndef SCHEDULES_INERT_H
 #define SCHEDULES_INERT_H
@@ -19,11 +19,11 @@ struct observation {
 int inert(int first, ...);
 #define INERT(...) ((void)sizeof inert(0, __VA_ARGS__))
 
-extern int polls_patiently;
+extern int polls_patiently, steps_aside;
 
 #define spk_count(counter)       ((void)0)
 #define spk_pace_is_patient(...) (INERT(__VA_ARGS__), polls_patiently)
-#define turn_is_over(...)        (INERT(__VA_ARGS__), 0)
+#define turn_is_over(...)        (INERT(__VA_ARGS__), steps_aside)
 #define turn_note_wait           INERT
 #define spk_stuck_check(...)     (INERT(__VA_ARGS__), NEVER)
 

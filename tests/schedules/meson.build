@@ -4,7 +4,7 @@ endif
 
 # Stacks are compared as bytes, and are small: so no canaries, and no lazy binding on them.
 explorer_dep = declare_dependency(
-  compile_args: common_args + ['-O2', '-fno-stack-protector',
+  compile_args: common_args + ['-O2', '-fno-stack-protector', '-DWATCH_PLACES=1',
     '-include', meson.current_source_dir() / 'inert.h'],
   link_args: '-Wl,-z,now',
   include_directories: lib_inc,

@@ -9,6 +9,9 @@
 
 #define LONGEST_EXCUSE (60 * SECOND) /* so that a timed lock's deadline hides nothing */
 
+/* Stepping aside is far shorter than any sleep that expects a wake-up. */
+#define LONGEST_STEP (100 * MICROSECOND)
+
 const char *broken_rule;
 unsigned paths_reached;
 
@@ -165,8 +168,12 @@ void rules_returned(const struct state *state, struct thread *thread, int result
 
 unsigned rules_excuse(const struct state *state, const struct thread *thread)
 {
-    if (request_of(thread)->deadline > call_points[thread->point].history.clock + LONGEST_EXCUSE)
+    const uint64_t clock = call_points[thread->point].history.clock;
+
+    if (request_of(thread)->deadline > clock + LONGEST_EXCUSE)
         return NO_PATH;
+    if ((scenario.options & STEPS_ASIDE) && request_of(thread)->deadline <= clock + LONGEST_STEP)
+        return NAPPED;
     if (request_of(thread)->kind == REQUEST_NAP ||
         (request_of(thread)->kind == REQUEST_BLOCK && state->threads[thread_count - 1].process))
         return NAPPED;

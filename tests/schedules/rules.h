@@ -4,7 +4,7 @@
  * A wake-up is lost if no thread can run while one sleeps. A timer may end that, and only a short
  * one, for a sleeper that is excused:
  *
- *   - it naps, having no queue to be woken from;
+ *   - it naps or steps aside, expecting no wake-up;
  *   - it sleeps in the wait queue of lib/os/queue.c, which another process cannot see;
  *   - it saw the lock kept, and so could leave no mark;
  *   - the word that it last read was already released in another thread's store buffer, which is

@@ -34,6 +34,7 @@ const struct scenario scenarios[] = {
     {"3-timed",      NATIVE,    "L D L",     0, 0,              3,   2, ANY,    GAVE_UP},
     {"3-barged",     NATIVE,    "LL D L",    0, 0,              3,   1, ANY,    GAVE_UP},
     {"3-impatient",  NATIVE,    "L Z L",     0, OVERDUE,        3,   2, SLEEPS, GAVE_UP},
+    {"3-aside",      ANY_KIND,  "LL L L",    0, STEPS_ASIDE,    3,   1, ANY,    NAPPED | WOKEN},
     {"3-switch",     PLAIN,     "LL L +-",   0, ATOMIC_RELEASE, 3,   2, ANY,    WATCHING},
     {"3-death",      ANY_KIND,  "LL L L",    1, RESCUE,         3,   1, DEATH,  RESCUED},
     {"3-dead-turn",  ANY_KIND,  "L L L",     0, RESCUE,         3,   2, DEATH | TIME_JUMP, KEPT_TIMED_OUT},

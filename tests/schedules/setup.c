@@ -13,7 +13,7 @@
 struct scenario scenario;
 enum lock_kind scenario_kind;
 int thread_count;
-int polls_patiently;
+int polls_patiently, steps_aside;
 
 static struct thread threads[MOST_THREADS];
 static const struct action *actions[128];
@@ -83,6 +83,7 @@ static void configure_library(unsigned options)
     if (options & (NAPS | NO_PARKING))
         spk_setting_store(SETTING_PARK, options & NAPS ? PARK_SLEEP : PARK_NEVER);
     polls_patiently = (options & PATIENT) != 0;
+    steps_aside = (options & STEPS_ASIDE) != 0;
     spk_care_detect_sanitizer();
     spk_watch_allow_plain_release(!(options & ATOMIC_RELEASE));
 }
