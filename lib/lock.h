@@ -102,16 +102,18 @@ static bool was_woken(const struct waiter *self)
     return (self->wanted & MARK_FRONT) != 0;
 }
 
-/* Reads the word, and takes the lock if it may. */
+/* Takes the lock unless it is held, or kept for others. A change of seats must not put it off. */
 static bool try_to_take(struct waiter *self)
 {
-    self->seen = word_read(self->word);
-    if (self->seen.state & WORD_HELD)
-        return false;
-    if ((self->seen.state & WORD_KEPT) && !is_overdue(self) && !was_woken(self) &&
-        self->now < self->deadline)
-        return false;
-    return word_take(self->word, self->seen, self->owed | marks_for_taking(self->seen)); /* 1 */
+    do {
+        self->seen = word_read(self->word);
+        if (self->seen.state & WORD_HELD)
+            return false;
+        if ((self->seen.state & WORD_KEPT) && !is_overdue(self) && !was_woken(self) &&
+            self->now < self->deadline)
+            return false;
+    } while (!word_take(self->word, self->seen, self->owed | marks_for_taking(self->seen))); /* 1 */
+    return true;
 }
 
 static void reserve_if_overdue(struct waiter *self)
@@ -284,8 +286,6 @@ static bool park(struct waiter *self, bool crowded, uint64_t until)
 
     if (how == PARK_NEVER)
         return poll_until(self, lesser(until, self->now + KEPT_FOR));
-    if (!(state & (WORD_HELD | WORD_KEPT)))
-        return false;
 
     /* Behind other sleepers a reservation would serve them, not us. */
     if (!crowded && (was_woken(self) || !(state & MARK_SLEEPERS)))
@@ -350,7 +350,7 @@ static bool wait_for_lock(struct waiter *self)
         if (spun == SPIN_WON || try_to_take(self))
             return true;
         if (self->now >= self->deadline) {
-            if ((self->seen.state & WORD_HELD) && give_up(self))
+            if (give_up(self))
                 return false;
             continue;
         }
