@@ -29,7 +29,7 @@ ignored_refusal    private/2-lock     lost wake-up
 dropped_watch      private/2-lock     lost wake-up
 uncounted_guest    private/4-collide  lost wake-up
 forgotten_mark     private/3-lock     lost wake-up
-silent_unmark      private/3-impatient lost wake-up
+silent_unmark      private/3-withdraw  lost wake-up
 private_queue      shared/2-processes lost wake-up
 read_after_release private/2-lock     access after release
 split_atomic       private/2-lock     broken exclusion
