@@ -151,13 +151,16 @@ enum spin_result {
 static enum spin_result spin_in_seat(struct waiter *self, uint64_t end, uint64_t longest_spin)
 {
     const uint64_t limit = setting(SETTING_SPINNERS);
+    const bool in_crowd = limit > 1 && self->budget == longest_spin;
     volatile uint32_t *seats = word_seats(self->word, self->seen);
 
     if (!seats)
         seats = &self->advice->seats;
-    /* One more seat for the overdue, whom a crowd could otherwise shut out for ever. */
-    if (!seat_take(seats, limit + is_overdue(self), self->now, longest_spin))
-        return limit > 1 && self->budget == longest_spin ? SPIN_CROWDED : SPIN_LOST;
+    /* One more seat for the overdue, whom a crowd could otherwise shut out for ever. Most of a big
+     * crowd is overdue, so there it is for those whose naps have stopped growing. */
+    const bool spare = is_overdue(self) && (!in_crowd || self->now - self->started > LONGEST_NAP);
+    if (!seat_take(seats, limit + spare, self->now, longest_spin))
+        return in_crowd ? SPIN_CROWDED : SPIN_LOST;
     const bool won = poll_until(self, end);
     seat_leave(seats);
     return won ? SPIN_WON : SPIN_LOST;
@@ -206,9 +209,12 @@ static void count_park(struct waiter *self)
     spk_count(COUNT_PARKS);
 }
 
-static void nap(const struct waiter *self, uint64_t until)
+/* A lock that is slept on may lie idle, so naps are short. A crowd's lock is busy, and every look
+ * at it delays its holder, so there each nap quadruples the wait. */
+static void nap(const struct waiter *self, bool crowded, uint64_t until)
 {
-    const uint64_t length = greater(SHORTEST_NAP, (self->now - self->started) / 4);
+    const uint64_t waited = self->now - self->started;
+    const uint64_t length = greater(SHORTEST_NAP, crowded ? 3 * waited : waited / 4);
     spk_os_sleep(lesser(lesser(length, LONGEST_NAP), until - self->now));
 }
 
@@ -234,7 +240,7 @@ static bool sleep_on_word(struct waiter *self, uint64_t timeout, uint64_t until)
     if (result == OS_WOKEN)
         note_wake_up(self);
     else if (result == OS_REFUSED)
-        nap(self, until);
+        nap(self, false, until);
     self->expiries = result == OS_EXPIRED || result == OS_REFUSED ? self->expiries + 1 : 0;
     return result == OS_EXPIRED && expiry < until;
 }
@@ -294,7 +300,7 @@ static bool park(struct waiter *self, bool crowded, uint64_t until)
     /* A crowd leaves no marks: each would cost the lock a wake-up, though it is far from idle. */
     if (crowded || how == PARK_SLEEP || (state & WORD_SEALED)) {
         count_park(self);
-        nap(self, until);
+        nap(self, crowded, until);
         self->expiries = !crowded;
     } else if (state & WORD_KEPT) {
         sleep_on_word(self, KEPT_FOR, until);
