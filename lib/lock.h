@@ -444,19 +444,20 @@ static ALWAYS_INLINE bool acquiring_needs_care(void)
     return (arch_load(&spk_care) & (uint32_t)CARE_ON_ACQUIRE) != 0;
 }
 
-static ALWAYS_INLINE int lock_acquire(word_t *word, uint64_t deadline, const void *call_site)
+/* Inlined into an exported function, so CALL_SITE() is its caller, read only if it is needed. */
+static ALWAYS_INLINE int lock_acquire(word_t *word, uint64_t deadline)
 {
     if (UNLIKELY(acquiring_needs_care()))
-        return acquire_with_care(word, deadline, call_site);
-    return LIKELY(word_take_free(word)) ? 0 : lock_contended(word, deadline, call_site); /* 1 */
+        return acquire_with_care(word, deadline, CALL_SITE());
+    return LIKELY(word_take_free(word)) ? 0 : lock_contended(word, deadline, CALL_SITE()); /* 1 */
 }
 
 /* Tries first, so that an idle lock costs no reading of the clock. */
-static ALWAYS_INLINE int lock_acquire_within(word_t *word, uint64_t time, const void *call_site)
+static ALWAYS_INLINE int lock_acquire_within(word_t *word, uint64_t time)
 {
     if (UNLIKELY(acquiring_needs_care()) ? take_with_care(word) : word_take_free(word)) /* 1 */
         return 0;
-    return lock_contended(word, time_after(spk_os_now(), time), call_site);
+    return lock_contended(word, time_after(spk_os_now(), time), CALL_SITE());
 }
 
 /* Takes a kept lock too: a reservation must not make an idle lock look busy. */

@@ -24,7 +24,7 @@ EXPORTED int spinpark_destroy(spinpark_t *lock)
 
 EXPORTED LINE_ALIGNED int spinpark_lock(spinpark_t *lock)
 {
-    return lock_acquire((word_t *)lock, NEVER, CALL_SITE());
+    return lock_acquire((word_t *)lock, NEVER);
 }
 
 EXPORTED int spinpark_trylock(spinpark_t *lock)
@@ -34,12 +34,12 @@ EXPORTED int spinpark_trylock(spinpark_t *lock)
 
 EXPORTED int spinpark_lock_for(spinpark_t *lock, uint64_t nanoseconds)
 {
-    return lock_acquire_within((word_t *)lock, nanoseconds, CALL_SITE());
+    return lock_acquire_within((word_t *)lock, nanoseconds);
 }
 
 EXPORTED int spinpark_lock_until(spinpark_t *lock, uint64_t deadline)
 {
-    return lock_acquire((word_t *)lock, deadline, CALL_SITE());
+    return lock_acquire((word_t *)lock, deadline);
 }
 
 EXPORTED LINE_ALIGNED int spinpark_unlock(spinpark_t *lock)

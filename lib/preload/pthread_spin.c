@@ -31,7 +31,7 @@ EXPORTED int pthread_spin_destroy(pthread_spinlock_t *lock)
 
 EXPORTED LINE_ALIGNED int pthread_spin_lock(pthread_spinlock_t *lock)
 {
-    return lock_acquire((word_t *)lock, NEVER, CALL_SITE());
+    return lock_acquire((word_t *)lock, NEVER);
 }
 
 EXPORTED int pthread_spin_trylock(pthread_spinlock_t *lock)
