@@ -94,7 +94,7 @@ typedef struct {
     uint64_t spin_wins; /* those of them that never parked */
     uint64_t parks;     /* times that a waiter went to sleep */
     uint64_t wakes;     /* times that the kernel was asked to wake one */
-    uint64_t rescues;   /* parks that a safety timeout ended with the lock free */
+    uint64_t rescues;   /* safety timeouts that found a wake-up missing */
     uint64_t timeouts;  /* timed locks that gave up */
 } spinpark_stats_t;
 

@@ -10,9 +10,10 @@
  *             (4) release, and wake one                                    v  |
  *                                            (5) release, if RESERVED      KEPT
  *
- * Whoever wipes MARK_SLEEPERS wakes one sleeper, and a waiter that has slept puts the mark back
- * when it takes the lock or sleeps again. So while anyone sleeps, either the word is marked or a
- * waiter is awake that will mark it. Nothing is ever handed to a particular thread.
+ * Whoever wipes MARK_SLEEPERS wakes one sleeper, and a waiter that has marked or was woken puts the
+ * mark back when it takes the lock or sleeps again. So while anyone sleeps awaiting a wake-up,
+ * either the word is marked or a waiter is awake that will mark it. Nothing is ever handed to a
+ * particular thread.
  */
 #ifndef SPK_LOCK_H
 #define SPK_LOCK_H

@@ -1,5 +1,11 @@
-policy_test = executable('policy_test', 'policy_test.c',
-  include_directories: lib_inc,
-  dependencies: support_dep,
-)
-test('policy', policy_test, suite: ['lock', 'policy'], timeout: 30)
+policy_tests = {
+  'policy': files('policy_test.c'),
+  'timing': files('timing_test.c', '../../lib/pace.c', '../../lib/turn.c') + settings_store_sources,
+}
+foreach name, sources : policy_tests
+  program = executable(name + '_test', sources,
+    include_directories: lib_inc,
+    dependencies: [arch_dep, support_dep],
+  )
+  test(name, program, suite: ['lock', 'policy'], timeout: 30)
+endforeach

@@ -45,6 +45,7 @@ const struct scenario scenarios[] = {
     {"3-libc",       PRELOADED, "L L XF",    0, RESCUE,         3,   1, SLEEPS, RESCUED},
 
     {"4-lock",       ANY_KIND,  "L L L L",   0, 0,              3,   1, SLEEPS, WOKEN},
+    {"4-crowd",      ANY_KIND,  "L L L L",   2, TWO_SEATS,      3,   0, 0,      NAPPED | WOKEN},
     {"4-mixed",      NATIVE,    "L D L T",   0, 0,              2,   1, TIMES,  GAVE_UP | BUSY | KEPT},
     {"4-collide",    PLAIN,     "L L l l",   0, 0,              3,   1, TIMES,  COLLIDED},
     {"4-both-kept",  PLAIN,     "L L l l",   0, OVERDUE,        3,   0, 0,      COLLIDED | KEPT},

@@ -77,7 +77,7 @@ static void read_script(const char *script)
 static void configure_library(unsigned options)
 {
     spk_setting_store(SETTING_SPIN_MAX, scenario.polls * CLOCK_POLL);
-    spk_setting_store(SETTING_SPINNERS, 1);
+    spk_setting_store(SETTING_SPINNERS, options & TWO_SEATS ? 2 : 1);
     spk_setting_store(SETTING_FAIR_AFTER, options & OVERDUE ? 0 : MILLISECOND);
     spk_setting_store(SETTING_RESCUE_AFTER, options & RESCUE ? 100 * MILLISECOND : NEVER);
     if (options & (NAPS | NO_PARKING))

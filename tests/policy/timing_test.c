@@ -1,0 +1,97 @@
+/* Drives the polling trials and the turns with a made-up clock. */
+#include "check.h"
+#include "detour.h"
+#include "pace.h"
+#include "turn.h"
+
+volatile uint32_t spk_detours[DETOUR_CELLS];
+
+static uint64_t now = 1000 * SECOND;
+
+/*
+ * One thread on a lock for 50 ms. It collides every `interval`, and between collisions has as many
+ * turns as its pace allows. Returns the share of its waits, in percent, that were patient.
+ */
+static uint64_t contend(struct advice *advice, uint64_t interval, unsigned eager_turns,
+                        unsigned patient_turns)
+{
+    const uint64_t waits = 50 * MILLISECOND / interval;
+    uint64_t patient_waits = 0;
+
+    for (uint64_t wait = 0; wait < waits; wait++, now += interval) {
+        const bool patient = spk_pace_is_patient(advice, advice, now);
+        patient_waits += patient;
+        for (unsigned turn = patient ? patient_turns : eager_turns; turn; turn--)
+            if (*detour_cell(advice) & DETOUR_TRIAL)
+                spk_pace_count_turn(advice);
+    }
+    return 100 * patient_waits / waits;
+}
+
+static void each_lock_follows_its_faster_pace(void)
+{
+    static struct advice one;
+    static struct advice other;
+
+    CHECK(contend(&one, 2 * MICROSECOND, 10, 30) > 80);
+    CHECK(contend(&other, 2 * MICROSECOND, 30, 10) < 10);
+    CHECK(contend(&one, 2 * MICROSECOND, 10, 30) > 90);
+    CHECK(contend(&one, 2 * MICROSECOND, 30, 10) < 20);
+}
+
+static void rare_collisions_start_no_trial(void)
+{
+    static struct advice quiet;
+    CHECK_EQUAL(contend(&quiet, 50 * MICROSECOND, 10, 30), 0);
+}
+
+static void a_trial_ends_even_if_the_contention_does(void)
+{
+    static struct advice lock;
+    for (int wait = 0; !(*detour_cell(&lock) & DETOUR_TRIAL); wait++, now += MICROSECOND) {
+        CHECK(wait < 10000);
+        (void)spk_pace_is_patient(&lock, &lock, now);
+    }
+    for (int turn = 0; *detour_cell(&lock) & DETOUR_TRIAL; turn++) {
+        CHECK(turn < 100000);
+        spk_pace_count_turn(&lock);
+    }
+}
+
+/* How often a thread that collides every 5 µs for 10 ms is told to step aside. */
+static unsigned steps_aside(const struct advice *advice)
+{
+    unsigned steps = 0;
+    for (int wait = 0; wait < 2000; wait++, now += 5 * MICROSECOND)
+        steps += turn_is_over(advice, now);
+    return steps;
+}
+
+static void threads_step_aside_only_while_waits_are_very_long(void)
+{
+    static struct advice lock;
+
+    spk_setting_store(SETTING_FAIR_AFTER, MILLISECOND);
+    turn_note_wait(&lock, 2 * MILLISECOND, now);
+    CHECK_EQUAL(steps_aside(&lock), 0);
+
+    turn_note_wait(&lock, SECOND, now);
+    const unsigned steps = steps_aside(&lock);
+    CHECK(steps >= 20 && steps <= 200);
+
+    now += SECOND;
+    CHECK_EQUAL(steps_aside(&lock), 0);
+
+    spk_setting_store(SETTING_FAIR_AFTER, NEVER);
+    turn_note_wait(&lock, 1000 * SECOND, now);
+    CHECK_EQUAL(steps_aside(&lock), 0);
+}
+
+int main(void)
+{
+    each_lock_follows_its_faster_pace();
+    rare_collisions_start_no_trial();
+    a_trial_ends_even_if_the_contention_does();
+    threads_step_aside_only_while_waits_are_very_long();
+    return 0;
+}
