@@ -14,8 +14,8 @@ static void *use_in_child(void *is_held)
     else
         CHECK_EQUAL(SUBJECT(init)(lock, SUBJECT_PRIVATE), 0);
     check_full_speed(lock, SUBJECT_PRIVATE);
-    if (THREAD_SANITIZED || is_emulated())
-        return NULL; /* neither can start a thread after such a fork */
+    if (SANITIZED || is_emulated())
+        return NULL; /* their own locks may be held, so neither can start a thread here */
 
     take(lock);
     hand_over(lock, park_waiter(lock, IN_THREAD));
