@@ -60,6 +60,11 @@ void spk_care_releasing(const volatile void *lock)
         sanitizer_release(lock);
 }
 
+void spk_care_after_fork(void)
+{
+    arch_store(&spk_care, arch_load(&spk_care) % CARE_KEPT_LOCKS);
+}
+
 void spk_care_detect_sanitizer(void)
 {
     spk_care_set(CARE_SANITIZER, sanitizer_acquire != NULL);

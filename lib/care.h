@@ -24,6 +24,9 @@ void spk_care_set(uint32_t reason, bool applies);
 void spk_care_acquired(const volatile void *lock);
 void spk_care_releasing(const volatile void *lock);
 
+/* The waiters for whom locks were kept are in the parent. */
+void spk_care_after_fork(void);
+
 /* Drops CARE_SANITIZER if the program has none. Until then it is assumed. */
 void spk_care_detect_sanitizer(void);
 

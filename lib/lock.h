@@ -66,6 +66,7 @@ struct waiter {
     unsigned owed;     /* marks to set on taking the lock */
     unsigned wanted;   /* marks to set on parking, besides MARK_SLEEPERS */
     bool patient;      /* pace.h */
+    bool may_spin;     /* the lock has moved since the last spin; a timeout is no sign of that */
     bool has_marked;
     bool watching; /* it set MARK_SLEEPERS where a plain release could wipe it */
 };
@@ -111,8 +112,11 @@ static bool try_to_take(struct waiter *self)
         if (self->seen.state & WORD_HELD)
             return false;
         if ((self->seen.state & WORD_KEPT) && !is_overdue(self) && !was_woken(self) &&
-            self->now < self->deadline)
+            self->now < self->deadline) {
+            /* Reservations expire here: whoever has waited out a kept lock counts as overdue. */
+            self->overdue_at = lesser(self->overdue_at, self->now + KEPT_FOR);
             return false;
+        }
     } while (!word_take(self->word, self->seen, self->owed | marks_for_taking(self->seen))); /* 1 */
     return true;
 }
@@ -135,7 +139,7 @@ static bool poll_until(struct waiter *self, uint64_t end)
         const uint64_t next = lesser(self->now + jittered(gap, self->now), end);
         do {
             arch_relax();
-            self->now = spk_os_now();
+            self->now = greater(spk_os_now(), self->now + 1); /* even if the clock has stopped */
         } while (self->now < next);
         if (try_to_take(self))
             return true;
@@ -152,7 +156,8 @@ enum spin_result {
 static enum spin_result spin_in_seat(struct waiter *self, uint64_t end, uint64_t longest_spin)
 {
     const uint64_t limit = setting(SETTING_SPINNERS);
-    const bool in_crowd = limit > 1 && self->budget == longest_spin;
+    /* Not one who owes a mark, since other sleepers depend on it. */
+    const bool in_crowd = limit > 1 && self->budget == longest_spin && !self->owed;
     volatile uint32_t *seats = word_seats(self->word, self->seen);
 
     if (!seats)
@@ -225,7 +230,8 @@ static void note_wake_up(struct waiter *self)
      * from here, the front of the queue, bounds that to once in each FAIR_AFTER. */
     if (!was_woken(self) && self->budget < setting(SETTING_SPIN_MAX))
         self->overdue_at = time_after(spk_os_now(), setting(SETTING_FAIR_AFTER));
-    self->owed = MARK_SLEEPERS;
+    /* Whoever slept at the front may have had company there, whose mark went with ours. */
+    self->owed |= MARK_SLEEPERS | (self->wanted & MARK_FRONT);
     self->wanted |= MARK_FRONT;
 }
 
@@ -242,7 +248,8 @@ static bool sleep_on_word(struct waiter *self, uint64_t timeout, uint64_t until)
         note_wake_up(self);
     else if (result == OS_REFUSED)
         nap(self, false, until);
-    self->expiries = result == OS_EXPIRED || result == OS_REFUSED ? self->expiries + 1 : 0;
+    self->may_spin = result == OS_WOKEN || result == OS_CHANGED;
+    self->expiries = result == OS_EXPIRED ? self->expiries + 1 : 0;
     return result == OS_EXPIRED && expiry < until;
 }
 
@@ -263,7 +270,7 @@ static void park_on_held(struct waiter *self, uint64_t until)
     if (!word_mark(self->word, &self->seen, MARK_SLEEPERS | self->wanted)) /* 2 */
         return;
     self->has_marked = true;
-    self->owed = MARK_SLEEPERS; /* others may sleep on this mark, and it may be wiped unseen */
+    self->owed |= MARK_SLEEPERS; /* others may sleep on this mark, and it may be wiped unseen */
     self->wanted &= ~(unsigned)MARK_OUTLASTED;
     self->watching |= first_to_mark && word_allows_plain_release(self->seen);
 
@@ -287,10 +294,6 @@ static bool park(struct waiter *self, bool crowded, uint64_t until)
     const uint64_t how = setting(SETTING_PARK);
     const unsigned state = self->seen.state;
 
-    /* Reservations expire here: whoever has waited out a kept lock counts as overdue. */
-    if (state & WORD_KEPT)
-        self->overdue_at = lesser(self->overdue_at, self->now + KEPT_FOR);
-
     if (how == PARK_NEVER)
         return poll_until(self, lesser(until, self->now + KEPT_FOR));
 
@@ -302,7 +305,7 @@ static bool park(struct waiter *self, bool crowded, uint64_t until)
     if (crowded || how == PARK_SLEEP || (state & WORD_SEALED)) {
         count_park(self);
         nap(self, crowded, until);
-        self->expiries = !crowded;
+        self->may_spin = crowded;
     } else if (state & WORD_KEPT) {
         sleep_on_word(self, KEPT_FOR, until);
     } else {
@@ -320,6 +323,7 @@ static void step_aside(struct waiter *self)
         return;
     sleep_on_word(self, SHORTEST_NAP, self->deadline);
     self->expiries = 0;
+    self->may_spin = true;
     self->now = spk_os_now();
 }
 
@@ -352,8 +356,9 @@ static uint64_t check_stuck(struct waiter *self)
 
 static bool wait_for_lock(struct waiter *self)
 {
-    for (bool may_spin = true;;) {
-        const enum spin_result spun = may_spin ? spin(self) : SPIN_LOST;
+    for (;;) {
+        const enum spin_result spun = self->may_spin ? spin(self) : SPIN_LOST;
+        self->may_spin = false;
         if (spun == SPIN_WON || try_to_take(self))
             return true;
         if (self->now >= self->deadline) {
@@ -361,13 +366,9 @@ static bool wait_for_lock(struct waiter *self)
                 return false;
             continue;
         }
-
-        const unsigned parks = self->parks;
         if (park(self, spun == SPIN_CROWDED, lesser(self->deadline, check_stuck(self))))
             return true;
         self->now = spk_os_now();
-        /* A wake-up means that the lock moved. A timeout is no reason to spin again. */
-        may_spin = self->parks != parks && self->expiries == 0;
     }
 }
 
@@ -375,7 +376,8 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
 {
     const int saved_errno = errno;
     struct observation observation;
-    struct waiter self = {.word = word, .call_site = call_site, .deadline = deadline};
+    struct waiter self = {
+        .word = word, .call_site = call_site, .deadline = deadline, .may_spin = true};
 
     self.now = self.started = spk_os_now();
     self.overdue_at = time_after(self.now, setting(SETTING_FAIR_AFTER));

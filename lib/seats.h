@@ -7,13 +7,14 @@
  *   |   stamp    |  taken  |      stamp: when a seat was last taken, in ticks of 2^16 ns
  *   +------------+---------+
  *
- * Nobody spins for longer than the largest budget. Once the stamp is older than that, whoever still
- * has a seat was preempted or killed, and the count starts again.
+ * Nobody spins for longer than the largest budget. Once the stamp is older than that, or than half
+ * its range, whoever still has a seat was preempted or killed, and the count starts again.
  */
 #ifndef SPK_SEATS_H
 #define SPK_SEATS_H
 
 #include "arch.h"
+#include "arithmetic.h"
 
 #define SEATS_MOST        63U
 #define SEATS_ONE         (1U << 16)
@@ -34,7 +35,8 @@ static inline bool seat_take(volatile uint32_t *cell, uint64_t limit, uint64_t n
         const uint32_t bits = arch_load(cell);
         /* A stamp one tick ahead comes from a waiter that read the clock just after us. */
         const uint32_t age = (tick + 1 - (bits >> SEATS_STAMP_SHIFT)) & SEATS_STAMP_MASK;
-        const bool abandoned = age > (longest_spin >> SEATS_TICK_SHIFT) + 2;
+        const bool abandoned =
+            age > lesser((longest_spin >> SEATS_TICK_SHIFT) + 2, SEATS_STAMP_MASK / 2);
         const uint32_t taken = abandoned ? 0 : seats_taken(bits);
         if (taken >= limit || taken == SEATS_MOST)
             return false;

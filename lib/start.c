@@ -76,6 +76,7 @@ static void after_fork(void)
 {
     const int saved_errno = errno;
     spk_os_after_fork();
+    spk_care_after_fork();
     spk_watch_after_fork();
     spk_counters_after_fork();
     spk_stuck_after_fork();

@@ -42,7 +42,8 @@ static inline struct sight word_read(const word_t *word);
 /* The first attempt: one atomic, which fails on a held lock, and on one whose word says kept. */
 static inline bool word_take_free(word_t *word);
 
-/* Each of these three fails, and does nothing, if the word has changed since it was seen. */
+/* Each of these three fails, and does nothing, if it would change a word that is no longer as seen.
+ */
 static inline bool word_take(word_t *word, struct sight seen, unsigned marks);
 static inline bool word_mark(word_t *word, struct sight *seen, unsigned marks);
 static inline bool word_unmark(word_t *word, struct sight seen);

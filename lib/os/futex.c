@@ -65,20 +65,18 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
 {
     const struct kernel_timespec time = kernel_timespec(deadline);
 
-    while (!arch_load(&wakes_refused)) {
-        if (futex(queue, FUTEX_WAIT_BITSET, expected, deadline == NEVER ? NULL : &time,
-                  at_front ? ANYONE | FRONT : ANYONE) == 0)
-            return OS_WOKEN;
-        const int error = errno;
-        if (error == EAGAIN || (error == EINTR && arch_load(queue.word) != expected))
-            return OS_CHANGED;
-        /* Ask the clock, since a seccomp filter can return any errno. */
-        if (spk_os_now() >= deadline)
-            return OS_EXPIRED;
-        if (error != EINTR)
-            break;
-    }
-    return OS_REFUSED;
+    if (arch_load(&wakes_refused))
+        return OS_REFUSED;
+    /* A signal costs the sleeper its place in the kernel's queue. As a wake-up, it earns a new one
+     * at the front. */
+    if (futex(queue, FUTEX_WAIT_BITSET, expected, deadline == NEVER ? NULL : &time,
+              at_front ? ANYONE | FRONT : ANYONE) == 0 ||
+        errno == EINTR)
+        return OS_WOKEN;
+    if (errno == EAGAIN)
+        return OS_CHANGED;
+    /* Ask the clock, since a seccomp filter can return any errno. */
+    return spk_os_now() >= deadline ? OS_EXPIRED : OS_REFUSED;
 }
 
 void spk_os_wake(struct os_queue queue, bool front_first)

@@ -26,7 +26,7 @@ enum os_wait_result {
 
 /*
  * Sleeps if the word holds `expected`, until woken or until `deadline` (NEVER for none). The check
- * and the sleep are one step as spk_os_wake() sees them. Signals do not end the wait.
+ * and the sleep are one step as spk_os_wake() sees them. A signal may end it as a wake-up does.
  */
 enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool at_front,
                                 uint64_t deadline);

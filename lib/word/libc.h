@@ -25,7 +25,8 @@ typedef volatile uint32_t word_t;
 #define LIBC_COUNTS_DOWN (LIBC_FREE == 1)
 #define LIBC_MARK_SHIFT  24
 
-/* The lock that is being kept, by hash. A collision or a stale entry costs one waiter a nap. */
+/* The lock that is being kept, by hash. A stale entry costs one waiter a nap and, until then, takes
+ * every lock off the fast path (care.h). */
 static volatile uintptr_t libc_kept[DETOUR_CELLS];
 
 static inline bool libc_is_kept(const word_t *word)

@@ -154,3 +154,66 @@ TEST(reserved_lock_is_idle_to_a_timed_lock_with_no_time)
     CHECK_EQUAL(spinpark_lock_for(stalled->lock, 0), 0);
     resume_waiter(stalled);
 }
+
+TEST(reservation_expires_within_a_long_spin)
+{
+    struct waiter *stalled = stall_waiter("0", IN_PROCESS);
+    set("SPINPARK_SPIN_MAX", "1s");
+    set("SPINPARK_FAIR_AFTER", "never");
+    const uint64_t parks = counters().parks;
+    take(stalled->lock);
+    CHECK_EQUAL(counters().parks, parks);
+    resume_waiter(stalled);
+}
+
+static struct {
+    spinpark_t *lock;
+    struct waiter *victim;
+    int turns;
+    int stop;
+} hogs;
+
+/* Each hold signals the victim, which sends it to the back of the kernel's queue. */
+static void *hog(void *unused)
+{
+    while (!PEEK(hogs.stop)) {
+        take(hogs.lock);
+        POST(hogs.turns, hogs.turns + 1);
+        if (hogs.victim && !PEEK(hogs.victim->finished))
+            CHECK_EQUAL(pthread_kill(hogs.victim->thread, SIGUSR1), 0);
+        sleep_ns(US(500));
+        release(hogs.lock);
+    }
+    return unused;
+}
+
+static void ignore_signal(int number)
+{
+    (void)number;
+}
+
+TEST(signals_do_not_starve_a_waiter)
+{
+    enum {
+        MANY = 300
+    };
+    pthread_t threads[8];
+
+    if (THREAD_SANITIZED)
+        skip("ThreadSanitizer holds back a signal until the wait is over");
+    deny_luck();
+    handle_signal(SIGUSR1, ignore_signal);
+    hogs.lock = new_held_lock(0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(hog, NULL);
+    AWAIT(counters().parks >= COUNT_OF(threads));
+    hogs.victim = park_waiter(hogs.lock, IN_THREAD);
+    release(hogs.lock);
+
+    AWAIT(PEEK(hogs.victim->finished) || PEEK(hogs.turns) >= MANY);
+    CHECK(PEEK(hogs.victim->finished));
+    POST(hogs.stop, 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+    CHECK_EQUAL(finish_waiter(hogs.victim), 0);
+}

@@ -1,7 +1,8 @@
-/* Drives the polling trials and the turns with a made-up clock. */
+/* Drives the polling trials, the turns and the seats with a made-up clock. */
 #include "check.h"
 #include "detour.h"
 #include "pace.h"
+#include "seats.h"
 #include "turn.h"
 
 volatile uint32_t spk_detours[DETOUR_CELLS];
@@ -87,11 +88,27 @@ static void threads_step_aside_only_while_waits_are_very_long(void)
     CHECK_EQUAL(steps_aside(&lock), 0);
 }
 
+static void abandoned_seats_expire_whatever_the_budget(void)
+{
+    for (uint64_t budget = 1; budget <= SECOND; budget *= 10) {
+        uint32_t seats = 0;
+        const uint64_t taken_at = now;
+
+        CHECK(seat_take(&seats, 1, now, budget));
+        while (!seat_take(&seats, 1, now += 10 * MICROSECOND, budget))
+            CHECK(now - taken_at < budget + MILLISECOND);
+        CHECK(now - taken_at > lesser(budget, 30 * MILLISECOND));
+        seat_leave(&seats);
+        CHECK_EQUAL(seats, 0);
+    }
+}
+
 int main(void)
 {
     each_lock_follows_its_faster_pace();
     rare_collisions_start_no_trial();
     a_trial_ends_even_if_the_contention_does();
     threads_step_aside_only_while_waits_are_very_long();
+    abandoned_seats_expire_whatever_the_budget();
     return 0;
 }
