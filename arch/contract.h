@@ -4,6 +4,8 @@
  *
  *   ARCH_NAME         a string for the start-up printout
  *   ARCH_READS_FIRST  1 if a lock's very first attempt should read before it tries the atomic
+ *   ARCH_DECREMENTS   optionally, if it has an arch_decrement_acquire(cell) that is cheaper than
+ *                     compare-and-swap and returns whether the cell reached zero
  *
  * A CPU without compare-and-swap defines ARCH_ONLY_LOADS_AND_CLEARS and supplies
  * arch_load_and_clear_acquire(), on which lib/os/latch.h and lib/word/ldcw.h build. What remains is

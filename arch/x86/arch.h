@@ -1,7 +1,7 @@
 /*
  * x86-64 and i386.
  *
- *   atomic         lock bts; lock cmpxchg on libc's word
+ *   atomic         lock bts; on glibc's word, a locked decrement as in glibc
  *   first attempt  does not read: the read costs a second cache-line transfer
  *   relax          pause
  *   barriers       none to acquire or release, as stores are totally ordered
@@ -14,6 +14,13 @@
 
 #define ARCH_NAME        "x86"
 #define ARCH_READS_FIRST 0
+
+#define ARCH_DECREMENTS
+
+static inline bool arch_decrement_acquire(volatile uint32_t *cell)
+{
+    return __atomic_sub_fetch(cell, 1U, __ATOMIC_ACQUIRE) == 0;
+}
 
 static inline void arch_relax(void)
 {

@@ -67,6 +67,13 @@ static inline bool arch_test_and_set_acquire(volatile uint32_t *cell)
     return !(seam_fetch(cell, SEAM_OR, 1, SEAM_ACQUIRE) & 1U);
 }
 
+#define ARCH_DECREMENTS
+
+static inline bool arch_decrement_acquire(volatile uint32_t *cell)
+{
+    return seam_fetch(cell, SEAM_ADD, UINT32_MAX, SEAM_ACQUIRE) == 1;
+}
+
 static inline uint32_t arch_load_and_clear_acquire(volatile uint32_t *cell)
 {
     return seam_fetch(cell, SEAM_EXCHANGE, 0, SEAM_ACQUIRE);
