@@ -3,6 +3,7 @@
 #define SPK_COMPILER_H
 
 #include <stddef.h>
+#include <stdint.h>
 
 #ifdef __GNUC__
 #define LIKELY(condition)   __builtin_expect(!!(condition), 1)
@@ -23,5 +24,15 @@
 #define INTERNAL
 #define CALL_SITE() NULL
 #endif
+
+/* Keeps the compiler from replacing `value` with a constant. On some CPUs (AMD Zen 2) a release
+ * that has read the word is a sixth faster if what it stores derives from what it read. */
+static ALWAYS_INLINE uint32_t computed(uint32_t value)
+{
+#ifdef __GNUC__
+    __asm__ __volatile__("" : "+r"(value));
+#endif
+    return value;
+}
 
 #endif

@@ -126,9 +126,11 @@ static inline bool word_allows_plain_release(struct sight seen)
 
 static inline bool word_release_plain(word_t *word)
 {
-    if (UNLIKELY(arch_load(word) != LIBC_HELD))
+    const uint32_t rest = arch_load(word) - LIBC_HELD;
+    const uint32_t released = computed(rest) + LIBC_FREE;
+    if (UNLIKELY(rest))
         return false;
-    arch_store_release(word, LIBC_FREE);
+    arch_store_release(word, released);
     return true;
 }
 

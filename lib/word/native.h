@@ -84,9 +84,11 @@ static inline bool word_allows_plain_release(struct sight seen)
 
 static inline bool word_release_plain(word_t *word)
 {
-    if (UNLIKELY(arch_load(word) != NATIVE_CLOSED))
+    const uint32_t rest = arch_load(word) - NATIVE_CLOSED;
+    const uint32_t released = computed(rest);
+    if (UNLIKELY(rest))
         return false;
-    arch_store_release(word, 0);
+    arch_store_release(word, released);
     return true;
 }
 
