@@ -184,7 +184,7 @@ static enum spin_result spin(struct waiter *self)
         self->seen = word_read(self->word);
     else if (try_to_take(self))
         return SPIN_WON;
-    if (most == 0 || (self->seen.state & MARK_OUTLASTED))
+    if (most == 0 || (self->seen.state & (MARK_OUTLASTED | WORD_KEPT)))
         return SPIN_LOST;
 
     const uint64_t spent_at = self->now + (policy_probes(history) ? most : self->budget);
