@@ -99,6 +99,11 @@ static bool is_overdue(const struct waiter *self)
     return self->now >= self->overdue_at;
 }
 
+static bool spinning_pays(const struct waiter *self)
+{
+    return self->budget != 0 && self->budget == setting(SETTING_SPIN_MAX);
+}
+
 static bool was_woken(const struct waiter *self)
 {
     return (self->wanted & MARK_FRONT) != 0;
@@ -157,7 +162,7 @@ static enum spin_result spin_in_seat(struct waiter *self, uint64_t end, uint64_t
 {
     const uint64_t limit = setting(SETTING_SPINNERS);
     /* Not one who owes a mark, since other sleepers depend on it. */
-    const bool in_crowd = limit > 1 && self->budget == longest_spin && !self->owed;
+    const bool in_crowd = limit > 1 && spinning_pays(self) && !self->owed;
     volatile uint32_t *seats = word_seats(self->word, self->seen);
 
     if (!seats)
@@ -228,7 +233,7 @@ static void note_wake_up(struct waiter *self)
 {
     /* Where spinning is hopeless, a reserved lock idles while its waiter wakes. Counting the wait
      * from here, the front of the queue, bounds that to once in each FAIR_AFTER. */
-    if (!was_woken(self) && self->budget < setting(SETTING_SPIN_MAX))
+    if (!was_woken(self) && !spinning_pays(self))
         self->overdue_at = time_after(spk_os_now(), setting(SETTING_FAIR_AFTER));
     /* Whoever slept at the front may have had company there, whose mark went with ours. */
     self->owed |= MARK_SLEEPERS | (self->wanted & MARK_FRONT);
@@ -253,6 +258,14 @@ static bool sleep_on_word(struct waiter *self, uint64_t timeout, uint64_t until)
     return result == OS_EXPIRED && expiry < until;
 }
 
+/* Its expiry is expected, so it says nothing against spinning again. */
+static void sleep_briefly(struct waiter *self, uint64_t until)
+{
+    sleep_on_word(self, SHORTEST_NAP, until);
+    self->expiries = 0;
+    self->may_spin = true;
+}
+
 /* Grows with each expiry, so that a long wait costs few wake-ups. */
 static uint64_t safety_timeout(const struct waiter *self, bool secure)
 {
@@ -262,6 +275,15 @@ static uint64_t safety_timeout(const struct waiter *self, bool secure)
     if (rescue == NEVER)
         return secure ? NEVER : FENCE_AFTER << doublings;
     return lesser((self->watching ? lesser(FENCE_AFTER, rescue) : rescue) << doublings, 8 * rescue);
+}
+
+static void sleep_until_woken(struct waiter *self, bool secure, uint64_t until)
+{
+    const uint32_t wakes = arch_load(&self->advice->wakes);
+    /* It is no rescue if the wake-up went to another sleeper. */
+    if (sleep_on_word(self, safety_timeout(self, secure), until) &&
+        arch_load(&self->advice->wakes) == wakes && !(word_read(self->word).state & WORD_HELD))
+        spk_count(COUNT_RESCUES);
 }
 
 static void park_on_held(struct waiter *self, uint64_t until)
@@ -277,15 +299,15 @@ static void park_on_held(struct waiter *self, uint64_t until)
     const bool watching = self->watching && spk_watch_is_needed();
     const bool guest = watching && spk_watch_post(self->word);
     const bool secure = !watching || (self->expiries > 0 && spk_watch_secure());
-    const uint32_t wakes = arch_load(&self->advice->wakes);
 
-    const bool timed_out = sleep_on_word(self, safety_timeout(self, secure), until);
+    /* Where spinning pays, a long hold is an accident: the holder was preempted. Wake-ups come one
+     * by one, each needing a CPU, so all who ran into it look again rather than leave theirs idle. */
+    if (self->parks == 0 && spinning_pays(self))
+        sleep_briefly(self, until);
+    else
+        sleep_until_woken(self, secure, until);
     if (guest)
         spk_watch_leave(self->word);
-    /* It is no rescue if the wake-up went to another sleeper. */
-    if (timed_out && arch_load(&self->advice->wakes) == wakes &&
-        !(word_read(self->word).state & WORD_HELD))
-        spk_count(COUNT_RESCUES);
 }
 
 /* Waits without a seat, at most until `until`. Returns true only if it took the lock. */
@@ -321,9 +343,7 @@ static void step_aside(struct waiter *self)
     if (!(self->seen.state & WORD_HELD) || setting(SETTING_PARK) != PARK_KERNEL ||
         self->now >= self->deadline)
         return;
-    sleep_on_word(self, SHORTEST_NAP, self->deadline);
-    self->expiries = 0;
-    self->may_spin = true;
+    sleep_briefly(self, self->deadline);
     self->now = spk_os_now();
 }
 
