@@ -234,7 +234,7 @@ static void note_wake_up(struct waiter *self)
     /* Where spinning is hopeless, a reserved lock idles while its waiter wakes. Counting the wait
      * from here, the front of the queue, bounds that to once in each FAIR_AFTER. */
     if (!was_woken(self) && !spinning_pays(self))
-        self->overdue_at = time_after(spk_os_now(), setting(SETTING_FAIR_AFTER));
+        self->overdue_at = greater(self->overdue_at, time_after(spk_os_now(), setting(SETTING_FAIR_AFTER)/4));
     /* Whoever slept at the front may have had company there, whose mark went with ours. */
     self->owed |= MARK_SLEEPERS | (self->wanted & MARK_FRONT);
     self->wanted |= MARK_FRONT;
