@@ -73,6 +73,7 @@ struct sleeper {
     struct slot *slot;
     uint32_t stay;
     bool is_lookout;
+    bool has_slept;
 };
 
 /* ---- The table ---- */
@@ -177,8 +178,8 @@ static bool doze(const struct sleeper *self, uint64_t waited, uint64_t most)
     return spk_post_wait(self->name, &self->slot->stay, self->stay, most);
 }
 
-static enum os_wait_result sleep_in_slot(const struct sleeper *self, uint32_t expected,
-                                         uint64_t deadline, struct signature *displaced)
+static enum os_wait_result sleep_in_slot(struct sleeper *self, uint32_t expected, uint64_t deadline,
+                                         struct signature *displaced)
 {
     const uint64_t started = spk_os_now();
 
@@ -195,6 +196,7 @@ static enum os_wait_result sleep_in_slot(const struct sleeper *self, uint32_t ex
             return OS_REFUSED;
         if (was_chosen(self))
             return OS_WOKEN;
+        self->has_slept = true;
     }
 }
 
@@ -216,7 +218,9 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
 
     if (self.is_lookout && spk_post_traits.shortest_wait && (chosen || result == OS_CHANGED))
         arch_store_wide(elsewhere_entry(&self), chosen ? 0 : (uintptr_t)queue.word);
-    return chosen ? OS_WOKEN : result;
+    /* A signal or a look at a changed word costs the sleeper its place. As a wake-up, it earns a
+     * new one at the front. */
+    return chosen || (result == OS_CHANGED && self.has_slept) ? OS_WOKEN : result;
 }
 
 /* ---- Waking ---- */

@@ -107,6 +107,7 @@ TEST(wake_does_not_touch_the_word)
     check_next_woken(bystander);
 }
 
+/* As a wake-up, or the sleeper would go to the back each time that it looks. */
 TEST(every_sleeper_on_a_shared_word_notices_a_change_unwoken)
 {
     const struct os_queue queue = new_queue(true);
@@ -114,8 +115,8 @@ TEST(every_sleeper_on_a_shared_word_notices_a_change_unwoken)
     struct sleeper *other = start_sleeper(queue);
 
     POST(*(uint32_t *)queue.word, 1);
-    check_ends(lookout, OS_CHANGED);
-    check_ends(other, OS_CHANGED);
+    check_ends(lookout, OS_WOKEN);
+    check_ends(other, OS_WOKEN);
 }
 
 static int may_go_on;
