@@ -24,7 +24,6 @@ typedef volatile uint32_t word_t;
 
 #define LIBC_COUNTS_DOWN (LIBC_FREE == 1)
 #define LIBC_MARK_SHIFT  24
-#define LIBC_WRAPPED     0x40000000U /* from here up: negative, or decremented past INT_MIN */
 
 /* The lock that is being kept, by hash. A stale entry costs one waiter a nap and, until then, takes
  * every lock off the fast path (care.h). */
@@ -59,7 +58,7 @@ static inline uint32_t libc_marked(unsigned marks)
 
 static inline unsigned libc_state(uint32_t bits)
 {
-    if (LIBC_COUNTS_DOWN ? bits > 0 && bits < LIBC_WRAPPED : bits == LIBC_FREE)
+    if (LIBC_COUNTS_DOWN ? (int32_t)bits > 0 : bits == LIBC_FREE)
         return 0;
     return WORD_HELD | ((LIBC_COUNTS_DOWN ? 0 - bits : bits) >> LIBC_MARK_SHIFT & ALL_MARKS);
 }

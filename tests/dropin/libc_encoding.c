@@ -79,7 +79,8 @@ TEST(lock_left_with_any_value_that_libc_would_take_is_taken)
 
 TEST(lock_left_with_any_value_that_libc_calls_held_is_held)
 {
-    static const int leftovers[] = {-1, -2, -0x01000000, -0x7f7f7f80, INT32_MIN};
+    /* Not INT32_MIN, which glibc's first decrement turns into a value that it takes. */
+    static const int leftovers[] = {-1, -2, -0x01000000, -0x7f7f7f80, INT32_MIN + 1};
 
     turn_rescue_off();
     for (size_t i = 0; i < COUNT_OF(leftovers); i++) {
