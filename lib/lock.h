@@ -189,6 +189,7 @@ static enum spin_result spin(struct waiter *self)
         self->seen = word_read(self->word);
     else if (try_to_take(self))
         return SPIN_WON;
+    /* Spinning on a kept lock would snatch it back while its taker wakes the next sleeper. */
     if (most == 0 || (self->seen.state & (MARK_OUTLASTED | WORD_KEPT)))
         return SPIN_LOST;
 
@@ -231,10 +232,12 @@ static void nap(const struct waiter *self, bool crowded, uint64_t until)
 
 static void note_wake_up(struct waiter *self)
 {
-    /* Where spinning is hopeless, a reserved lock idles while its waiter wakes. Counting the wait
-     * from here, the front of the queue, bounds that to once in each FAIR_AFTER. */
-    if (!was_woken(self) && !spinning_pays(self))
-        self->overdue_at = greater(self->overdue_at, time_after(spk_os_now(), setting(SETTING_FAIR_AFTER)/4));
+    /* Where spinning is hopeless, a reserved lock idles while its waiter wakes. Leaving the
+     * holder a turn from here, the front of the queue, bounds that to once in each turn. */
+    if (!was_woken(self) && !spinning_pays(self)) {
+        const uint64_t turn = policy_turn(setting(SETTING_FAIR_AFTER));
+        self->overdue_at = greater(self->overdue_at, time_after(spk_os_now(), turn));
+    }
     /* Whoever slept at the front may have had company there, whose mark went with ours. */
     self->owed |= MARK_SLEEPERS | (self->wanted & MARK_FRONT);
     self->wanted |= MARK_FRONT;
@@ -300,8 +303,8 @@ static void park_on_held(struct waiter *self, uint64_t until)
     const bool guest = watching && spk_watch_post(self->word);
     const bool secure = !watching || (self->expiries > 0 && spk_watch_secure());
 
-    /* Where spinning pays, a long hold is an accident: the holder was preempted. Wake-ups come one
-     * by one, each needing a CPU, so all who ran into it look again rather than leave theirs idle. */
+    /* Where spinning pays, a long hold means a preempted holder. Wake-ups then come one by one,
+     * each needing a CPU, so all who ran into it look again rather than leave their own idle. */
     if (self->parks == 0 && spinning_pays(self))
         sleep_briefly(self, until);
     else

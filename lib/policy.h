@@ -44,6 +44,12 @@ static inline uint64_t policy_budget(spin_history history, uint64_t least, uint6
     return lesser(most, greater(least, failures_in_32 > 16 ? most >> (failures_in_32 - 16) : most));
 }
 
+/* How long one thread may run on a lock while others wait for it, or for its CPU. */
+static inline uint64_t policy_turn(uint64_t fair_after)
+{
+    return fair_after / 4;
+}
+
 /* One thread's progress in one window of a trial (pace.h). */
 struct pace_sample {
     uint32_t turns;

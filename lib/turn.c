@@ -1,5 +1,6 @@
 #include "turn.h"
 
+#include "policy.h"
 #include "stripe.h"
 
 /* A turn has at least this many collisions, over which the cost of switching threads is spread. */
@@ -32,7 +33,7 @@ bool spk_turn_has_run_out(uint64_t now)
         arch_store(&mine->tries, 0);
     }
     if (own_add(&mine->arrivals, 1) <= FEWEST_ARRIVALS ||
-        (uint32_t)now - arch_load(&mine->began) <= fair_after / 4)
+        (uint32_t)now - arch_load(&mine->began) <= policy_turn(fair_after))
         return false;
     own_add(&mine->tries, 1);
     return true;

@@ -155,15 +155,19 @@ TEST(reserved_lock_is_idle_to_a_timed_lock_with_no_time)
     resume_waiter(stalled);
 }
 
-TEST(reservation_expires_within_a_long_spin)
+/* A displaced holder that spun would win the lock back during its successor's first release. */
+TEST(newcomer_to_a_kept_lock_parks_whatever_its_budget)
 {
-    struct waiter *stalled = stall_waiter("0", IN_PROCESS);
-    set("SPINPARK_SPIN_MAX", "1s");
-    set("SPINPARK_FAIR_AFTER", "never");
-    const uint64_t parks = counters().parks;
-    take(stalled->lock);
-    CHECK_EQUAL(counters().parks, parks);
-    resume_waiter(stalled);
+    for (enum place place = IN_THREAD; place <= IN_PROCESS; place++) {
+        set("SPINPARK_SPIN_MAX", "50us");
+        struct waiter *stalled = stall_waiter("0", place);
+        set("SPINPARK_SPIN_MAX", "1s");
+        set("SPINPARK_FAIR_AFTER", "never");
+        const uint64_t parks = counters().parks;
+        take(stalled->lock);
+        CHECK(counters().parks > parks);
+        resume_waiter(stalled);
+    }
 }
 
 static struct {
