@@ -17,6 +17,7 @@ static uint64_t contend(struct advice *advice, uint64_t interval, unsigned eager
                         unsigned patient_turns)
 {
     const uint64_t waits = 50 * MILLISECOND / interval;
+    CHECK(waits > 0);
     uint64_t patient_waits = 0;
 
     for (uint64_t wait = 0; wait < waits; wait++, now += interval) {
