@@ -29,7 +29,7 @@ verdict() {
 # Each of these rounds checks its count, and every lock must have its rounds and its waits.
 "$bench" -k -r 2 -m 2 -o "$work/csv" 3t:20/100+1000/0:locks=2
 for lock in $("$bench" --list 1t:0/0 | cut -d : -f 2 | cut -d ' ' -f 2-); do
-    expect "^custom,[^,]*,$lock,[a-z]*,2,\([-0-9.e+][0-9.e+]*,\)\{7\}" "$work/csv"
+    expect "^custom,[^,]*,$lock,[a-z]*,2,\([-0-9.e+][-0-9.e+]*,\)\{7\}" "$work/csv"
 done
 "$bench" -r 1 -m 2 -w 0 -l spinpark -o "$work/csv" 3p:100/0:pinned 2t:sleep1000/0:turns \
     2t:0/0:onecpu:apart 2t:0/0:forked 2t:0/0:cancelled
