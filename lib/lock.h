@@ -503,7 +503,7 @@ static ALWAYS_INLINE int lock_try(word_t *word)
 static ALWAYS_INLINE int lock_release(word_t *word)
 {
     const volatile uint32_t *detours = detour_cell(word);
-    if (UNLIKELY(arch_load(detours) != DETOUR_NONE) || UNLIKELY(!word_release_plain(word))) /* 3 */
+    if (UNLIKELY(arch_load(detours) != DETOUR_NONE || !word_release_unmarked(word))) /* 3 */
         return release_atomically(word);
     arch_compiler_barrier(); /* pairs with the fence in spk_watch_secure() */
     return LIKELY(arch_load(detours) == DETOUR_NONE) ? 0 : wake_watcher(word);

@@ -51,8 +51,8 @@ static inline bool word_unmark(word_t *word, struct sight seen);
 /* Whether this word is ever released by a plain store, which can wipe a mark unseen (watch.h). */
 static inline bool word_allows_plain_release(struct sight seen);
 
-/* Releases by a plain store if the encoding allows it and the word bears no mark. */
-static inline bool word_release_plain(word_t *word);
+/* The cheapest release, a plain store where that is allowed. Fails at least on a marked word. */
+static inline bool word_release_unmarked(word_t *word);
 
 /* Releases without missing a sleeper's mark. Returns the marks that it wiped. */
 static inline unsigned word_release(word_t *word, struct sight seen);

@@ -130,7 +130,7 @@ static inline bool word_allows_plain_release(struct sight seen)
     return false;
 }
 
-static inline bool word_release_plain(word_t *word)
+static inline bool word_release_unmarked(word_t *word)
 {
     (void)word;
     return false;

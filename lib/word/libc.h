@@ -123,7 +123,7 @@ static inline bool word_allows_plain_release(struct sight seen)
     return true;
 }
 
-static inline bool word_release_plain(word_t *word)
+static inline bool word_release_unmarked(word_t *word)
 {
     const uint32_t rest = arch_load(word) - LIBC_HELD;
     const uint32_t released = computed(rest) + LIBC_FREE;

@@ -82,12 +82,12 @@ static inline bool word_allows_plain_release(struct sight seen)
     return !(seen.bits & NATIVE_SHARED);
 }
 
-static inline bool word_release_plain(word_t *word)
+static inline bool word_release_unmarked(word_t *word)
 {
     const uint32_t rest = arch_load(word) - NATIVE_CLOSED;
     const uint32_t released = computed(rest);
     if (UNLIKELY(rest))
-        return false;
+        return rest == NATIVE_SHARED && arch_cas_release(word, rest | NATIVE_CLOSED, rest);
     arch_store_release(word, released);
     return true;
 }
