@@ -69,11 +69,14 @@ compile() {
         make -C "$1/contrib/pg_stat_statements" install
 }
 
+# The edit moves every function, which alone changes a tight query's speed unless they are aligned.
+flags='-O2 -falign-functions=64'
+
 configure() (
     cd "$dir/build/$1" || return
     prefix=$dir/$1
     shift
-    ./configure --prefix="$prefix" --without-readline --without-zlib "$@"
+    ./configure --prefix="$prefix" --without-readline --without-zlib CFLAGS="$flags" "$@"
 )
 
 # build NAME STAMP [CONFIGURE ARGUMENTS]: STAMP names everything that the build depends on.
@@ -120,7 +123,7 @@ main() {
         tarball=$(debian_tarball)
     fi
     [ -f "$tarball" ] || die "no such file: $tarball"
-    source=$(cksum <"$tarball")
+    source="$(cksum <"$tarball") $flags"
 
     step "installing libspinpark" "$dir/build/libspinpark.log" install_library
     build stock "$source"

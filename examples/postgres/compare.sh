@@ -7,7 +7,7 @@ here=$(cd "$(dirname "$0")" && pwd)
 # shellcheck source=examples/postgres/server.sh
 . "$here/server.sh"
 
-workloads='select loop spinlock statements fixed'
+workloads='select loop spinlock control statements fixed'
 clients='1 2 8 32 64 128'
 copies='1 2 4 8'
 rounds=5
@@ -17,10 +17,11 @@ usage() {
     cat <<END
 usage: compare.sh [-w WORKLOADS] [-c CLIENTS] [-n COPIES] [-r ROUNDS] [-s SECONDS] DIR
 
-DIR is where build.sh installed. Lists take commas or spaces. The defaults take about five minutes.
+DIR is where build.sh installed. Lists take commas or spaces. The defaults take about seven minutes.
   -w  select      pgbench -S
       loop        the same selects in a PL/pgSQL loop, a thousand for each call
       spinlock    a query that takes one spinlock for each of 5,000 rows
+      control     the same query with no spinlock in it, which shows the noise
       statements  pg_stat_statements with track = all, on one hot statement
       fixed       so many copies of one long spinlock-bound query, each run once
   -c  clients for all but "fixed" (1,2,8,32,64,128)
@@ -61,7 +62,7 @@ for number in ${clients:-0} ${copies:-0} "$rounds" "$seconds"; do
 done
 for workload in ${workloads:-none}; do
     case $workload in
-    select | loop | spinlock | statements | fixed) ;;
+    select | loop | spinlock | control | statements | fixed) ;;
     *) refuse "there is no workload '$workload'" ;;
     esac
 done
@@ -71,6 +72,7 @@ SCALE=10
 write_scripts() {
     echo 'select thousand_selects()' >loop.sql
     echo 'select count(pg_current_wal_insert_lsn()) from generate_series(1, 5000)' >spinlock.sql
+    echo 'select count(random()) from generate_series(1, 5000)' >control.sql
     echo 'select thousand_statements()' >statements.sql
     spinlock_query 2000 >fixed.sql
 }

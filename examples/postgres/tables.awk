@@ -6,6 +6,7 @@ BEGIN {
     title["select"] = "`pgbench -S`"
     title["loop"] = "A thousand selects in a PL/pgSQL loop"
     title["spinlock"] = "A spinlock-bound query"
+    title["control"] = "The same query without the spinlock"
     title["statements"] = "`pg_stat_statements` on one hot statement"
     title["fixed"] = "Fixed work: copies of one spinlock-bound query"
 }
