@@ -449,6 +449,11 @@ static OUT_OF_LINE int wake_watcher(word_t *word)
     return 0;
 }
 
+static ALWAYS_INLINE bool acquiring_needs_care(void)
+{
+    return (arch_load(&spk_care) & (uint32_t)CARE_ON_ACQUIRE) != 0;
+}
+
 static OUT_OF_LINE bool take_with_care(word_t *word)
 {
     const struct sight seen = word_read(word);
@@ -463,12 +468,14 @@ static OUT_OF_LINE int acquire_with_care(word_t *word, uint64_t deadline, const 
     return take_with_care(word) ? 0 : lock_contended(word, deadline, call_site);
 }
 
-/* ---- The fast paths ---- */
-
-static ALWAYS_INLINE bool acquiring_needs_care(void)
+static OUT_OF_LINE int acquire_within_slowly(word_t *word, uint64_t time, const void *call_site)
 {
-    return (arch_load(&spk_care) & (uint32_t)CARE_ON_ACQUIRE) != 0;
+    if (acquiring_needs_care() && take_with_care(word))
+        return 0;
+    return lock_contended(word, time_after(spk_os_now(), time), call_site);
 }
+
+/* ---- The fast paths ---- */
 
 /* Inlined into an exported function, so CALL_SITE() is its caller, read only if it is needed. */
 static ALWAYS_INLINE int lock_acquire(word_t *word, uint64_t deadline)
@@ -481,9 +488,9 @@ static ALWAYS_INLINE int lock_acquire(word_t *word, uint64_t deadline)
 /* Tries first, so that an idle lock costs no reading of the clock. */
 static ALWAYS_INLINE int lock_acquire_within(word_t *word, uint64_t time)
 {
-    if (UNLIKELY(acquiring_needs_care()) ? take_with_care(word) : word_take_free(word)) /* 1 */
+    if (LIKELY(!acquiring_needs_care() && word_take_free(word))) /* 1 */
         return 0;
-    return lock_contended(word, time_after(spk_os_now(), time), CALL_SITE());
+    return acquire_within_slowly(word, time, CALL_SITE());
 }
 
 /* Takes a kept lock too: a reservation must not make an idle lock look busy. */
