@@ -15,7 +15,7 @@ case ${1-} in
 usage: tests/bench/run.sh [--publish] [OPTION]...
 Takes about eight minutes, and wants the machine to itself. It leaves bench.txt (the table),
 bench.csv and bench.md (the verdict) in BENCH_BUILD, which is build-bench by default.
-  --publish  also replace the CSV and the charts in docs/
+  --publish  also replace the CSV, the charts and the performance page's tables in docs/
 Other options go to tests/bench/bench in the build directory: see its --help.
 END
     exit 0
@@ -59,4 +59,11 @@ echo
 if $publish; then
     cp "$build/bench.csv" "$root/docs/bench.csv"
     "$here/charts.sh"
+    page=$root/docs/performance.md
+    awk -v verdict="$build/bench.md" '
+        $0 == "<!-- end -->" { old = 0 }
+        !old { print }
+        $0 == "<!-- verdict -->" { old = 1; while ((getline line <verdict) > 0) print line }
+    ' "$page" >"$build/page"
+    cp "$build/page" "$page"
 fi
