@@ -172,7 +172,9 @@ static enum spin_result spin_in_seat(struct waiter *self, uint64_t end, uint64_t
     const bool spare = is_overdue(self) && (!in_crowd || self->now - self->started > LONGEST_NAP);
     if (!seat_take(seats, limit + spare, self->now, longest_spin))
         return in_crowd ? SPIN_CROWDED : SPIN_LOST;
-    const bool won = poll_until(self, end);
+    bool won;
+    while (!(won = poll_until(self, lesser(end, self->now + SEATS_RENEW_AFTER))) && self->now < end)
+        seat_renew(seats, self->now);
     seat_leave(seats);
     return won ? SPIN_WON : SPIN_LOST;
 }

@@ -7,8 +7,9 @@
  *   |   stamp    |  taken  |      stamp: when a seat was last taken, in ticks of 2^16 ns
  *   +------------+---------+
  *
- * Nobody spins for longer than the largest budget. Once the stamp is older than that, or than half
- * its range, whoever still has a seat was preempted or killed, and the count starts again.
+ * Nobody spins for longer than the largest budget, and a long spin renews the stamp. Once that is
+ * older than the budget, or than half its range, whoever still has a seat was preempted or killed,
+ * and the count starts again.
  */
 #ifndef SPK_SEATS_H
 #define SPK_SEATS_H
@@ -21,6 +22,7 @@
 #define SEATS_STAMP_SHIFT 22
 #define SEATS_STAMP_MASK  1023U
 #define SEATS_TICK_SHIFT  16
+#define SEATS_RENEW_AFTER (4 * MILLISECOND)
 
 static inline uint32_t seats_taken(uint32_t bits)
 {
@@ -44,6 +46,15 @@ static inline bool seat_take(volatile uint32_t *cell, uint64_t limit, uint64_t n
                      bits % SEATS_ONE + (taken + 1) * SEATS_ONE + (tick << SEATS_STAMP_SHIFT)))
             return true;
     }
+}
+
+/* A change by another waiter makes this fail, and the next renewal comes soon enough. */
+static inline void seat_renew(volatile uint32_t *cell, uint64_t now)
+{
+    const uint32_t bits = arch_load(cell);
+    const uint32_t stamp = (uint32_t)(now >> SEATS_TICK_SHIFT) << SEATS_STAMP_SHIFT;
+    if (seats_taken(bits))
+        (void)arch_cas(cell, bits, bits % (1U << SEATS_STAMP_SHIFT) + stamp);
 }
 
 static inline void seat_leave(volatile uint32_t *cell)

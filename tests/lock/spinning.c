@@ -112,8 +112,11 @@ static bool only_two_spin(int sharing, enum place place)
     struct waiter *waiters[WAITERS];
     const uint64_t started = now_ns();
 
-    for (int i = 0; i < WAITERS; i++)
+    for (int i = 0; i < WAITERS; i++) {
+        if (i == 2)
+            sleep_ns(MS(50)); /* longer than a seat lasts unless it is renewed */
         waiters[i] = start_waiter(lock, place);
+    }
     AWAIT(count_parked(waiters) >= WAITERS - 2);
     sleep_ns(MS(2));
     const int parked = count_parked(waiters);

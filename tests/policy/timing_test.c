@@ -5,6 +5,8 @@
 #include "seats.h"
 #include "turn.h"
 
+#include <pthread.h>
+
 volatile uint32_t spk_detours[DETOUR_CELLS];
 
 static uint64_t now = 1000 * SECOND;
@@ -104,12 +106,44 @@ static void abandoned_seats_expire_whatever_the_budget(void)
     }
 }
 
-int main(void)
+static void a_renewed_seat_lasts(void)
+{
+    uint32_t seats = 0;
+
+    CHECK(seat_take(&seats, 1, now, SECOND));
+    for (int renewal = 0; renewal < 250; renewal++) {
+        CHECK(!seat_take(&seats, 1, now += SEATS_RENEW_AFTER, SECOND));
+        seat_renew(&seats, now);
+    }
+    seat_leave(&seats);
+    seat_renew(&seats, now);
+    CHECK_EQUAL(seats, 0);
+}
+
+static void *run_all(void *unused)
 {
     each_lock_follows_its_faster_pace();
     rare_collisions_start_no_trial();
     a_trial_ends_even_if_the_contention_does();
     threads_step_aside_only_while_waits_are_very_long();
     abandoned_seats_expire_whatever_the_budget();
+    a_renewed_seat_lasts();
+    return unused;
+}
+
+/* The stack's address chooses a thread's stripe, so this one's frames must not straddle two. */
+int main(void)
+{
+    const size_t size = (size_t)1 << 20;
+    char *stack = aligned_alloc(size, size);
+    pthread_attr_t attributes;
+    pthread_t thread;
+
+    CHECK(stack);
+    CHECK_EQUAL(pthread_attr_init(&attributes), 0);
+    CHECK_EQUAL(pthread_attr_setstack(&attributes, stack, size), 0);
+    CHECK_EQUAL(pthread_create(&thread, &attributes, run_all, NULL), 0);
+    CHECK_EQUAL(pthread_join(thread, NULL), 0);
+    free(stack);
     return 0;
 }
