@@ -117,7 +117,9 @@ static bool only_two_spin(int sharing, enum place place)
             sleep_ns(MS(50)); /* longer than a seat lasts unless it is renewed */
         waiters[i] = start_waiter(lock, place);
     }
-    AWAIT(count_parked(waiters) >= WAITERS - 2);
+    /* Load can keep a spinner off the CPU until its seat expires, so such a try ends early. */
+    const uint64_t retry_at = now_ns() + MS(200);
+    AWAIT(count_parked(waiters) >= WAITERS - 2 || now_ns() > retry_at);
     sleep_ns(MS(2));
     const int parked = count_parked(waiters);
     const bool within_budget = now_ns() - started < MS(1000);
