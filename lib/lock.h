@@ -5,7 +5,7 @@
  *        FREE  --------------->  HELD  ------------------------->  HELD + marks
  *         ^ ^                    |  ^                                |  |  |  ^
  *         | +--------------------+  +--------------------------------+  |  |  |
- *         |   (3) plain release        (6) a timed waiter gives up      |  |  |
+ *         |   (3) unmarked release     (6) a timed waiter gives up      |  |  |
  *         +-------------------------------------------------------------+  |  | (1) take
  *             (4) release, and wake one                                    v  |
  *                                            (5) release, if RESERVED      KEPT

@@ -39,10 +39,10 @@ void spk_setting_store(enum setting_id id, uint64_t value)
 
     struct long_value *kept = &long_values[id];
     const uint32_t version = (kept->version + 1) % (CELL_LONG / 2);
-    arch_fence();
+    arch_fence(); /* pairs with the reader's second fence, above */
     arch_store(&kept->copies[version % 2].high, (uint32_t)(value >> 32));
     arch_store(&kept->copies[version % 2].low, (uint32_t)value);
-    arch_fence();
+    arch_fence(); /* pairs with the reader's first */
     arch_store(&spk_settings[id], CELL_LONG + version);
     kept->version = version;
 }

@@ -46,7 +46,7 @@ static inline void word_init(word_t *word, bool shared)
 {
     const word_t idle = {.latch = {LATCH_INIT}, .shared = shared};
     *word = idle;
-    arch_fence();
+    arch_fence(); /* pairs with the first latch_try() */
 }
 
 static inline uint32_t ldcw_next_turn(const word_t *word, uint32_t flags)
