@@ -8,8 +8,9 @@
  *                     compare-and-swap and returns whether the cell reached zero
  *
  * A CPU without compare-and-swap defines ARCH_ONLY_LOADS_AND_CLEARS and supplies
- * arch_load_and_clear_acquire(), on which lib/os/latch.h and lib/word/ldcw.h build. What remains is
- * advice and counters, for which a load and a store may stand in for each read-modify-write below.
+ * arch_load_and_clear_acquire(), on which lib/os/latch.h and lib/sync/word/ldcw.h build. What
+ * remains is advice and counters, for which a load and a store may stand in for each
+ * read-modify-write below.
  */
 #ifndef SPK_ARCH_CONTRACT_H
 #define SPK_ARCH_CONTRACT_H

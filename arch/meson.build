@@ -41,4 +41,4 @@ arch_dep = declare_dependency(
   compile_args: arch_args,
   dependencies: arch_deps,
 )
-native_word = arch_name == 'hppa' ? 'word/ldcw.h' : 'word/native.h'
+native_word = arch_name == 'hppa' ? 'sync/word/ldcw.h' : 'sync/word/native.h'

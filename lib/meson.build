@@ -33,10 +33,11 @@ has_version_script = (cc.has_link_argument(version_arg)
   or cc.has_multi_link_arguments('-Wl,--undefined-version', version_arg))
 api_link_args = link_args + (has_version_script ? [version_arg] : [])
 
-# The algorithm and its tables: all that the schedule explorer and the model run.
-lock_sources = files('advice.c', 'care.c', 'counters.c', 'native.c', 'pace.c', 'turn.c', 'watch.c')
+wait_sources = files('wait/backoff.c', 'wait/hints.c', 'wait/quantum.c', 'wait/slow_path.c',
+  'wait/watch.c')
+diag_sources = files('diag/counters.c', 'diag/observer.c', 'diag/owners.c', 'diag/stuck.c')
 # Everything but the back end.
-core_sources = lock_sources + settings_sources + observer_sources + files('start.c', 'stuck.c')
+core_sources = files('init.c', 'native.c') + diag_sources + wait_sources + settings_sources
 
 spinpark_static = static_library('spinpark', core_sources, os_sources,
   c_args: lib_args,

@@ -3,7 +3,11 @@
 
 #include SPINPARK_NATIVE_WORD
 
-#include "lock.h"
+#include "init.h"
+#include "sync/mutex.h"
+
+/* Makes a static link that takes the lock functions take init.c as well. */
+void (*const spk_start_is_linked)(void) = spk_start;
 
 EXPORTED int spinpark_init(spinpark_t *lock, unsigned flags)
 {

@@ -59,11 +59,12 @@ version=$(sed -n "s/^ *version: '\(.*\)',$/\1/p" "$root/meson.build")
 
 compile() {
     $CC -D_GNU_SOURCE -D_ALL_SOURCE -D_HPUX_SOURCE -DSPINPARK_VERSION="\"$version\"" \
-        -DSPINPARK_NATIVE_WORD="\"word/$word.h\"" -I"$root/include" -I"$root/lib" \
+        -DSPINPARK_NATIVE_WORD="\"sync/word/$word.h\"" -I"$root/include" -I"$root/lib" \
         -I"$root/arch/$ARCH" "$@"
 }
 
-set -- "$root"/lib/*.c "$root"/lib/settings/*.c "$root/lib/os/$OS.c"
+set -- "$root"/lib/*.c "$root"/lib/diag/*.c "$root"/lib/wait/*.c "$root"/lib/settings/*.c \
+    "$root"/lib/base/*.c "$root/lib/os/$OS.c"
 [ $OS = futex ] || set -- "$@" "$root/lib/os/queue.c" "$root/lib/os/unix.c"
 objects=''
 for source; do
@@ -79,7 +80,7 @@ for library in -ldl -lrt; do
     $CC probe.c $library -o probe 2>/dev/null && link="$link $library"
 done
 if [ $OS = aix ]; then
-    compile -DSPINPARK_PRELOAD_WORD='"word/aix.h"' $shared -o libspinpark-preload.so \
+    compile -DSPINPARK_PRELOAD_WORD='"sync/word/aix.h"' $shared -o libspinpark-preload.so \
         "$root/lib/preload/pthread_spin.c" $objects $link
 fi
 compile -o try "$root/tests/ports/try.c" libspinpark.a $link

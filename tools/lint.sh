@@ -3,7 +3,7 @@
 #
 # Checks format, lint and types, of every file by default. C and C++ go through clang-format,
 # clang-tidy, and GCC and Clang with warnings as errors; scripts through shellcheck; manual pages
-# through mandoc. Any finding fails the run.
+# through mandoc; includes through check-layers.sh. Any finding fails the run.
 set -eu
 
 root=$(cd "$(dirname "$0")/.." && pwd)
@@ -68,14 +68,14 @@ check_port_header() {
     arch/ppc/xlc.h) set -- "$port" -ffreestanding --target=powerpc64-linux-gnu -D__IBMC__ ;;
     arch/ia64/intrinsics.h) set -- "$port" -D__HP_cc ;;
     arch/generic/arch.h) set -- "$port" ;;
-    arch/hppa/arch.h | lib/word/ldcw.h)
+    arch/hppa/arch.h | lib/sync/word/ldcw.h)
         source=lib/native.c
-        set -- -Iarch/hppa -D__hppa -DSPINPARK_NATIVE_WORD='"word/ldcw.h"'
+        set -- -Iarch/hppa -D__hppa -DSPINPARK_NATIVE_WORD='"sync/word/ldcw.h"'
         ;;
-    lib/word/aix.h)
+    lib/sync/word/aix.h)
         source=lib/preload/pthread_spin.c
         set -- -Iarch/generic -include tests/ports/systems/aix/spinlock.h \
-            -DSPINPARK_PRELOAD_WORD='"word/aix.h"'
+            -DSPINPARK_PRELOAD_WORD='"sync/word/aix.h"'
         ;;
     *) return 0 ;;
     esac
@@ -110,7 +110,7 @@ if [ ! -s "$build/files" ]; then
     echo "lint: no file of the project matches: $*" >&2
     exit 2
 fi
-if ! xargs -P "$(nproc)" -n 1 "$0" --one <"$build/files"; then
+if ! xargs -P "$(nproc)" -n 1 "$0" --one <"$build/files" || ! "$root/tools/check-layers.sh"; then
     echo "lint: failed" >&2
     exit 1
 fi

@@ -22,9 +22,10 @@ foreach i : range(common, lib_parts.length())
   libdir_from_bindir = libdir_from_bindir / lib_parts[i]
 endforeach
 
-# It takes only the settings from the archive. Without start.c, they do not apply to itself.
+# It takes only the settings from the archive. Without init.c, they do not apply to itself.
 spinpark_command = executable('spinpark',
-  files('command/inspect.c', 'command/main.c', 'command/paths.c', 'command/run.c'),
+  files('command/common.c', 'command/inspect.c', 'command/main.c', 'command/paths.c',
+    'command/run.c', 'command/settings.c'),
   c_args: common_args + ['-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir)],
   include_directories: lib_inc,
   dependencies: lib_deps,

@@ -2,7 +2,7 @@
 #include "os.h"
 
 #include "arch.h"
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 
 #include <errno.h>
 #include <pthread.h>

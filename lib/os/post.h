@@ -5,7 +5,7 @@
 #ifndef SPK_POST_H
 #define SPK_POST_H
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 
 #include <stdbool.h>
 

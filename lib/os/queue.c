@@ -17,9 +17,9 @@
  */
 #include "os.h"
 
-#include "latch.h"
-#include "nameplate.h"
 #include "post.h"
+#include "spinlock.h"
+#include "waiter_id.h"
 
 #include <stddef.h>
 

@@ -2,7 +2,7 @@
 #ifndef SPK_UNIX_H
 #define SPK_UNIX_H
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 
 #include <time.h>
 

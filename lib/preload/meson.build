@@ -1,6 +1,6 @@
 # Whether this target has a preload, from what sources, and in which encoding of the word.
 preload_sources = files('pthread_spin.c')
-aix_word_args = ['-DSPINPARK_PRELOAD_WORD="word/aix.h"']
+aix_word_args = ['-DSPINPARK_PRELOAD_WORD="sync/word/aix.h"']
 libc_word_args = []
 
 libc_macro = {}

@@ -2,12 +2,12 @@
 #ifdef SPINPARK_PRELOAD_WORD
 #include SPINPARK_PRELOAD_WORD
 #else
-#include "word/libc.h"
+#include "sync/word/libc.h"
 #endif
 
-#include "lock.h"
+#include "sync/mutex.h"
 
-#include "start.h"
+#include "init.h"
 
 #include <pthread.h>
 

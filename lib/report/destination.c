@@ -1,7 +1,7 @@
 #include "destination.h"
 
+#include "base/log.h"
 #include "output.h"
-#include "say.h"
 
 #include <errno.h>
 #include <fcntl.h>

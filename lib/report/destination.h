@@ -2,7 +2,7 @@
 #ifndef SPK_REPORT_DESTINATION_H
 #define SPK_REPORT_DESTINATION_H
 
-#include "interface.h"
+#include "diag/report_interface.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,7 @@
-# The part of the core that loads and calls the report, and the report's own shared object.
-observer_sources = files('../observer.c')
+# The report's own shared object.
 report_sources = files(
-  '../say.c',
-  '../text.c',
+  '../base/log.c',
+  '../base/text.c',
   'destination.c',
   'json.c',
   'modules.c',

@@ -1,8 +1,8 @@
 #include "modules.h"
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
+#include "base/text.h"
 #include "shared.h"
-#include "text.h"
 
 #include <dlfcn.h>
 #include <link.h>

@@ -1,6 +1,6 @@
 #include "output.h"
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 
 #include <errno.h>
 #include <stdio.h>

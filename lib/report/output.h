@@ -2,8 +2,8 @@
 #ifndef SPK_REPORT_OUTPUT_H
 #define SPK_REPORT_OUTPUT_H
 
+#include "base/text.h"
 #include "snapshot.h"
-#include "text.h"
 
 struct output {
     int fd;

@@ -6,7 +6,7 @@
 
 #include "readers.h"
 
-#include "compiler.h"
+#include "base/compiler.h"
 #include "modules.h"
 #include "shared.h"
 

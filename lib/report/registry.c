@@ -11,7 +11,7 @@
  */
 #include "registry.h"
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 #include "readers.h"
 #include "shared.h"
 

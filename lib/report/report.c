@@ -1,9 +1,9 @@
 /* The module's entry point, and when reports are written: on request, periodically and at exit. */
-#include "arithmetic.h"
+#include "base/arithmetic.h"
+#include "base/log.h"
 #include "destination.h"
 #include "readers.h"
 #include "registry.h"
-#include "say.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 #include "snapshot.h"
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
+#include "base/text.h"
 #include "sort.h"
-#include "text.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 #include "symbols.h"
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
+#include "base/text.h"
 #include "sort.h"
-#include "text.h"
 
 #include <fcntl.h>
 #include <link.h>

@@ -1,7 +1,7 @@
 /* The report as a table for people. No line is wider than WIDTH. */
 #include "output.h"
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "tally.h"
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 #include "shared.h"
 
 #include <sched.h>

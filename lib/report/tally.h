@@ -6,8 +6,8 @@
 #ifndef SPK_REPORT_TALLY_H
 #define SPK_REPORT_TALLY_H
 
-#include "compiler.h"
-#include "interface.h"
+#include "base/compiler.h"
+#include "diag/report_interface.h"
 
 /* Bucket i holds waits below 2^(i + 6) ns that fit no earlier one. The last has no bound. */
 #define BUCKETS 32

@@ -1,8 +1,8 @@
 #include "environment.h"
 
+#include "base/log.h"
 #include "choices.h"
 #include "os/os.h"
-#include "say.h"
 
 #include <string.h>
 

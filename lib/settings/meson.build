@@ -1,9 +1,9 @@
 # The values alone, for programs that run the lock without the rest of the library.
 settings_store_sources = files('settings.c')
 # The parser alone.
-settings_parser_sources = files('../text.c', 'parse.c', 'schema.c')
+settings_parser_sources = files('../base/text.c', 'parse.c', 'schema.c')
 settings_sources = settings_store_sources + settings_parser_sources + files(
-  '../say.c',
+  '../base/log.c',
   'choices.c',
   'control.c',
   'environment.c',

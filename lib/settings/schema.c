@@ -1,7 +1,5 @@
 #include "schema.h"
 
-#include "seats.h"
-
 #include <string.h>
 
 #define TIME(from, to)          .kind = KIND_TIME, .least = (from), .most = (to)

@@ -2,8 +2,8 @@
 #ifndef SPK_SETTINGS_SCHEMA_H
 #define SPK_SETTINGS_SCHEMA_H
 
+#include "base/text.h"
 #include "settings.h"
-#include "text.h"
 
 #define SETTING_PREFIX "SPINPARK_"
 

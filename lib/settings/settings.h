@@ -3,7 +3,7 @@
 #define SPK_SETTINGS_H
 
 #include "arch.h"
-#include "compiler.h"
+#include "base/compiler.h"
 #include "table.h"
 
 #define SETTING_ID(name, initial, accepts, meaning) SETTING_##name,

@@ -9,10 +9,13 @@
 #ifndef SPK_SETTINGS_TABLE_H
 #define SPK_SETTINGS_TABLE_H
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 
 /* The largest time that a setting can have, short of NEVER. It leaves room for doubling. */
 #define LONGEST_TIME (UINT64_C(365) * 24 * 3600 * SECOND)
+
+/* What fits in a shared lock's word. */
+#define MOST_SPINNERS 63U
 
 /* clang-format off */
 #define SETTINGS_TABLE(ROW) \
@@ -22,7 +25,7 @@
         "Greatest spin budget; 0 never spins") \
     ROW(ADAPT, 1, SWITCH, \
         "Learn each lock's budget; off fixes it at the maximum") \
-    ROW(SPINNERS, 2 /* until auto is worked out */, COUNT_OR_AUTO(1, SEATS_MOST), \
+    ROW(SPINNERS, 2 /* until auto is worked out */, COUNT_OR_AUTO(1, MOST_SPINNERS), \
         "Most waiters that spin on one lock") \
     ROW(FAIR_AFTER, MILLISECOND, TIME_OR_NEVER(0), \
         "Wait after which a waiter goes ahead of newcomers") \

@@ -56,7 +56,7 @@ operations() {
 
 lock_functions() {
     subject="$* (lib/native.c)" port=$1 triplet=$2 && shift 2
-    compile "$port" "$triplet-gcc" "$@" -DSPINPARK_NATIVE_WORD='"word/native.h"' -c lib/native.c \
+    compile "$port" "$triplet-gcc" "$@" -DSPINPARK_NATIVE_WORD='"sync/word/native.h"' -c lib/native.c \
         -o "$scratch/object"
     disassemble "$triplet"
 }
@@ -155,8 +155,9 @@ done
 
 kernel_cas='[^;]*(__sync_|__atomic_|be,l b0\(sr2)'
 subject=hppa
-compile hppa hppa-linux-gnu-gcc -DSPINPARK_NATIVE_WORD='"word/ldcw.h"' -DSPINPARK_VERSION='""' \
-    -Itests/ports/systems/hpux -fPIC -shared -o "$scratch/object" lib/*.c lib/settings/*.c \
+compile hppa hppa-linux-gnu-gcc -DSPINPARK_NATIVE_WORD='"sync/word/ldcw.h"' -DSPINPARK_VERSION='""' \
+    -Itests/ports/systems/hpux -fPIC -shared -o "$scratch/object" lib/*.c lib/diag/*.c \
+    lib/wait/*.c lib/settings/*.c lib/base/*.c \
     lib/os/hpux.c lib/os/queue.c lib/os/unix.c
 disassemble hppa-linux-gnu
 verdict has spinpark_lock ldcw

@@ -1,7 +1,7 @@
 #include "history.h"
 
 #include "arch.h"
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 #include "machine.h"
 #include "memory.h"
 #include "os/os.h"

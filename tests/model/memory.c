@@ -8,7 +8,7 @@
  */
 #include "memory.h"
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 #include "check.h"
 #include "machine.h"
 #include "scheduler.h"

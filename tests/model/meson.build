@@ -1,5 +1,5 @@
 # The published figures are for the default lock word and first attempt.
-if not has_fibers or meson.is_cross_build() or native_word != 'word/native.h' or get_option('read_first') == 'true'
+if not has_fibers or meson.is_cross_build() or native_word != 'sync/word/native.h' or get_option('read_first') == 'true'
   test('model', find_program('sh'), suite: 'model',
     args: ['-c', 'echo "skipped: the model needs a plain x86-64 or AArch64 build" >&2; exit 77'])
   subdir_done()

@@ -1,6 +1,6 @@
 /* One run of the model: contenders think, lock, write and unlock, and it prints how they did. */
 #include "arch.h"
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 #include "check.h"
 #include "history.h"
 #include "kernel.h"

@@ -1,6 +1,6 @@
 #include "scheduler.h"
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 #include "check.h"
 #include "machine.h"
 

@@ -1,6 +1,6 @@
 policy_tests = {
   'policy': files('policy_test.c'),
-  'timing': files('timing_test.c', '../../lib/pace.c', '../../lib/turn.c') + settings_store_sources,
+  'timing': files('timing_test.c', '../../lib/wait/backoff.c', '../../lib/wait/quantum.c') + settings_store_sources,
 }
 foreach name, sources : policy_tests
   program = executable(name + '_test', sources,

@@ -1,6 +1,6 @@
 /* Drives the spin policy with made-up outcomes. */
 #include "check.h"
-#include "policy.h"
+#include "wait/budget.h"
 
 #define LEAST 100
 #define MOST  (50 * MICROSECOND)

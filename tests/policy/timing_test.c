@@ -1,9 +1,9 @@
 /* Drives the polling trials, the turns and the seats with a made-up clock. */
 #include "check.h"
-#include "detour.h"
-#include "pace.h"
-#include "seats.h"
-#include "turn.h"
+#include "wait/backoff.h"
+#include "wait/quantum.h"
+#include "wait/release_flags.h"
+#include "wait/spinners.h"
 
 #include <pthread.h>
 

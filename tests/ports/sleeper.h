@@ -2,7 +2,7 @@
 #ifndef TESTS_SLEEPER_H
 #define TESTS_SLEEPER_H
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 #include "os/os.h"
 #include "tasks.h"
 #include "timing.h"

@@ -1,7 +1,7 @@
 /* Waits that would take too long to stage, fed straight to the module. */
 #include "scene.h"
 
-#include "report/interface.h"
+#include "diag/report_interface.h"
 
 #include <dlfcn.h>
 

@@ -8,7 +8,7 @@
 #ifndef SCHEDULES_CALL_H
 #define SCHEDULES_CALL_H
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 #include "os/os.h"
 #include "seams.h"
 

@@ -7,6 +7,7 @@
 
 #define SPK_COUNTERS_H
 #define SPK_OBSERVER_H
+#define SPK_OWNERS_H
 #define SPK_PACE_H
 #define SPK_STUCK_H
 #define SPK_TURN_H
@@ -30,8 +31,9 @@ extern int polls_patiently, steps_aside;
 #define observer_wait_begins    INERT
 #define observer_wait_ends      INERT
 #define observer_lock_gone      INERT
+#define spk_owner_acquired      INERT
+#define spk_owner_releasing     INERT
 #define spk_pace_count_turn     INERT
-#define spk_stuck_note_holder   INERT
 #define spk_stuck_forget_holder INERT
 
 #endif

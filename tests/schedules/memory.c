@@ -1,10 +1,10 @@
 #include "memory.h"
 
 #include "check.h"
-#include "detour.h"
 #include "hash.h"
 #include "rules.h"
 #include "target.h"
+#include "wait/release_flags.h"
 
 #define LOCK_ROOM   64
 #define ARENA_PAGES 16384

@@ -13,12 +13,12 @@ explorer_dep = declare_dependency(
 explorer_core = static_library('explorer',
   'call.c', 'hooks.c', 'machine.c', 'main.c', 'memory.c', 'replay.c', 'rules.c', 'search.c',
   'setup.c', fiber_sources, settings_store_sources,
-  '../../lib/advice.c', '../../lib/care.c', '../../lib/watch.c',
+  '../../lib/wait/hints.c', '../../lib/wait/slow_path.c', '../../lib/wait/watch.c',
   dependencies: explorer_dep,
 )
 
-cas_word = ['-DSPINPARK_NATIVE_WORD="word/native.h"']
-ldcw_word = ['-DSPINPARK_NATIVE_WORD="word/ldcw.h"', '-DARCH_ONLY_LOADS_AND_CLEARS']
+cas_word = ['-DSPINPARK_NATIVE_WORD="sync/word/native.h"']
+ldcw_word = ['-DSPINPARK_NATIVE_WORD="sync/word/ldcw.h"', '-DARCH_ONLY_LOADS_AND_CLEARS']
 reads_first = ['-DSPINPARK_READ_FIRST=1']
 on_kernel = ['wait_kernel.c', 'scenarios.c']
 on_queue = ['wait_queue.c', 'scenarios_ports.c']

@@ -1,10 +1,10 @@
 #include "replay.h"
 
-#include "care.h"
-#include "detour.h"
 #include "memory.h"
 #include "rules.h"
 #include "setup.h"
+#include "wait/release_flags.h"
+#include "wait/slow_path.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,9 +1,9 @@
 #include "rules.h"
 
-#include "care.h"
-#include "detour.h"
 #include "memory.h"
 #include "setup.h"
+#include "wait/release_flags.h"
+#include "wait/slow_path.h"
 
 #include <errno.h>
 

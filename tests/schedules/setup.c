@@ -1,11 +1,12 @@
 #include "setup.h"
 
-#include "advice.h"
-#include "care.h"
 #include "check.h"
+#include "init.h"
 #include "memory.h"
 #include "settings/settings.h"
-#include "watch.h"
+#include "wait/hints.h"
+#include "wait/slow_path.h"
+#include "wait/watch.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -17,6 +18,11 @@ int polls_patiently, steps_aside;
 
 static struct thread threads[MOST_THREADS];
 static const struct action *actions[128];
+
+/* set_up() does its work. */
+void spk_start(void)
+{
+}
 
 static int allow_plain_release(void *lock)
 {
@@ -84,7 +90,7 @@ static void configure_library(unsigned options)
         spk_setting_store(SETTING_PARK, options & NAPS ? PARK_SLEEP : PARK_NEVER);
     polls_patiently = (options & PATIENT) != 0;
     steps_aside = (options & STEPS_ASIDE) != 0;
-    spk_care_detect_sanitizer();
+    spk_care_set(CARE_SANITIZER, false);
     spk_watch_allow_plain_release(!(options & ATOMIC_RELEASE));
 }
 

@@ -2,10 +2,10 @@
  * The native lock with one fault planted, as PLANTED_FAULT in the environment says. Each wraps a
  * function that lock.h calls, so a fault whose function has gone is no longer caught, and says so.
  */
-#include "word/native.h"
+#include "sync/word/native.h"
 
-#include "seats.h"
-#include "watch.h"
+#include "wait/spinners.h"
+#include "wait/watch.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -19,7 +19,7 @@ fi
 # The parser uses no atomic, so the bare GNU ones will do on any CPU.
 echo '#include "gnu_atomics.h"' >arch.h
 build -w -I. -I"$root/arch" -I"$root/lib" -I"$root/tests/support" "$root/tests/settings/fuzz.c" \
-    "$root/lib/text.c" "$root/lib/settings/parse.c" "$root/lib/settings/schema.c"
+    "$root/lib/base/text.c" "$root/lib/settings/parse.c" "$root/lib/settings/schema.c"
 
 mkdir corpus
 count=0

@@ -1,6 +1,6 @@
 /* spk_say(): one harmless line, whatever it is given and wherever it goes. */
+#include "base/log.h"
 #include "cases.h"
-#include "say.h"
 #include "tasks.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
-/* Looks at a program before it runs, for the reasons why the loader would ignore the preload. */
-#include "command.h"
+#include "inspect.h"
 
-#include "say.h"
+#include "base/log.h"
+#include "common.h"
 
 #include <elf.h>
 #include <fcntl.h>

@@ -1,5 +1,6 @@
-/* Finds the program, the command itself and the preload, and names the preload to the loader. */
-#include "command.h"
+#include "paths.h"
+
+#include "common.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -8,6 +9,8 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#define PRELOAD_NAME "libspinpark-preload.so"
 
 /* Clear of the descriptors that shell scripts use by number. */
 #define HIGH_DESCRIPTOR 60

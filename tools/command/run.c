@@ -1,7 +1,10 @@
 /* `spinpark run`: turns its options into variables, checks them, and becomes the program. */
-#include "command.h"
+#include "verbs.h"
 
-#include "say.h"
+#include "base/log.h"
+#include "common.h"
+#include "inspect.h"
+#include "paths.h"
 #include "settings/environment.h"
 #include "settings/parse.h"
 

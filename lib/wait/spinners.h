@@ -15,9 +15,9 @@
 #define SPK_SEATS_H
 
 #include "arch.h"
-#include "arithmetic.h"
+#include "base/arithmetic.h"
+#include "settings/table.h"
 
-#define SEATS_MOST        63U
 #define SEATS_ONE         (1U << 16)
 #define SEATS_STAMP_SHIFT 22
 #define SEATS_STAMP_MASK  1023U
@@ -26,7 +26,7 @@
 
 static inline uint32_t seats_taken(uint32_t bits)
 {
-    return bits / SEATS_ONE & SEATS_MOST;
+    return bits / SEATS_ONE & MOST_SPINNERS;
 }
 
 static inline bool seat_take(volatile uint32_t *cell, uint64_t limit, uint64_t now,
@@ -40,7 +40,7 @@ static inline bool seat_take(volatile uint32_t *cell, uint64_t limit, uint64_t n
         const bool abandoned =
             age > lesser((longest_spin >> SEATS_TICK_SHIFT) + 2, SEATS_STAMP_MASK / 2);
         const uint32_t taken = abandoned ? 0 : seats_taken(bits);
-        if (taken >= limit || taken == SEATS_MOST)
+        if (taken >= limit || taken == MOST_SPINNERS)
             return false;
         if (arch_cas(cell, bits,
                      bits % SEATS_ONE + (taken + 1) * SEATS_ONE + (tick << SEATS_STAMP_SHIFT)))

@@ -7,8 +7,8 @@
 #define SPK_DETOUR_H
 
 #include "arch.h"
-#include "arithmetic.h"
-#include "compiler.h"
+#include "base/arithmetic.h"
+#include "base/compiler.h"
 
 #define DETOUR_BITS  8
 #define DETOUR_CELLS (1 << DETOUR_BITS)

@@ -6,7 +6,7 @@
 #define SPK_WORD_H
 
 #include "arch.h"
-#include "compiler.h"
+#include "base/compiler.h"
 #include "os/os.h"
 
 /*

@@ -1,15 +1,16 @@
-#include "start.h"
+#include "init.h"
 
-#include "care.h"
-#include "counters.h"
-#include "observer.h"
+#include "base/log.h"
+#include "diag/counters.h"
+#include "diag/observer.h"
+#include "diag/owners.h"
+#include "diag/stuck.h"
 #include "os/os.h"
-#include "say.h"
 #include "settings/control.h"
 #include "settings/schema.h"
 #include "spinpark.h"
-#include "stuck.h"
-#include "watch.h"
+#include "wait/slow_path.h"
+#include "wait/watch.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -72,6 +73,27 @@ static void say_counters(void)
             (unsigned long long)stats.rescues, (unsigned long long)stats.timeouts);
 }
 
+static void apply(enum setting_id id)
+{
+    if (id == SETTING_MEMBARRIER)
+        spk_watch_allow_plain_release(setting(id) != 0);
+    else if (id == SETTING_STUCK_AFTER)
+        spk_stuck_track_holders(setting(id) != NEVER);
+}
+
+EXPORTED int spinpark_set(const char *name, const char *value)
+{
+    const int saved_errno = errno;
+    enum setting_id applied = SETTINGS;
+    const int error = spk_settings_change(name, value, &applied);
+
+    /* Not in apply(): this can wait for the loader, in which a constructor may be calling us. */
+    if (applied == SETTING_REPORT || applied == SETTING_REPORT_EVERY)
+        spk_observer_start();
+    errno = saved_errno;
+    return error;
+}
+
 static void after_fork(void)
 {
     const int saved_errno = errno;
@@ -91,8 +113,8 @@ void spk_start(void)
         return;
     state = is_interposed() ? SILENT : RUNNING;
 
-    spk_care_detect_sanitizer();
-    const bool settings_are_good = spk_settings_start(state == RUNNING);
+    spk_detect_sanitizer();
+    const bool settings_are_good = spk_settings_start(state == RUNNING, apply);
     (void)pthread_atfork(NULL, NULL, after_fork);
 
     if (state == RUNNING) {

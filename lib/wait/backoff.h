@@ -10,7 +10,7 @@
 #ifndef SPK_PACE_H
 #define SPK_PACE_H
 
-#include "advice.h"
+#include "hints.h"
 
 #include <stdbool.h>
 

@@ -1,8 +1,8 @@
 /* The core's side of the contention report: loads the module when a report is asked for. */
 #include "observer.h"
 
+#include "base/log.h"
 #include "os/os.h"
-#include "say.h"
 #include "settings/parse.h"
 #include "settings/settings.h"
 #include "spinpark.h"

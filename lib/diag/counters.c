@@ -1,9 +1,9 @@
 #include "counters.h"
 
 #include "arch.h"
-#include "compiler.h"
+#include "base/compiler.h"
+#include "base/shard.h"
 #include "spinpark.h"
-#include "stripe.h"
 
 #include <string.h>
 

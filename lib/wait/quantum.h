@@ -6,8 +6,8 @@
 #ifndef SPK_TURN_H
 #define SPK_TURN_H
 
-#include "advice.h"
 #include "arch.h"
+#include "hints.h"
 #include "settings/settings.h"
 
 /* In multiples of FAIR_AFTER: a very long wait. In ticks: how long one is remembered. */

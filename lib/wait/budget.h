@@ -2,7 +2,7 @@
 #ifndef SPK_POLICY_H
 #define SPK_POLICY_H
 
-#include "arithmetic.h"
+#include "base/arithmetic.h"
 
 #include <stdbool.h>
 

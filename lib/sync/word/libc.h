@@ -17,9 +17,9 @@
 
 typedef volatile uint32_t word_t;
 
-#include "bits.h"
-#include "care.h"
-#include "detour.h"
+#include "base/bits.h"
+#include "wait/release_flags.h"
+#include "wait/slow_path.h"
 #include "word.h"
 
 #define LIBC_COUNTS_DOWN (LIBC_FREE == 1)

@@ -1,8 +1,8 @@
-#include "advice.h"
+#include "hints.h"
 
 #include "arch.h"
-#include "arithmetic.h"
-#include "compiler.h"
+#include "base/arithmetic.h"
+#include "base/compiler.h"
 
 /* Several ways, so that a hopeless lock and a good one with the same hash each keep an entry. */
 #define SET_BITS 8

@@ -16,7 +16,7 @@
 #ifndef SPK_WATCH_H
 #define SPK_WATCH_H
 
-#include "detour.h"
+#include "release_flags.h"
 
 /* May also be true because of another lock. */
 static inline bool watch_is_posted(const volatile void *lock)

@@ -1,7 +1,7 @@
-#include "turn.h"
+#include "quantum.h"
 
-#include "policy.h"
-#include "stripe.h"
+#include "base/shard.h"
+#include "budget.h"
 
 /* A turn has at least this many collisions, over which the cost of switching threads is spread. */
 #define FEWEST_ARRIVALS 32

@@ -1,9 +1,9 @@
-#include "pace.h"
+#include "backoff.h"
 
-#include "bits.h"
-#include "detour.h"
-#include "policy.h"
-#include "stripe.h"
+#include "base/bits.h"
+#include "base/shard.h"
+#include "budget.h"
+#include "release_flags.h"
 
 #define WINDOW_SHIFT      16 /* a window lasts 2^16 ns */
 #define WINDOWS_PER_TRIAL 32 /* from the start of one trial to the next */

@@ -1,11 +1,10 @@
 #include "stuck.h"
 
-#include "care.h"
+#include "base/log.h"
 #include "os/os.h"
-#include "say.h"
 #include "settings/settings.h"
 #include "spinpark.h"
-#include "start.h"
+#include "wait/slow_path.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -14,9 +13,6 @@
 #ifdef __GLIBC__
 #include <link.h>
 #endif
-
-/* Every lock function needs this file, so this makes a static link take start.c as well. */
-void (*const spk_start_is_linked)(void) = spk_start;
 
 #define SLOT_BITS         9
 #define SLOTS             (1 << SLOT_BITS)

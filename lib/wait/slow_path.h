@@ -3,7 +3,7 @@
 #define SPK_CARE_H
 
 #include "arch.h"
-#include "compiler.h"
+#include "base/compiler.h"
 
 enum {
     CARE_ATOMIC_RELEASE = 1 << 0, /* there is no asymmetric fence, or not yet (watch.h) */
@@ -20,14 +20,7 @@ extern INTERNAL volatile uint32_t spk_care;
 
 void spk_care_set(uint32_t reason, bool applies);
 
-/* Tells those who care about owners. Called after taking the lock, and before releasing it. */
-void spk_care_acquired(const volatile void *lock);
-void spk_care_releasing(const volatile void *lock);
-
 /* The waiters for whom locks were kept are in the parent. */
 void spk_care_after_fork(void);
-
-/* Drops CARE_SANITIZER if the program has none. Until then it is assumed. */
-void spk_care_detect_sanitizer(void);
 
 #endif

@@ -1,9 +1,9 @@
 #include "watch.h"
 
-#include "bits.h"
-#include "care.h"
+#include "base/bits.h"
 #include "os/os.h"
 #include "settings/settings.h"
+#include "slow_path.h"
 
 #ifndef WATCH_PLACES /* the schedule explorer makes do with one */
 #define WATCH_PLACES 8

@@ -18,8 +18,8 @@
 #ifndef SPK_WORD_LDCW_H
 #define SPK_WORD_LDCW_H
 
-#include "os/latch.h"
-#include "os/nameplate.h"
+#include "os/spinlock.h"
+#include "os/waiter_id.h"
 #include "settings/settings.h"
 
 #include <stddef.h>

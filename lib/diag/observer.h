@@ -3,8 +3,8 @@
 #define SPK_OBSERVER_H
 
 #include "arch.h"
-#include "compiler.h"
-#include "report/interface.h"
+#include "base/compiler.h"
+#include "report_interface.h"
 
 /* The module's interface once it records, and until then 0. */
 extern INTERNAL volatile uintptr_t spk_observer;

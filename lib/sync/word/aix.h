@@ -11,7 +11,7 @@
 #undef word_init
 #undef word_queue
 
-#include "os/nameplate.h"
+#include "os/waiter_id.h"
 
 #include <pthread.h>
 

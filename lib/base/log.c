@@ -1,4 +1,4 @@
-#include "say.h"
+#include "log.h"
 
 #include <errno.h>
 #include <pthread.h>

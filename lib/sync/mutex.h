@@ -18,17 +18,15 @@
 #ifndef SPK_LOCK_H
 #define SPK_LOCK_H
 
-#include "advice.h"
-#include "care.h"
-#include "counters.h"
-#include "observer.h"
-#include "pace.h"
-#include "policy.h"
-#include "seats.h"
+#include "diag/diag.h"
 #include "settings/settings.h"
-#include "stuck.h"
-#include "turn.h"
-#include "watch.h"
+#include "wait/backoff.h"
+#include "wait/budget.h"
+#include "wait/hints.h"
+#include "wait/quantum.h"
+#include "wait/slow_path.h"
+#include "wait/spinners.h"
+#include "wait/watch.h"
 
 #include <errno.h>
 
@@ -81,12 +79,6 @@ static void wake_one(const word_t *word, struct os_queue queue, unsigned marks)
 }
 
 /* ---- Taking ---- */
-
-static inline void announce_owner(word_t *word)
-{
-    if (arch_load(&spk_care) & CARE_ABOUT_OWNERS)
-        spk_care_acquired(word);
-}
 
 /* Those who sleep on a kept lock cannot mark it, so its taker does. */
 static unsigned marks_for_taking(struct sight seen)
@@ -416,7 +408,7 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
 
     spk_count(!acquired ? COUNT_TIMEOUTS : self.parks ? COUNT_PARKED_WINS : COUNT_SPIN_WINS);
     if (acquired) {
-        announce_owner(word);
+        diag_acquired(word);
         turn_note_wait(self.advice, self.now - self.started, self.now);
     }
     observer_wait_ends(&observation, acquired, self.now - self.started, self.parks, self.budget);
@@ -426,8 +418,7 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
 
 static OUT_OF_LINE int release_atomically(word_t *word)
 {
-    if (arch_load(&spk_care) & CARE_ABOUT_OWNERS)
-        spk_care_releasing(word);
+    diag_releasing(word);
 
     const struct sight seen = word_read(word);
     const struct os_queue queue = word_queue(word, seen);
@@ -461,7 +452,7 @@ static OUT_OF_LINE bool take_with_care(word_t *word)
     const struct sight seen = word_read(word);
     if (seen.state || !word_take(word, seen, 0)) /* 1 */
         return false;
-    announce_owner(word);
+    diag_acquired(word);
     return true;
 }
 
@@ -503,7 +494,7 @@ static ALWAYS_INLINE int lock_try(word_t *word)
         if (seen.state & WORD_HELD)
             return EBUSY;
         if (word_take(word, seen, marks_for_taking(seen))) { /* 1 */
-            announce_owner(word);
+            diag_acquired(word);
             return 0;
         }
     }
@@ -523,8 +514,7 @@ static inline void lock_forget(word_t *word)
 {
     spk_advice_forget(word);
     (void)spk_watch_clear(word);
-    spk_stuck_forget_holder(word);
-    observer_lock_gone(word);
+    diag_forget(word);
 }
 
 #endif

@@ -1,0 +1,30 @@
+/* All that a protocol knows of the diagnostics. Everything here is safe in the lock paths. */
+#ifndef SPK_DIAG_H
+#define SPK_DIAG_H
+
+#include "counters.h"
+#include "observer.h"
+#include "owners.h"
+#include "stuck.h"
+#include "wait/slow_path.h"
+
+static inline void diag_acquired(const volatile void *lock)
+{
+    if (arch_load(&spk_care) & CARE_ABOUT_OWNERS)
+        spk_owner_acquired(lock);
+}
+
+static inline void diag_releasing(const volatile void *lock)
+{
+    if (arch_load(&spk_care) & CARE_ABOUT_OWNERS)
+        spk_owner_releasing(lock);
+}
+
+/* The lock at this address is being initialised or destroyed. */
+static inline void diag_forget(const volatile void *lock)
+{
+    spk_stuck_forget_holder(lock);
+    observer_lock_gone(lock);
+}
+
+#endif
