@@ -8,7 +8,7 @@
  *                     compare-and-swap and returns whether the cell reached zero
  *
  * A CPU without compare-and-swap defines ARCH_ONLY_LOADS_AND_CLEARS and supplies
- * arch_load_and_clear_acquire(), on which lib/os/latch.h and lib/sync/word/ldcw.h build. What
+ * arch_load_and_clear_acquire(), on which lib/os/spinlock.h and lib/sync/word/ldcw.h build. What
  * remains is advice and counters, for which a load and a store may stand in for each
  * read-modify-write below.
  */

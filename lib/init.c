@@ -47,7 +47,7 @@ static bool is_interposed(void)
     return version_in_use() != version;
 }
 
-static void say_settings(void)
+static void log_settings(void)
 {
     char line[1024];
     char value[LONGEST_PATH];
@@ -57,16 +57,16 @@ static void say_settings(void)
         (void)spinpark_get(spk_setting_rows[id].name, value, sizeof value);
         spk_text_add(&text, " %s=%s", spk_setting_rows[id].name, *value ? value : "off");
     }
-    spk_say("start pid=%d version=%s arch=%s backend=%s", (int)getpid(), version, ARCH_NAME,
+    spk_log("start pid=%d version=%s arch=%s backend=%s", (int)getpid(), version, ARCH_NAME,
             spk_os_name());
-    spk_say("settings pid=%d%s", (int)getpid(), line);
+    spk_log("settings pid=%d%s", (int)getpid(), line);
 }
 
-static void say_counters(void)
+static void log_counters(void)
 {
     spinpark_stats_t stats;
     (void)spinpark_stats(&stats, sizeof stats);
-    spk_say("counters pid=%d contended=%llu spin_wins=%llu parks=%llu wakes=%llu rescues=%llu "
+    spk_log("counters pid=%d contended=%llu spin_wins=%llu parks=%llu wakes=%llu rescues=%llu "
             "timeouts=%llu",
             (int)getpid(), (unsigned long long)stats.contended, (unsigned long long)stats.spin_wins,
             (unsigned long long)stats.parks, (unsigned long long)stats.wakes,
@@ -98,7 +98,7 @@ static void after_fork(void)
 {
     const int saved_errno = errno;
     spk_os_after_fork();
-    spk_care_after_fork();
+    spk_slow_path_after_fork();
     spk_watch_after_fork();
     spk_counters_after_fork();
     spk_stuck_after_fork();
@@ -119,11 +119,11 @@ void spk_start(void)
 
     if (state == RUNNING) {
         if (!settings_are_good && setting(SETTING_STRICT)) {
-            spk_say("ending the program, because SPINPARK_STRICT is on");
+            spk_log("ending the program, because SPINPARK_STRICT is on");
             _exit(EXIT_FAILURE);
         }
         if (setting(SETTING_VERBOSE))
-            say_settings();
+            log_settings();
         spk_observer_start();
     }
     errno = saved_errno;
@@ -133,7 +133,7 @@ void spk_start(void)
 void spk_stop(void)
 {
     if (state == RUNNING && setting(SETTING_VERBOSE))
-        say_counters();
+        log_counters();
     state = SILENT;
 }
 

@@ -1,7 +1,7 @@
 /* What happens when the library is loaded, when it is unloaded or the program exits, and on fork.
  */
-#ifndef SPK_START_H
-#define SPK_START_H
+#ifndef SPK_INIT_H
+#define SPK_INIT_H
 
 #include <stdbool.h>
 

@@ -9,12 +9,12 @@
 #define SECOND      UINT64_C(1000000000)
 #define NEVER       UINT64_MAX
 
-static inline uint64_t lesser(uint64_t a, uint64_t b)
+static inline uint64_t min_u64(uint64_t a, uint64_t b)
 {
     return a < b ? a : b;
 }
 
-static inline uint64_t greater(uint64_t a, uint64_t b)
+static inline uint64_t max_u64(uint64_t a, uint64_t b)
 {
     return a > b ? a : b;
 }
@@ -26,7 +26,7 @@ static inline uint64_t time_after(uint64_t start, uint64_t duration)
 }
 
 /* The top `bits` (1 to 32) of a Fibonacci hash, which spreads any stride evenly. */
-static inline uint32_t scatter(uintptr_t key, unsigned bits)
+static inline uint32_t hash_bits(uintptr_t key, unsigned bits)
 {
     return (uint32_t)((uint32_t)key * UINT32_C(0x9E3779B1)) >> (32 - bits);
 }
@@ -34,7 +34,7 @@ static inline uint32_t scatter(uintptr_t key, unsigned bits)
 /* Between half and one and a half times `time`. A clock's low bits make a good seed. */
 static inline uint64_t jittered(uint64_t time, uint64_t seed)
 {
-    return time * (128 + scatter((uintptr_t)seed, 8)) / 256;
+    return time * (128 + hash_bits((uintptr_t)seed, 8)) / 256;
 }
 
 #endif

@@ -67,7 +67,7 @@ static void write_without_signals(const char *bytes, size_t length)
         (void)pthread_sigmask(SIG_SETMASK, &mask, NULL);
 }
 
-void spk_say(const char *format, ...)
+void spk_log(const char *format, ...)
 {
     const int saved_errno = errno;
     char line[LONGEST_LINE];

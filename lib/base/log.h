@@ -1,6 +1,6 @@
 /* The library's only way to print a message. */
-#ifndef SPK_SAY_H
-#define SPK_SAY_H
+#ifndef SPK_LOG_H
+#define SPK_LOG_H
 
 #include "text.h"
 
@@ -11,6 +11,6 @@
  * Safe in a signal handler and in the lock paths: it does not allocate, is not a cancellation
  * point, keeps errno, and raises no signal if the descriptor is a broken pipe or a full file.
  */
-void spk_say(const char *format, ...) PRINTF_LIKE(1, 2);
+void spk_log(const char *format, ...) PRINTF_LIKE(1, 2);
 
 #endif

@@ -7,13 +7,13 @@
 
 #include <string.h>
 
-/* Striped by thread, so that counting contention adds none. */
-static struct stripe {
+/* Sharded by thread, so that counting contention adds none. */
+static struct shard {
     volatile uintptr_t counts[COUNTERS];
-    char padding[STRIPE_BYTES - COUNTERS * sizeof(uintptr_t)];
-} stripes[STRIPES] LINE_ALIGNED;
+    char padding[SHARD_BYTES - COUNTERS * sizeof(uintptr_t)];
+} shards[SHARDS] LINE_ALIGNED;
 
-/* How often a stripe has wrapped, which happens only where pointers have 32 bits. */
+/* How often a shard has wrapped, which happens only where pointers have 32 bits. */
 static volatile uintptr_t wraps[COUNTERS];
 
 static uintptr_t increment(volatile uintptr_t *cell)
@@ -27,15 +27,15 @@ static uintptr_t increment(volatile uintptr_t *cell)
 
 void spk_count(enum counter counter)
 {
-    if (increment(&stripes[own_stripe()].counts[counter]) == 0)
+    if (increment(&shards[own_shard()].counts[counter]) == 0)
         increment(&wraps[counter]);
 }
 
 static uint64_t total(enum counter counter)
 {
     uint64_t sum = arch_load_wide(&wraps[counter]) * ((uint64_t)UINTPTR_MAX + 1);
-    for (size_t i = 0; i < STRIPES; i++)
-        sum += arch_load_wide(&stripes[i].counts[counter]);
+    for (size_t i = 0; i < SHARDS; i++)
+        sum += arch_load_wide(&shards[i].counts[counter]);
     return sum;
 }
 
@@ -56,7 +56,7 @@ EXPORTED int spinpark_stats(spinpark_stats_t *stats, size_t size)
 
 void spk_counters_after_fork(void)
 {
-    memset(stripes, 0, sizeof stripes);
+    memset(shards, 0, sizeof shards);
     for (size_t i = 0; i < COUNTERS; i++)
         arch_store_wide(&wraps[i], 0);
 }

@@ -10,13 +10,13 @@
 
 static inline void diag_acquired(const volatile void *lock)
 {
-    if (arch_load(&spk_care) & CARE_ABOUT_OWNERS)
+    if (arch_load(&spk_slow_path) & SLOW_FOR_OWNERS)
         spk_owner_acquired(lock);
 }
 
 static inline void diag_releasing(const volatile void *lock)
 {
-    if (arch_load(&spk_care) & CARE_ABOUT_OWNERS)
+    if (arch_load(&spk_slow_path) & SLOW_FOR_OWNERS)
         spk_owner_releasing(lock);
 }
 

@@ -46,7 +46,7 @@ static const struct report_interface *find_module(void)
     /* Naming dlopen() would draw a linker warning in every fully static program. */
     opener *open_module = (opener *)(uintptr_t)dlsym(RTLD_DEFAULT, "dlopen");
     if (!open_module) {
-        spk_say("no contention report: a fully static program cannot load " REPORT_FILE);
+        spk_log("no contention report: a fully static program cannot load " REPORT_FILE);
         return NULL;
     }
 
@@ -66,11 +66,11 @@ static const struct report_interface *find_module(void)
 
     const struct report_interface *report = module ? dlsym(module, REPORT_SYMBOL) : NULL;
     if (!module)
-        spk_say("no contention report: it needs " REPORT_FILE ", which is built beside the library "
+        spk_log("no contention report: it needs " REPORT_FILE ", which is built beside the library "
                 "where liburcu is installed (%s)",
                 reason);
     else if (!report)
-        spk_say("no contention report: " REPORT_FILE " belongs to another release of spinpark");
+        spk_log("no contention report: " REPORT_FILE " belongs to another release of spinpark");
     (void)dlerror();
     return report;
 }
@@ -79,7 +79,7 @@ static const struct report_interface *find_module(void)
 
 static const struct report_interface *find_module(void)
 {
-    spk_say("no contention report: it needs liburcu and ELF modules, which this system lacks");
+    spk_log("no contention report: it needs liburcu and ELF modules, which this system lacks");
     return NULL;
 }
 
@@ -91,7 +91,7 @@ static const struct report_interface *load(void)
     if (observer())
         return observer();
     if (!setting(SETTING_MEMBARRIER)) {
-        spk_say("no contention report: liburcu calls membarrier, and SPINPARK_MEMBARRIER is off");
+        spk_log("no contention report: liburcu calls membarrier, and SPINPARK_MEMBARRIER is off");
         return NULL;
     }
 
@@ -135,7 +135,7 @@ EXPORTED int spinpark_report(const char *destination)
     struct text copy = spk_text_in(text, sizeof text);
 
     if (parsed.problem) {
-        spk_say("cannot write the contention report: the destination %s", parsed.problem);
+        spk_log("cannot write the contention report: the destination %s", parsed.problem);
         return EINVAL;
     }
     if (!parsed.unset && !parsed.value) /* "off" */

@@ -25,13 +25,13 @@ void spk_owner_acquired(const volatile void *lock)
 {
     if (sanitizer_acquire)
         sanitizer_acquire(lock);
-    if (arch_load(&spk_care) & CARE_HOLDERS)
+    if (arch_load(&spk_slow_path) & SLOW_HOLDERS)
         spk_stuck_note_holder(lock);
 }
 
 void spk_owner_releasing(const volatile void *lock)
 {
-    if (arch_load(&spk_care) & CARE_HOLDERS)
+    if (arch_load(&spk_slow_path) & SLOW_HOLDERS)
         spk_stuck_forget_holder(lock);
     if (sanitizer_release)
         sanitizer_release(lock);
@@ -39,5 +39,5 @@ void spk_owner_releasing(const volatile void *lock)
 
 void spk_detect_sanitizer(void)
 {
-    spk_care_set(CARE_SANITIZER, sanitizer_acquire != NULL);
+    spk_slow_path_set(SLOW_SANITIZER, sanitizer_acquire != NULL);
 }

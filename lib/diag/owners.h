@@ -6,7 +6,7 @@
 void spk_owner_acquired(const volatile void *lock);
 void spk_owner_releasing(const volatile void *lock);
 
-/* Drops CARE_SANITIZER if the program has none. Until then it is assumed. */
+/* Drops SLOW_SANITIZER if the program has none. Until then it is assumed. */
 void spk_detect_sanitizer(void);
 
 #endif

@@ -35,7 +35,7 @@ static volatile uintptr_t installed_handler;
 
 static union slot *slot_of(const volatile void *lock)
 {
-    return &slots[scatter((uintptr_t)lock, SLOT_BITS)];
+    return &slots[hash_bits((uintptr_t)lock, SLOT_BITS)];
 }
 
 /* ---- Episodes ---- */
@@ -95,7 +95,7 @@ void spk_stuck_forget_holder(const volatile void *lock)
 {
     union slot *slot = slot_of(lock);
 
-    if (!(arch_load(&spk_care) & CARE_HOLDERS))
+    if (!(arch_load(&spk_slow_path) & SLOW_HOLDERS))
         return;
     end_episode(slot, (uintptr_t)lock);
     if (arch_load_wide(&slot->is.held_lock) == (uintptr_t)lock)
@@ -130,15 +130,15 @@ static void forget_everything(void)
 void spk_stuck_track_holders(bool wanted)
 {
     /* What was noted before a pause has missed its releases. */
-    if (wanted && !(arch_load(&spk_care) & CARE_HOLDERS))
+    if (wanted && !(arch_load(&spk_slow_path) & SLOW_HOLDERS))
         forget_everything();
-    spk_care_set(CARE_HOLDERS, wanted);
+    spk_slow_path_set(SLOW_HOLDERS, wanted);
 }
 
 /* The parent's threads would all look dead from here, even one that holds a shared lock. */
 void spk_stuck_after_fork(void)
 {
-    if (arch_load(&spk_care) & CARE_HOLDERS)
+    if (arch_load(&spk_slow_path) & SLOW_HOLDERS)
         forget_everything();
 }
 
@@ -180,7 +180,7 @@ static void add_diagnosis(struct text *text, const spinpark_stuck_t *stuck)
                      holder);
 }
 
-static OUT_OF_LINE void say_stuck(const spinpark_stuck_t *stuck)
+static OUT_OF_LINE void log_stuck(const spinpark_stuck_t *stuck)
 {
     char line[640]; /* small, as this may be a signal's stack; the path comes last */
     struct text text = spk_text_in(line, sizeof line);
@@ -191,7 +191,7 @@ static OUT_OF_LINE void say_stuck(const spinpark_stuck_t *stuck)
     spk_text_add_time(&text, stuck->waited - stuck->waited % MILLISECOND);
     spk_text_add(&text, " at ");
     add_call_site(&text, stuck->call_site);
-    spk_say("%s", line);
+    spk_log("%s", line);
 }
 
 static void announce(const volatile void *lock, uint64_t waited, const void *call_site)
@@ -218,7 +218,7 @@ static void announce(const volatile void *lock, uint64_t waited, const void *cal
 
     const bool aborts = setting(SETTING_STUCK_ACTION) == STUCK_ABORT;
     if (!handler || aborts)
-        say_stuck(&stuck);
+        log_stuck(&stuck);
     if (aborts)
         abort();
 }

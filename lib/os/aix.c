@@ -23,7 +23,7 @@ bool spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
 {
     /* Rounded up, since 0 would only poll. Expiry is a return value, not an error. */
     const uint64_t milliseconds =
-        (lesser(nanoseconds, LONGEST_POST_WAIT) + MILLISECOND - 1) / MILLISECOND;
+        (min_u64(nanoseconds, LONGEST_POST_WAIT) + MILLISECOND - 1) / MILLISECOND;
 
     (void)self, (void)cell, (void)value;
     return thread_wait((int)milliseconds) != THREAD_WAIT_ERROR || errno == EINTR;

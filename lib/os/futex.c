@@ -48,7 +48,7 @@ static volatile uint32_t wakes_refused;
 static struct kernel_timespec kernel_timespec(uint64_t nanoseconds)
 {
     struct kernel_timespec time;
-    time.seconds = (kernel_time)lesser(nanoseconds / SECOND, INT32_MAX);
+    time.seconds = (kernel_time)min_u64(nanoseconds / SECOND, INT32_MAX);
     time.nanoseconds = (kernel_time)(nanoseconds % SECOND);
     return time;
 }

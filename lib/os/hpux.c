@@ -30,7 +30,7 @@ uint64_t spk_post_self(void)
 bool spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
                    uint64_t nanoseconds)
 {
-    struct timespec overwritten = unix_timespec(lesser(nanoseconds, LONGEST_POST_WAIT));
+    struct timespec overwritten = unix_timespec(min_u64(nanoseconds, LONGEST_POST_WAIT));
 
     (void)self, (void)cell, (void)value;
     /* Expiry may be reported as either of the last two. */

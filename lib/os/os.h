@@ -12,8 +12,8 @@
 struct os_queue {
     const volatile uint32_t *word;
     bool shared; /* other processes or mappings may wait and wake here too */
-    /* Where the lock has room to name a sleeper (nameplate.h), and the name when this was built. */
-    struct nameplate *nameplate;
+    /* Where the lock has room to name a sleeper (waiter_id.h), and the name when this was built. */
+    struct waiter_id *waiter_id;
     uint64_t named;
 };
 

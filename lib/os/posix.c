@@ -60,7 +60,7 @@ bool spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
 {
     struct bell *bell = &bells[self - 1];
     const struct timespec deadline =
-        unix_timespec(unix_clock(bell_clock) + lesser(nanoseconds, LONGEST_WAIT));
+        unix_timespec(unix_clock(bell_clock) + min_u64(nanoseconds, LONGEST_WAIT));
     int cancel_state = 0;
 
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);

@@ -2,10 +2,10 @@
  * Waiting on an address, for systems that can only wake a thread (post.h).
  *
  * Sleepers sit in one fixed table, filled from the bottom, so a search is as long as the most that
- * ever slept at once. Each slot has a latch, and there is one rule: whoever takes the latch empties
- * the slot and wakes the sleeper that it finds there, even the wrong one. So a thread that fails to
- * take a latch can move on, and nobody waits for anybody: signal handlers are safe, and a waiter
- * that vanishes leaves only a slot for the next wake to clear.
+ * ever slept at once. Each slot has a spinlock, and there is one rule: whoever takes the spinlock
+ * empties the slot and wakes the sleeper that it finds there, even the wrong one. So a thread that
+ * fails to take a spinlock can move on, and nobody waits for anybody: signal handlers are safe, and
+ * a waiter that vanishes leaves only a slot for the next wake to clear.
  *
  *     sleeper                         waker
  *     fill a slot                     store word
@@ -13,7 +13,7 @@
  *     load word: sleep if unchanged   search the slots
  *
  * Another process has its own table. So among the sleepers on a shared lock one is the lookout: it
- * signs the lock's nameplate if there is one, and looks at the word between short sleeps.
+ * signs the lock's waiter id if there is one, and looks at the word between short sleeps.
  */
 #include "os.h"
 
@@ -40,7 +40,7 @@ enum {
 };
 
 struct slot {
-    volatile uint32_t latch[LATCH_WORDS];
+    volatile uint32_t spinlock[SPINLOCK_WORDS];
     volatile uint32_t stay; /* counts emptyings, so its sleeper can tell that it was chosen */
     volatile uint32_t ticket;
     volatile uint32_t passed; /* the next slot has been used */
@@ -48,7 +48,7 @@ struct slot {
     struct thread_name thread;
 };
 
-/* PA-RISC's open latch is not zero, and a lock may be used before any start-up code has run. */
+/* PA-RISC's open spinlock is not zero, and a lock may be used before any start-up code has run. */
 #define TIMES_3(...)   __VA_ARGS__, __VA_ARGS__, __VA_ARGS__
 #define TIMES_4(...)   TIMES_3(__VA_ARGS__), __VA_ARGS__
 #define TIMES_256(...) TIMES_4(TIMES_4(TIMES_4(TIMES_4(__VA_ARGS__))))
@@ -56,7 +56,7 @@ struct slot {
 #define EVERY_SLOT(...) TIMES_3(TIMES_3(TIMES_256(__VA_ARGS__)))
 #endif
 
-static struct slot slots[] = {EVERY_SLOT({.latch = {LATCH_INIT}})};
+static struct slot slots[] = {EVERY_SLOT({.spinlock = {SPINLOCK_INIT}})};
 
 #define LAST_SLOT (&slots[sizeof slots / sizeof *slots - 1])
 
@@ -83,7 +83,7 @@ static struct slot *next_used(struct slot *slot)
     return arch_load(&slot->passed) ? slot + 1 : NULL;
 }
 
-/* For the latch's holder. Returns the thread that it must wake, or 0. */
+/* For the spinlock's holder. Returns the thread that it must wake, or 0. */
 static uint64_t empty(struct slot *slot)
 {
     if (!arch_load_wide(&slot->word))
@@ -112,7 +112,7 @@ static bool enter(struct sleeper *self, bool at_front, uint64_t deadline)
     const uint32_t order = arch_load(&last_ticket) + NEXT_TICKET;
     arch_store(&last_ticket, order);
 
-    for (; arch_load_wide(&slot->word) || !latch_try(slot->latch); slot++) {
+    for (; arch_load_wide(&slot->word) || !spinlock_try(slot->spinlock); slot++) {
         if (slot == LAST_SLOT)
             return false;
         if (!arch_load(&slot->passed))
@@ -125,7 +125,7 @@ static bool enter(struct sleeper *self, bool at_front, uint64_t deadline)
     arch_store(&slot->ticket, order | (at_front ? AT_FRONT : 0) |
                                   (self->queue.shared ? SHARED : 0) | (is_relied_on ? LOOKOUT : 0));
     arch_store_wide(&slot->word, word);
-    latch_open(slot->latch);
+    spinlock_release(slot->spinlock);
     if (evicted)
         (void)spk_post(evicted);
     return true;
@@ -139,11 +139,11 @@ static bool was_chosen(const struct sleeper *self)
 /* Returns false if a waker got there first. */
 static bool leave(const struct sleeper *self)
 {
-    if (was_chosen(self) || !latch_try(self->slot->latch))
+    if (was_chosen(self) || !spinlock_try(self->slot->spinlock))
         return false;
     const bool is_mine = !was_chosen(self);
     const uint64_t evicted = empty(self->slot);
-    latch_open(self->slot->latch);
+    spinlock_release(self->slot->spinlock);
     if (evicted && !is_mine)
         (void)spk_post(evicted);
     return is_mine;
@@ -153,27 +153,27 @@ static bool leave(const struct sleeper *self)
 
 static volatile uintptr_t *elsewhere_entry(const struct sleeper *self)
 {
-    return &released_elsewhere[scatter((uintptr_t)self->queue.word, ELSEWHERE_BITS)];
+    return &released_elsewhere[hash_bits((uintptr_t)self->queue.word, ELSEWHERE_BITS)];
 }
 
-static bool signs_nameplate(const struct sleeper *self)
+static bool signs_waiter_id(const struct sleeper *self)
 {
-    return self->is_lookout && self->queue.nameplate && spk_post_traits.reaches_other_processes;
+    return self->is_lookout && self->queue.waiter_id && spk_post_traits.reaches_other_processes;
 }
 
 /* One sleep, of `most` or less. Returns false if the system refuses. */
 static bool doze(const struct sleeper *self, uint64_t waited, uint64_t most)
 {
     if (self->is_lookout) {
-        most = lesser(most, lesser(greater(LOOKOUT_SHORTEST, waited / 8), LOOKOUT_LONGEST));
+        most = min_u64(most, min_u64(max_u64(LOOKOUT_SHORTEST, waited / 8), LOOKOUT_LONGEST));
         /* Where waits for a post are coarse and none is likely to come, a plain sleep is sooner. */
-        if (most < spk_post_traits.shortest_wait && !signs_nameplate(self) &&
+        if (most < spk_post_traits.shortest_wait && !signs_waiter_id(self) &&
             arch_load_wide(elsewhere_entry(self)) == (uintptr_t)self->queue.word) {
             spk_os_sleep(most);
             return true;
         }
     } else if (self->queue.shared) {
-        most = lesser(most, greater(OTHERS_SHORTEST, waited));
+        most = min_u64(most, max_u64(OTHERS_SHORTEST, waited));
     }
     return spk_post_wait(self->name, &self->slot->stay, self->stay, most);
 }
@@ -184,8 +184,8 @@ static enum os_wait_result sleep_in_slot(struct sleeper *self, uint32_t expected
     const uint64_t started = spk_os_now();
 
     for (uint64_t now = started;; now = spk_os_now()) {
-        if (signs_nameplate(self))
-            nameplate_sign(self->queue.nameplate, self->name, now, displaced);
+        if (signs_waiter_id(self))
+            waiter_id_sign(self->queue.waiter_id, self->name, now, displaced);
         arch_fence(); /* pairs with the fence in spk_os_wake() */
         if (arch_load(self->queue.word) != expected)
             return OS_CHANGED;
@@ -212,8 +212,8 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
 
     struct signature displaced = {0, 0};
     const enum os_wait_result result = sleep_in_slot(&self, expected, deadline, &displaced);
-    if (signs_nameplate(&self))
-        nameplate_leave(queue.nameplate, self.name, spk_os_now(), displaced);
+    if (signs_waiter_id(&self))
+        waiter_id_leave(queue.waiter_id, self.name, spk_os_now(), displaced);
     const bool chosen = !leave(&self);
 
     if (self.is_lookout && spk_post_traits.shortest_wait && (chosen || result == OS_CHANGED))
@@ -242,7 +242,8 @@ static struct slot *choose(struct os_queue *queue, bool front_first, uintptr_t *
 
     for (struct slot *slot = slots; slot; slot = next_used(slot)) {
         const uintptr_t word = arch_load_wide(&slot->word);
-        if (!word || (word ^ (uintptr_t)queue->word) % SMALLEST_PAGE || !latch_is_open(slot->latch))
+        if (!word || (word ^ (uintptr_t)queue->word) % SMALLEST_PAGE ||
+            !spinlock_is_free(slot->spinlock))
             continue;
         if (queue->named && name_load(&slot->thread) == queue->named)
             queue->named = 0;
@@ -267,11 +268,11 @@ void spk_os_wake(struct os_queue queue, bool front_first)
 
     arch_fence(); /* pairs with the fence in sleep_in_slot() */
     while ((slot = choose(&queue, front_first, &word)) != NULL) {
-        if (!latch_try(slot->latch))
+        if (!spinlock_try(slot->spinlock))
             continue;
         const bool as_chosen = arch_load_wide(&slot->word) == word;
         const uint64_t thread = empty(slot);
-        latch_open(slot->latch);
+        spinlock_release(slot->spinlock);
         if (thread && spk_post(thread) && as_chosen)
             break;
     }
@@ -283,6 +284,6 @@ void spk_queue_after_fork(void)
 {
     for (struct slot *slot = slots; slot; slot = next_used(slot)) {
         (void)empty(slot);
-        latch_open(slot->latch);
+        spinlock_release(slot->spinlock);
     }
 }

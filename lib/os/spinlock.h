@@ -1,54 +1,54 @@
 /* A lock that is only ever tried, made of the one true atomic that every CPU has. */
-#ifndef SPK_LATCH_H
-#define SPK_LATCH_H
+#ifndef SPK_SPINLOCK_H
+#define SPK_SPINLOCK_H
 
 #include "arch.h"
 
 #ifdef ARCH_ONLY_LOADS_AND_CLEARS
 
 /* The atomic needs 16-byte alignment, which one of four words is sure to have. */
-#define LATCH_WORDS 4
-#define LATCH_OPEN  1U
-#define LATCH_INIT  1, 1, 1, 1
+#define SPINLOCK_WORDS 4
+#define SPINLOCK_FREE  1U
+#define SPINLOCK_INIT  1, 1, 1, 1
 
-static inline unsigned latch_index(const volatile uint32_t *latch)
+static inline unsigned spinlock_index(const volatile uint32_t *spinlock)
 {
-    return (unsigned)((0 - (uintptr_t)latch) % 16 / sizeof *latch);
+    return (unsigned)((0 - (uintptr_t)spinlock) % 16 / sizeof *spinlock);
 }
 
-static inline bool latch_try(volatile uint32_t *latch)
+static inline bool spinlock_try(volatile uint32_t *spinlock)
 {
-    return arch_load_and_clear_acquire(&latch[latch_index(latch)]) != 0;
+    return arch_load_and_clear_acquire(&spinlock[spinlock_index(spinlock)]) != 0;
 }
 
 #else
 
-#define LATCH_WORDS 1
-#define LATCH_OPEN  0U
-#define LATCH_INIT  0
+#define SPINLOCK_WORDS 1
+#define SPINLOCK_FREE  0U
+#define SPINLOCK_INIT  0
 
-static inline unsigned latch_index(const volatile uint32_t *latch)
+static inline unsigned spinlock_index(const volatile uint32_t *spinlock)
 {
-    (void)latch;
+    (void)spinlock;
     return 0;
 }
 
-static inline bool latch_try(volatile uint32_t *latch)
+static inline bool spinlock_try(volatile uint32_t *spinlock)
 {
-    return arch_test_and_set_acquire(latch);
+    return arch_test_and_set_acquire(spinlock);
 }
 
 #endif
 
-static inline bool latch_is_open(const volatile uint32_t *latch)
+static inline bool spinlock_is_free(const volatile uint32_t *spinlock)
 {
-    return arch_load(&latch[latch_index(latch)]) == LATCH_OPEN;
+    return arch_load(&spinlock[spinlock_index(spinlock)]) == SPINLOCK_FREE;
 }
 
-/* Pairs with the next latch_try(). */
-static inline void latch_open(volatile uint32_t *latch)
+/* Pairs with the next spinlock_try(). */
+static inline void spinlock_release(volatile uint32_t *spinlock)
 {
-    arch_store_release(&latch[latch_index(latch)], LATCH_OPEN);
+    arch_store_release(&spinlock[spinlock_index(spinlock)], SPINLOCK_FREE);
 }
 
 #endif

@@ -1,10 +1,10 @@
 /*
- * A nameplate is room in a shared lock for one sleeper's name, so that another process can wake it.
+ * A waiter id is room in a shared lock for one sleeper's name, so that another process can wake it.
  * Only sleepers write it, and without exclusion: a lost, torn or stale name costs a stray post and
  * leaves the sleeper to its next look at the word.
  */
-#ifndef SPK_NAMEPLATE_H
-#define SPK_NAMEPLATE_H
+#ifndef SPK_WAITER_ID_H
+#define SPK_WAITER_ID_H
 
 #include "arch.h"
 
@@ -13,7 +13,7 @@ struct thread_name {
     volatile uint32_t low, high;
 };
 
-struct nameplate {
+struct waiter_id {
     struct thread_name sleeper;
     volatile uint32_t signed_at; /* in ticks of 2^20 ns */
 };
@@ -30,36 +30,36 @@ static inline void name_store(struct thread_name *name, uint64_t thread)
     arch_store(&name->low, (uint32_t)thread);
 }
 
-/* What a sleeper found on the nameplate, and puts back when it leaves. */
+/* What a sleeper found on the waiter id, and puts back when it leaves. */
 struct signature {
     uint64_t sleeper;
     uint32_t signed_at;
 };
 
-#define NAMEPLATE_TICK_SHIFT 20
+#define WAITER_ID_TICK_SHIFT 20
 
 /* Sleepers sign before every sleep, so an older signature is of one that has gone. */
 #define SIGNATURE_LASTS 24U
 
-static inline void nameplate_sign(struct nameplate *plate, uint64_t self, uint64_t now,
+static inline void waiter_id_sign(struct waiter_id *id, uint64_t self, uint64_t now,
                                   struct signature *displaced)
 {
-    const uint64_t sleeper = name_load(&plate->sleeper);
+    const uint64_t sleeper = name_load(&id->sleeper);
     if (sleeper != self) {
         displaced->sleeper = sleeper;
-        displaced->signed_at = arch_load(&plate->signed_at);
-        name_store(&plate->sleeper, self);
+        displaced->signed_at = arch_load(&id->signed_at);
+        name_store(&id->sleeper, self);
     }
-    arch_store(&plate->signed_at, (uint32_t)(now >> NAMEPLATE_TICK_SHIFT));
+    arch_store(&id->signed_at, (uint32_t)(now >> WAITER_ID_TICK_SHIFT));
 }
 
-static inline void nameplate_leave(struct nameplate *plate, uint64_t self, uint64_t now,
+static inline void waiter_id_leave(struct waiter_id *id, uint64_t self, uint64_t now,
                                    struct signature displaced)
 {
-    const uint32_t age = (uint32_t)(now >> NAMEPLATE_TICK_SHIFT) - displaced.signed_at;
-    if (name_load(&plate->sleeper) == self) {
-        name_store(&plate->sleeper, age < SIGNATURE_LASTS ? displaced.sleeper : 0);
-        arch_store(&plate->signed_at, displaced.signed_at);
+    const uint32_t age = (uint32_t)(now >> WAITER_ID_TICK_SHIFT) - displaced.signed_at;
+    if (name_load(&id->sleeper) == self) {
+        name_store(&id->sleeper, age < SIGNATURE_LASTS ? displaced.sleeper : 0);
+        arch_store(&id->signed_at, displaced.signed_at);
     }
 }
 

@@ -210,7 +210,7 @@ int spk_destination_write(struct destination *destination, enum occasion occasio
         spk_snapshot_release(&snapshot);
     }
     if (error && (occasion == ON_REQUEST || !destination->is_failing))
-        spk_say("cannot write the contention report to %.*s: %s", 800, path, strerror(error));
+        spk_log("cannot write the contention report to %.*s: %s", 800, path, strerror(error));
     destination->is_failing = error != 0;
     return error;
 }

@@ -32,7 +32,7 @@ static const struct module *remember(const char *path, uintptr_t bias, uintptr_t
     const void *header = (const void *)start;
     const bool has_header = start % FINGERPRINT_BYTES == 0 && !memcmp(header, ELFMAG, SELFMAG);
     const uint64_t fingerprint = has_header ? spk_module_fingerprint(header) : 0;
-    const size_t count = (size_t)lesser(LOAD(known_count), MOST_MODULES);
+    const size_t count = (size_t)min_u64(LOAD(known_count), MOST_MODULES);
 
     for (size_t i = 0; i < count; i++) {
         const struct module *module = &known[i].module;

@@ -32,7 +32,7 @@ void spk_put(struct output *output, const char *format, ...)
         vsnprintf(output->bytes + output->used, LONGEST_PIECE + 1, format, arguments);
     va_end(arguments);
     if (length > 0)
-        output->used += (size_t)lesser((uint64_t)length, LONGEST_PIECE);
+        output->used += (size_t)min_u64((uint64_t)length, LONGEST_PIECE);
 }
 
 uint32_t spk_next_character(const char **text)

@@ -87,7 +87,7 @@ static bool is_lock(uintptr_t owner)
 
 static unsigned long hash_of(struct key key)
 {
-    return scatter(is_lock(key.owner) ? key.owner : key.site, HASH_BITS);
+    return hash_bits(is_lock(key.owner) ? key.owner : key.site, HASH_BITS);
 }
 
 static int matches(struct cds_lfht_node *node, const void *wanted)
@@ -141,7 +141,7 @@ static struct entry *add(struct key key, const struct module *site_module)
     PUBLISH(entry->site_module, site_module ? site_module : spk_module_note(key.site));
     if (is_lock(key.owner)) {
         PUBLISH(entry->lock_module, spk_module_note(key.owner));
-        ADD(filter[scatter(key.owner, FILTER_BITS)], 1);
+        ADD(filter[hash_bits(key.owner, FILTER_BITS)], 1);
     }
     if (key.site == NAME_SITE)
         ADD(names, 1);
@@ -246,7 +246,7 @@ static void vacate(struct entry *entry, const struct departure *departure)
     spk_tally_clear(&entry->tally, &entry->lanes);
     if (site == NAME_SITE)
         SUB(names, 1);
-    SUB(filter[scatter(departure->address, FILTER_BITS)], 1);
+    SUB(filter[hash_bits(departure->address, FILTER_BITS)], 1);
     PUBLISH(entry->key.owner, VACANT);
 }
 
@@ -269,7 +269,7 @@ static OUT_OF_LINE void vacate_all(uintptr_t lock)
 
 void spk_registry_lock_gone(const volatile void *lock)
 {
-    if (LOAD(filter[scatter((uintptr_t)lock, FILTER_BITS)]) != 0)
+    if (LOAD(filter[hash_bits((uintptr_t)lock, FILTER_BITS)]) != 0)
         vacate_all((uintptr_t)lock);
 }
 

@@ -108,7 +108,7 @@ static void *run_helper(void *unused)
             write_unattended();
             due = time_after(now(), interval);
         }
-        const uint64_t wake = lesser(due, now() + SECOND);
+        const uint64_t wake = min_u64(due, now() + SECOND);
         const struct timespec until = {(time_t)(wake / SECOND), (long)(wake % SECOND)};
         (void)pthread_cond_timedwait(&changed, &mutex, &until);
     }
@@ -136,7 +136,7 @@ static void follow_interval(void)
     if (has_helper)
         (void)pthread_detach(helper);
     else
-        spk_say("cannot start the thread for SPINPARK_REPORT_EVERY: %s", strerror(error));
+        spk_log("cannot start the thread for SPINPARK_REPORT_EVERY: %s", strerror(error));
 }
 
 /* ---- Fork and exit ---- */
@@ -198,7 +198,7 @@ static void start_once(void)
                       ? pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)
                       : ENOMEM;
     if (start_error)
-        spk_say("no contention report: %s", strerror(start_error));
+        spk_log("no contention report: %s", strerror(start_error));
 }
 
 static int start(void)

@@ -185,7 +185,7 @@ uint64_t spk_percentile(const struct figures *figures, unsigned hundredths)
     for (unsigned bucket = 0; bucket < BUCKETS - 1; bucket++) {
         below += figures->histogram[bucket];
         if (below * 100 >= waits_in(figures) * hundredths)
-            return lesser(bucket_bound(bucket), figures->worst_wait);
+            return min_u64(bucket_bound(bucket), figures->worst_wait);
     }
     return figures->worst_wait;
 }

@@ -60,7 +60,7 @@ static void apply(const ElfW(Sym) * symbol, const char *name, size_t most, void 
         if (offset >= symbol->st_size)
             return;
         struct text text = spk_text_in(place->symbol, sizeof place->symbol);
-        spk_text_add(&text, "%.*s", (int)lesser(most, sizeof place->symbol), name);
+        spk_text_add(&text, "%.*s", (int)min_u64(most, sizeof place->symbol), name);
         place->symbol_offset = offset;
     }
 }

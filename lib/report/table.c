@@ -191,7 +191,7 @@ static void put_row(struct output *output, const struct snapshot *snapshot, size
             time_cell(spk_percentile(figures, 99)).text, time_cell(figures->worst_wait).text,
             time_cell(figures->budget).text);
     put_details(output, row);
-    for (size_t i = 0; i < lesser(row->site_count, MOST_SITES); i++)
+    for (size_t i = 0; i < min_u64(row->site_count, MOST_SITES); i++)
         put_site(output, snapshot, row, row->sites[i]);
     if (row->site_count > MOST_SITES)
         spk_put(output, "%*sand %zu more\n", SITE_INDENT, "", row->site_count - MOST_SITES);
@@ -210,11 +210,11 @@ static const char *advice_for(const struct snapshot *snapshot)
         (figures->contended < 10 && figures->total_wait < 100 * MILLISECOND))
         return NULL;
     /* A sleep lasts about as long as a hold, while a whole wait can span many. */
-    if (spinning_fails && figures->total_wait / greater(figures->parks, 1) > 400 * MICROSECOND)
+    if (spinning_fails && figures->total_wait / max_u64(figures->parks, 1) > 400 * MICROSECOND)
         return "is held too long to spin for. Move sleeps, I/O and long work out of it.";
     if (spinning_fails)
         return "parks its waiters for short holds. With CPUs to spare, raise SPINPARK_SPIN_MAX.";
-    if (figures->total_wait / waits_in(figures) > 10 * greater(typical, MICROSECOND))
+    if (figures->total_wait / waits_in(figures) > 10 * max_u64(typical, MICROSECOND))
         return "loses its time in rare long waits. Run no more threads than CPUs, or split it.";
     return "is taken too often, though spinning works. Split it, or take it less often.";
 }
@@ -244,7 +244,7 @@ void spk_put_table(struct output *output, const struct snapshot *snapshot)
         spk_put(output, "    %-*s %9s %4s %9s %7s %7s %7s %7s %6s\n", LABEL_WIDTH,
                 "lock and call sites", "contended", "spun", "parks", "total", "p50", "p99", "worst",
                 "budget");
-    for (size_t rank = 0; rank < lesser(snapshot->row_count, MOST_ROWS); rank++)
+    for (size_t rank = 0; rank < min_u64(snapshot->row_count, MOST_ROWS); rank++)
         put_row(output, snapshot, rank);
     if (snapshot->row_count > MOST_ROWS)
         spk_put(output, "and %zu more; a .json report lists them all\n",

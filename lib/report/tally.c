@@ -57,7 +57,7 @@ struct tally *spk_tally_choose(struct tally *whole, struct tally **lanes)
 static unsigned bucket_of(uint64_t waited)
 {
     const unsigned highest_bit = 63 - (unsigned)__builtin_clzll(waited | 32);
-    return (unsigned)lesser(highest_bit - 5, BUCKETS - 1);
+    return (unsigned)min_u64(highest_bit - 5, BUCKETS - 1);
 }
 
 static ALWAYS_INLINE void increase(uint64_t *cell, uint64_t amount, bool alone)

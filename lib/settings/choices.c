@@ -23,8 +23,8 @@ static void derive_spin_bounds(void)
 {
     const uint64_t least = wanted(SETTING_SPIN_MIN);
     const uint64_t most = choices[SETTING_SPIN_MAX].made ? wanted(SETTING_SPIN_MAX)
-                                                         : greater(wanted(SETTING_SPIN_MAX), least);
-    spk_setting_store(SETTING_SPIN_MIN, lesser(least, most));
+                                                         : max_u64(wanted(SETTING_SPIN_MAX), least);
+    spk_setting_store(SETTING_SPIN_MIN, min_u64(least, most));
     spk_setting_store(SETTING_SPIN_MAX, most);
 }
 
@@ -33,7 +33,7 @@ void spk_derive_spinners(void)
 {
     uint64_t spinners = wanted(SETTING_SPINNERS);
     if (spinners == COUNT_AUTO)
-        spinners = greater(1, lesser(spk_os_cpus() - 1, MOST_AUTO_SPINNERS));
+        spinners = max_u64(1, min_u64(spk_os_cpus() - 1, MOST_AUTO_SPINNERS));
     spk_setting_store(SETTING_SPINNERS, spinners);
 }
 

@@ -13,7 +13,7 @@ extern char **environ; /* NOLINT(readability-redundant-declaration): POSIX has i
 /* How much of it a message shows. Stops between UTF-8 characters. */
 static int shown(struct span text)
 {
-    int length = (int)lesser(span_length(text), LONGEST_QUOTATION);
+    int length = (int)min_u64(span_length(text), LONGEST_QUOTATION);
     while (length > 0 && text.start + length < text.end && (text.start[length] & 0xC0) == 0x80)
         length--;
     return length;
@@ -26,7 +26,7 @@ static const char *ellipsis(struct span text)
 
 void spk_complain_of_name(struct span name)
 {
-    spk_say("%.*s%s is not a setting; did you mean " SETTING_PREFIX "%s?", shown(name), name.start,
+    spk_log("%.*s%s is not a setting; did you mean " SETTING_PREFIX "%s?", shown(name), name.start,
             ellipsis(name), spk_setting_rows[spk_setting_nearest(name)].name);
 }
 
@@ -38,7 +38,7 @@ static void complain_of_value(const struct setting_row *row, const struct parsed
     spk_describe_accepted(&text, row);
     spk_text_add(&text, "; the default is ");
     spk_describe_value(&text, row, spk_setting_default(row));
-    spk_say(SETTING_PREFIX "%s=\"%.*s%s\" %s; it accepts %s", row->name, shown(parsed->text),
+    spk_log(SETTING_PREFIX "%s=\"%.*s%s\" %s; it accepts %s", row->name, shown(parsed->text),
             parsed->text.start, ellipsis(parsed->text), parsed->problem, advice);
 }
 
@@ -79,8 +79,8 @@ bool spk_read_environment(bool complain)
             good &= read_variable(*variable, complain);
 
     if (complain && spk_spin_bounds_conflict())
-        spk_say("SPINPARK_SPIN_MIN is above SPINPARK_SPIN_MAX; the maximum wins");
+        spk_log("SPINPARK_SPIN_MIN is above SPINPARK_SPIN_MAX; the maximum wins");
     if (complain && setting(SETTING_REPORT_EVERY) != NEVER && !setting(SETTING_REPORT))
-        spk_say("SPINPARK_REPORT_EVERY does nothing until SPINPARK_REPORT is set");
+        spk_log("SPINPARK_REPORT_EVERY does nothing until SPINPARK_REPORT is set");
     return good && !spk_spin_bounds_conflict();
 }

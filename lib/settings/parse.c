@@ -109,7 +109,7 @@ static uint64_t whole_number(struct span digits)
 {
     uint64_t number = 0;
     for (const char *at = digits.start; at < digits.end; at++)
-        number = lesser(number * 10 + (uint64_t)(*at - '0'), HUGE_NUMBER);
+        number = min_u64(number * 10 + (uint64_t)(*at - '0'), HUGE_NUMBER);
     return number;
 }
 
@@ -122,7 +122,7 @@ static uint64_t scale(uint64_t whole, struct span fraction, uint64_t unit)
         return HUGE_NUMBER;
     for (const char *at = fraction.end; at > fraction.start; at--)
         halves = (halves + (uint64_t)(at[-1] - '0') * 2 * unit) / 10;
-    return greater(whole * unit + (halves + 1) / 2, whole_number(fraction) != 0);
+    return max_u64(whole * unit + (halves + 1) / 2, whole_number(fraction) != 0);
 }
 
 static uint64_t unit_named(struct span name)

@@ -35,7 +35,7 @@ bool spk_span_is(struct span span, const char *word)
 static struct span without_prefix(struct span name)
 {
     const struct span head = {name.start,
-                              name.start + lesser(span_length(name), strlen(SETTING_PREFIX))};
+                              name.start + min_u64(span_length(name), strlen(SETTING_PREFIX))};
     if (spk_span_is(head, SETTING_PREFIX))
         name.start = head.end;
     return name;
@@ -76,7 +76,7 @@ static size_t letters_in_common(struct span typed, struct span real, size_t widt
 
 static size_t beginning_in_common(struct span typed, struct span real)
 {
-    const size_t most = (size_t)lesser(span_length(typed), span_length(real));
+    const size_t most = (size_t)min_u64(span_length(typed), span_length(real));
     size_t common = 0;
     while (common < most && upper(typed.start[common]) == real.start[common])
         common++;

@@ -10,13 +10,13 @@
  *             (4) release, and wake one                                    v  |
  *                                            (5) release, if RESERVED      KEPT
  *
- * Whoever wipes MARK_SLEEPERS wakes one sleeper, and a waiter that has marked or was woken puts the
+ * Whoever wipes FLAG_PARKED wakes one sleeper, and a waiter that has marked or was woken puts the
  * mark back when it takes the lock or sleeps again. So while anyone sleeps awaiting a wake-up,
  * either the word is marked or a waiter is awake that will mark it. Nothing is ever handed to a
  * particular thread.
  */
-#ifndef SPK_LOCK_H
-#define SPK_LOCK_H
+#ifndef SPK_MUTEX_H
+#define SPK_MUTEX_H
 
 #include "diag/diag.h"
 #include "settings/settings.h"
@@ -51,9 +51,9 @@
 struct waiter {
     word_t *word;
     const void *call_site;
-    struct advice *advice;
-    struct sight seen; /* the latest reading of the word... */
-    uint64_t now;      /* ...and of the clock */
+    struct hints *hints;
+    struct word_snapshot seen; /* the latest reading of the word... */
+    uint64_t now;              /* ...and of the clock */
     uint64_t started;
     uint64_t deadline;
     uint64_t overdue_at;
@@ -62,28 +62,29 @@ struct waiter {
     unsigned parks;
     unsigned expiries; /* parks in a row that ended by timeout */
     unsigned owed;     /* marks to set on taking the lock */
-    unsigned wanted;   /* marks to set on parking, besides MARK_SLEEPERS */
+    unsigned wanted;   /* marks to set on parking, besides FLAG_PARKED */
     bool patient;      /* pace.h */
     bool may_spin;     /* the lock has moved since the last spin; a timeout is no sign of that */
     bool has_marked;
-    bool watching; /* it set MARK_SLEEPERS where a plain release could wipe it */
+    bool watching; /* it set FLAG_PARKED where a plain release could wipe it */
 };
 
 static void wake_one(const word_t *word, struct os_queue queue, unsigned marks)
 {
     const int saved_errno = errno;
     spk_count(COUNT_WAKES);
-    spk_advice_note_wake(word);
-    spk_os_wake(queue, (marks & MARK_FRONT) != 0);
+    spk_hints_note_wake(word);
+    spk_os_wake(queue, (marks & FLAG_FRONT) != 0);
     errno = saved_errno;
 }
 
 /* ---- Taking ---- */
 
 /* Those who sleep on a kept lock cannot mark it, so its taker does. */
-static unsigned marks_for_taking(struct sight seen)
+static unsigned marks_for_taking(struct word_snapshot seen)
 {
-    return (seen.state & WORD_KEPT) && setting(SETTING_PARK) == PARK_KERNEL ? MARK_SLEEPERS : 0;
+    return (seen.state & WORD_HANDOFF_PENDING) && setting(SETTING_PARK) == PARK_KERNEL ? FLAG_PARKED
+                                                                                       : 0;
 }
 
 static bool is_overdue(const struct waiter *self)
@@ -98,7 +99,7 @@ static bool spinning_pays(const struct waiter *self)
 
 static bool was_woken(const struct waiter *self)
 {
-    return (self->wanted & MARK_FRONT) != 0;
+    return (self->wanted & FLAG_FRONT) != 0;
 }
 
 /* Takes the lock unless it is held, or kept for others. A change of seats must not put it off. */
@@ -108,10 +109,10 @@ static bool try_to_take(struct waiter *self)
         self->seen = word_read(self->word);
         if (self->seen.state & WORD_HELD)
             return false;
-        if ((self->seen.state & WORD_KEPT) && !is_overdue(self) && !was_woken(self) &&
+        if ((self->seen.state & WORD_HANDOFF_PENDING) && !is_overdue(self) && !was_woken(self) &&
             self->now < self->deadline) {
             /* Reservations expire here: whoever has waited out a kept lock counts as overdue. */
-            self->overdue_at = lesser(self->overdue_at, self->now + KEPT_FOR);
+            self->overdue_at = min_u64(self->overdue_at, self->now + KEPT_FOR);
             return false;
         }
     } while (!word_take(self->word, self->seen, self->owed | marks_for_taking(self->seen))); /* 1 */
@@ -121,8 +122,8 @@ static bool try_to_take(struct waiter *self)
 static void reserve_if_overdue(struct waiter *self)
 {
     const unsigned state = self->seen.state;
-    if (is_overdue(self) && (state & (WORD_HELD | WORD_SEALED | MARK_RESERVED)) == WORD_HELD)
-        self->has_marked |= word_mark(self->word, &self->seen, MARK_RESERVED); /* 2 */
+    if (is_overdue(self) && (state & (WORD_HELD | WORD_SEALED | FLAG_HANDOFF)) == WORD_HELD)
+        self->has_marked |= word_mark(self->word, &self->seen, FLAG_HANDOFF); /* 2 */
 }
 
 /* ---- Spinning ---- */
@@ -133,10 +134,10 @@ static bool poll_until(struct waiter *self, uint64_t end)
         reserve_if_overdue(self);
         /* A reserved lock waits for us, so patience would only idle it. */
         const uint64_t gap = self->patient && !is_overdue(self) ? PATIENT_GAP : EAGER_GAP;
-        const uint64_t next = lesser(self->now + jittered(gap, self->now), end);
+        const uint64_t next = min_u64(self->now + jittered(gap, self->now), end);
         do {
             arch_relax();
-            self->now = greater(spk_os_now(), self->now + 1); /* even if the clock has stopped */
+            self->now = max_u64(spk_os_now(), self->now + 1); /* even if the clock has stopped */
         } while (self->now < next);
         if (try_to_take(self))
             return true;
@@ -158,14 +159,15 @@ static enum spin_result spin_in_seat(struct waiter *self, uint64_t end, uint64_t
     volatile uint32_t *seats = word_seats(self->word, self->seen);
 
     if (!seats)
-        seats = &self->advice->seats;
+        seats = &self->hints->seats;
     /* One more seat for the overdue, whom a crowd could otherwise shut out for ever. Most of a big
      * crowd is overdue, so there it is for those whose naps have stopped growing. */
     const bool spare = is_overdue(self) && (!in_crowd || self->now - self->started > LONGEST_NAP);
     if (!seat_take(seats, limit + spare, self->now, longest_spin))
         return in_crowd ? SPIN_CROWDED : SPIN_LOST;
     bool won;
-    while (!(won = poll_until(self, lesser(end, self->now + SEATS_RENEW_AFTER))) && self->now < end)
+    while (!(won = poll_until(self, min_u64(end, self->now + SEATS_RENEW_AFTER))) &&
+           self->now < end)
         seat_renew(seats, self->now);
     seat_leave(seats);
     return won ? SPIN_WON : SPIN_LOST;
@@ -174,7 +176,7 @@ static enum spin_result spin_in_seat(struct waiter *self, uint64_t end, uint64_t
 static enum spin_result spin(struct waiter *self)
 {
     const uint64_t most = setting(SETTING_SPIN_MAX);
-    const spin_history history = arch_load(&self->advice->history);
+    const spin_history history = arch_load(&self->hints->history);
 
     self->budget = most;
     if (setting(SETTING_ADAPT))
@@ -184,14 +186,14 @@ static enum spin_result spin(struct waiter *self)
     else if (try_to_take(self))
         return SPIN_WON;
     /* Spinning on a kept lock would snatch it back while its taker wakes the next sleeper. */
-    if (most == 0 || (self->seen.state & (MARK_OUTLASTED | WORD_KEPT)))
+    if (most == 0 || (self->seen.state & (FLAG_OUTLASTED | WORD_HANDOFF_PENDING)))
         return SPIN_LOST;
 
     const uint64_t spent_at = self->now + (policy_probes(history) ? most : self->budget);
-    const uint64_t end = lesser(spent_at, self->deadline);
+    const uint64_t end = min_u64(spent_at, self->deadline);
     enum spin_result result = SPIN_LOST;
 
-    if (!self->patient && poll_until(self, lesser(self->started + SEATLESS_FOR, end)))
+    if (!self->patient && poll_until(self, min_u64(self->started + SEATLESS_FOR, end)))
         result = SPIN_WON;
     else if (self->now < end)
         result = spin_in_seat(self, end, most);
@@ -201,8 +203,8 @@ static enum spin_result spin(struct waiter *self)
     if (result == SPIN_WON || outlasted) {
         const spin_history learned = policy_after_spin(history, result == SPIN_WON);
         if (learned != history)
-            arch_store(&self->advice->history, learned);
-        self->wanted |= outlasted ? MARK_OUTLASTED : 0;
+            arch_store(&self->hints->history, learned);
+        self->wanted |= outlasted ? FLAG_OUTLASTED : 0;
     }
     return result;
 }
@@ -220,8 +222,8 @@ static void count_park(struct waiter *self)
 static void nap(const struct waiter *self, bool crowded, uint64_t until)
 {
     const uint64_t waited = self->now - self->started;
-    const uint64_t length = greater(SHORTEST_NAP, crowded ? 3 * waited : waited / 4);
-    spk_os_sleep(lesser(lesser(length, LONGEST_NAP), until - self->now));
+    const uint64_t length = max_u64(SHORTEST_NAP, crowded ? 3 * waited : waited / 4);
+    spk_os_sleep(min_u64(min_u64(length, LONGEST_NAP), until - self->now));
 }
 
 static void note_wake_up(struct waiter *self)
@@ -230,11 +232,11 @@ static void note_wake_up(struct waiter *self)
      * holder a turn from here, the front of the queue, bounds that to once in each turn. */
     if (!was_woken(self) && !spinning_pays(self)) {
         const uint64_t turn = policy_turn(setting(SETTING_FAIR_AFTER));
-        self->overdue_at = greater(self->overdue_at, time_after(spk_os_now(), turn));
+        self->overdue_at = max_u64(self->overdue_at, time_after(spk_os_now(), turn));
     }
     /* Whoever slept at the front may have had company there, whose mark went with ours. */
-    self->owed |= MARK_SLEEPERS | (self->wanted & MARK_FRONT);
-    self->wanted |= MARK_FRONT;
+    self->owed |= FLAG_PARKED | (self->wanted & FLAG_FRONT);
+    self->wanted |= FLAG_FRONT;
 }
 
 /* Sleeps on the word as last seen. Returns whether that ended by the timeout. */
@@ -245,7 +247,7 @@ static bool sleep_on_word(struct waiter *self, uint64_t timeout, uint64_t until)
     count_park(self);
     const enum os_wait_result result =
         spk_os_wait(word_queue(self->word, self->seen), self->seen.bits, was_woken(self),
-                    lesser(expiry, until));
+                    min_u64(expiry, until));
     if (result == OS_WOKEN)
         note_wake_up(self);
     else if (result == OS_REFUSED)
@@ -267,30 +269,31 @@ static void sleep_briefly(struct waiter *self, uint64_t until)
 static uint64_t safety_timeout(const struct waiter *self, bool secure)
 {
     const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
-    const unsigned doublings = (unsigned)lesser(self->expiries, 7);
+    const unsigned doublings = (unsigned)min_u64(self->expiries, 7);
 
     if (rescue == NEVER)
         return secure ? NEVER : FENCE_AFTER << doublings;
-    return lesser((self->watching ? lesser(FENCE_AFTER, rescue) : rescue) << doublings, 8 * rescue);
+    return min_u64((self->watching ? min_u64(FENCE_AFTER, rescue) : rescue) << doublings,
+                   8 * rescue);
 }
 
 static void sleep_until_woken(struct waiter *self, bool secure, uint64_t until)
 {
-    const uint32_t wakes = arch_load(&self->advice->wakes);
+    const uint32_t wakes = arch_load(&self->hints->wakes);
     /* It is no rescue if the wake-up went to another sleeper. */
     if (sleep_on_word(self, safety_timeout(self, secure), until) &&
-        arch_load(&self->advice->wakes) == wakes && !(word_read(self->word).state & WORD_HELD))
+        arch_load(&self->hints->wakes) == wakes && !(word_read(self->word).state & WORD_HELD))
         spk_count(COUNT_RESCUES);
 }
 
 static void park_on_held(struct waiter *self, uint64_t until)
 {
-    const bool first_to_mark = !(self->seen.state & MARK_SLEEPERS);
-    if (!word_mark(self->word, &self->seen, MARK_SLEEPERS | self->wanted)) /* 2 */
+    const bool first_to_mark = !(self->seen.state & FLAG_PARKED);
+    if (!word_mark(self->word, &self->seen, FLAG_PARKED | self->wanted)) /* 2 */
         return;
     self->has_marked = true;
-    self->owed |= MARK_SLEEPERS; /* others may sleep on this mark, and it may be wiped unseen */
-    self->wanted &= ~(unsigned)MARK_OUTLASTED;
+    self->owed |= FLAG_PARKED; /* others may sleep on this mark, and it may be wiped unseen */
+    self->wanted &= ~(unsigned)FLAG_OUTLASTED;
     self->watching |= first_to_mark && word_allows_plain_release(self->seen);
 
     const bool watching = self->watching && spk_watch_is_needed();
@@ -314,10 +317,10 @@ static bool park(struct waiter *self, bool crowded, uint64_t until)
     const unsigned state = self->seen.state;
 
     if (how == PARK_NEVER)
-        return poll_until(self, lesser(until, self->now + KEPT_FOR));
+        return poll_until(self, min_u64(until, self->now + KEPT_FOR));
 
     /* Behind other sleepers a reservation would serve them, not us. */
-    if (!crowded && (was_woken(self) || !(state & MARK_SLEEPERS)))
+    if (!crowded && (was_woken(self) || !(state & FLAG_PARKED)))
         reserve_if_overdue(self);
 
     /* A crowd leaves no marks: each would cost the lock a wake-up, though it is far from idle. */
@@ -325,7 +328,7 @@ static bool park(struct waiter *self, bool crowded, uint64_t until)
         count_park(self);
         nap(self, crowded, until);
         self->may_spin = crowded;
-    } else if (state & WORD_KEPT) {
+    } else if (state & WORD_HANDOFF_PENDING) {
         sleep_on_word(self, KEPT_FOR, until);
     } else {
         park_on_held(self, until);
@@ -349,9 +352,9 @@ static bool give_up(struct waiter *self)
 {
     if (!self->has_marked && !self->owed)
         return true;
-    if ((self->seen.state & ALL_MARKS) && !word_unmark(self->word, self->seen)) /* 6 */
+    if ((self->seen.state & ALL_FLAGS) && !word_unmark(self->word, self->seen)) /* 6 */
         return false;
-    if (self->owed || (self->seen.state & MARK_SLEEPERS))
+    if (self->owed || (self->seen.state & FLAG_PARKED))
         wake_one(self->word, word_queue(self->word, self->seen), self->seen.state);
     return true;
 }
@@ -362,7 +365,7 @@ static bool give_up(struct waiter *self)
 static uint64_t check_stuck(struct waiter *self)
 {
     const uint64_t due =
-        greater(self->stuck_check_at, time_after(self->started, setting(SETTING_STUCK_AFTER)));
+        max_u64(self->stuck_check_at, time_after(self->started, setting(SETTING_STUCK_AFTER)));
     if (self->now < due)
         return due;
     if (!(self->seen.state & WORD_HELD))
@@ -383,7 +386,7 @@ static bool wait_for_lock(struct waiter *self)
                 return false;
             continue;
         }
-        if (park(self, spun == SPIN_CROWDED, lesser(self->deadline, check_stuck(self))))
+        if (park(self, spun == SPIN_CROWDED, min_u64(self->deadline, check_stuck(self))))
             return true;
         self->now = spk_os_now();
     }
@@ -398,10 +401,10 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
 
     self.now = self.started = spk_os_now();
     self.overdue_at = time_after(self.now, setting(SETTING_FAIR_AFTER));
-    self.advice = spk_advice_for(word, self.now);
-    self.patient = spk_pace_is_patient(word, self.advice, self.now);
+    self.hints = spk_hints_for(word, self.now);
+    self.patient = spk_pace_is_patient(word, self.hints, self.now);
     observer_wait_begins(&observation, word, call_site);
-    if (turn_is_over(self.advice, self.now))
+    if (turn_is_over(self.hints, self.now))
         step_aside(&self);
 
     const bool acquired = wait_for_lock(&self);
@@ -409,7 +412,7 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
     spk_count(!acquired ? COUNT_TIMEOUTS : self.parks ? COUNT_PARKED_WINS : COUNT_SPIN_WINS);
     if (acquired) {
         diag_acquired(word);
-        turn_note_wait(self.advice, self.now - self.started, self.now);
+        turn_note_wait(self.hints, self.now - self.started, self.now);
     }
     observer_wait_ends(&observation, acquired, self.now - self.started, self.parks, self.budget);
     errno = saved_errno;
@@ -420,7 +423,7 @@ static OUT_OF_LINE int release_atomically(word_t *word)
 {
     diag_releasing(word);
 
-    const struct sight seen = word_read(word);
+    const struct word_snapshot seen = word_read(word);
     const struct os_queue queue = word_queue(word, seen);
     const bool watched =
         word_allows_plain_release(seen) && watch_is_posted(word) && spk_watch_clear(word);
@@ -428,7 +431,7 @@ static OUT_OF_LINE int release_atomically(word_t *word)
 
     if (arch_load(detour_cell(word)) & DETOUR_TRIAL)
         spk_pace_count_turn(word);
-    if (watched || (marks & MARK_SLEEPERS))
+    if (watched || (marks & FLAG_PARKED))
         wake_one(word, queue, marks);
     return 0;
 }
@@ -436,7 +439,7 @@ static OUT_OF_LINE int release_atomically(word_t *word)
 static OUT_OF_LINE int wake_watcher(word_t *word)
 {
     /* The word may be gone, but one that allows a plain release needs no reading to be named. */
-    const struct sight unmarked = {0, 0};
+    const struct word_snapshot unmarked = {0, 0};
     if (watch_is_posted(word))
         wake_one(word, word_queue(word, unmarked), 0);
     return 0;
@@ -444,12 +447,12 @@ static OUT_OF_LINE int wake_watcher(word_t *word)
 
 static ALWAYS_INLINE bool acquiring_needs_care(void)
 {
-    return (arch_load(&spk_care) & (uint32_t)CARE_ON_ACQUIRE) != 0;
+    return (arch_load(&spk_slow_path) & (uint32_t)SLOW_ON_ACQUIRE) != 0;
 }
 
 static OUT_OF_LINE bool take_with_care(word_t *word)
 {
-    const struct sight seen = word_read(word);
+    const struct word_snapshot seen = word_read(word);
     if (seen.state || !word_take(word, seen, 0)) /* 1 */
         return false;
     diag_acquired(word);
@@ -490,7 +493,7 @@ static ALWAYS_INLINE int lock_acquire_within(word_t *word, uint64_t time)
 static ALWAYS_INLINE int lock_try(word_t *word)
 {
     for (;;) {
-        const struct sight seen = word_read(word);
+        const struct word_snapshot seen = word_read(word);
         if (seen.state & WORD_HELD)
             return EBUSY;
         if (word_take(word, seen, marks_for_taking(seen))) { /* 1 */
@@ -512,7 +515,7 @@ static ALWAYS_INLINE int lock_release(word_t *word)
 /* For init and destroy: drops what this process knows about the address. */
 static inline void lock_forget(word_t *word)
 {
-    spk_advice_forget(word);
+    spk_hints_forget(word);
     (void)spk_watch_clear(word);
     diag_forget(word);
 }

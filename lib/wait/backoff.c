@@ -20,15 +20,15 @@ enum {
     TRIAL_WINDOWS
 };
 
-/* One thread's record. Threads that share a stripe only make each other's votes noisy. */
+/* One thread's record. Threads that share a shard only make each other's votes noisy. */
 static struct tally {
     volatile uintptr_t lock;
     volatile uint32_t arrived; /* when it last entered the slow path: the clock's low bits */
     volatile uint32_t turns;   /* releases since then */
     volatile uint32_t window_turns[TRIAL_WINDOWS];
     volatile uint32_t window_time[TRIAL_WINDOWS];
-    char padding[STRIPE_BYTES - sizeof(uintptr_t) - 6 * sizeof(uint32_t)];
-} tallies[STRIPES] LINE_ALIGNED;
+    char padding[SHARD_BYTES - sizeof(uintptr_t) - 6 * sizeof(uint32_t)];
+} tallies[SHARDS] LINE_ALIGNED;
 
 static uint32_t window_at(uint32_t time)
 {
@@ -42,22 +42,22 @@ static uint32_t drain(volatile uint32_t *cell)
     return value;
 }
 
-static void vote(struct tally *mine, struct advice *advice)
+static void vote(struct tally *mine, struct hints *hints)
 {
     struct pace_sample samples[TRIAL_WINDOWS];
     for (size_t window = 0; window < TRIAL_WINDOWS; window++) {
         samples[window].turns = drain(&mine->window_turns[window]);
         samples[window].time = drain(&mine->window_time[window]);
     }
-    const uint32_t lean = arch_load(&advice->lean);
+    const uint32_t lean = arch_load(&hints->lean);
     const uint32_t voted = policy_after_trial(lean, samples[EAGER_WINDOW], samples[PATIENT_WINDOW]);
     if (voted != lean)
-        arch_store(&advice->lean, voted);
+        arch_store(&hints->lean, voted);
 }
 
-bool spk_pace_is_patient(const volatile void *lock, struct advice *advice, uint64_t now)
+bool spk_pace_is_patient(const volatile void *lock, struct hints *hints, uint64_t now)
 {
-    struct tally *mine = &tallies[own_stripe()];
+    struct tally *mine = &tallies[own_shard()];
     const uint32_t then = arch_load(&mine->arrived);
     const uint32_t elapsed = (uint32_t)now - then;
     const uint32_t turns = drain(&mine->turns);
@@ -76,18 +76,18 @@ bool spk_pace_is_patient(const volatile void *lock, struct advice *advice, uint6
     if (window >= TRIAL_WINDOWS) {
         if (window_at(then) < TRIAL_WINDOWS) {
             set_flag(detour_cell(lock), DETOUR_TRIAL, false);
-            vote(mine, advice);
+            vote(mine, hints);
         }
     } else if (same_lock && elapsed < BUSY_WITHIN) {
         set_flag(detour_cell(lock), DETOUR_TRIAL, true);
         return window == PATIENT_WINDOW;
     }
-    return same_lock && policy_is_patient(arch_load(&advice->lean));
+    return same_lock && policy_is_patient(arch_load(&hints->lean));
 }
 
 void spk_pace_count_turn(const volatile void *lock)
 {
-    struct tally *mine = &tallies[own_stripe()];
+    struct tally *mine = &tallies[own_shard()];
     if (own_add(&mine->turns, 1) > MOST_TURNS) {
         arch_store(&mine->turns, 0);
         set_flag(detour_cell(lock), DETOUR_TRIAL, false);

@@ -15,7 +15,7 @@
 #include <stdbool.h>
 
 /* For each arrival in the slow path: whether this wait should poll patiently. */
-bool spk_pace_is_patient(const volatile void *lock, struct advice *advice, uint64_t now);
+bool spk_pace_is_patient(const volatile void *lock, struct hints *hints, uint64_t now);
 
 /* For each release of a lock that is on trial (detour.h). */
 void spk_pace_count_turn(const volatile void *lock);

@@ -41,7 +41,8 @@ static inline spin_history policy_after_spin(spin_history history, bool won)
 static inline uint64_t policy_budget(spin_history history, uint64_t least, uint64_t most)
 {
     const uint32_t failures_in_32 = (history & FAILURE_RATE_MASK) / 8;
-    return lesser(most, greater(least, failures_in_32 > 16 ? most >> (failures_in_32 - 16) : most));
+    return min_u64(most,
+                   max_u64(least, failures_in_32 > 16 ? most >> (failures_in_32 - 16) : most));
 }
 
 /* How long one thread may run on a lock while others wait for it, or for its CPU. */
@@ -74,8 +75,8 @@ static inline uint32_t policy_after_trial(uint32_t lean, struct pace_sample eage
     if (!eager_rate || !patient_rate)
         return lean;
     if (patient_rate > eager_rate)
-        return (uint32_t)lesser(lean + (2 * patient_rate > 3 * eager_rate ? 2 : 1), FULL_LEAN);
-    return lean - (uint32_t)lesser(lean, 2 * eager_rate > 3 * patient_rate ? 2 : 1);
+        return (uint32_t)min_u64(lean + (2 * patient_rate > 3 * eager_rate ? 2 : 1), FULL_LEAN);
+    return lean - (uint32_t)min_u64(lean, 2 * eager_rate > 3 * patient_rate ? 2 : 1);
 }
 
 #endif

@@ -9,26 +9,26 @@
 #define WAYS     4
 
 static union line {
-    struct advice advice;
+    struct hints hints;
     char padding[64];
 } table[1 << SET_BITS][WAYS] LINE_ALIGNED;
 
-static struct advice *find(const volatile void *lock)
+static struct hints *find(const volatile void *lock)
 {
-    union line *set = table[scatter((uintptr_t)lock, SET_BITS)];
+    union line *set = table[hash_bits((uintptr_t)lock, SET_BITS)];
     for (size_t way = 0; way < WAYS; way++)
-        if (arch_load_wide(&set[way].advice.lock) == (uintptr_t)lock)
-            return &set[way].advice;
+        if (arch_load_wide(&set[way].hints.lock) == (uintptr_t)lock)
+            return &set[way].hints;
     return NULL;
 }
 
-static struct advice *evict(const volatile void *lock, uint32_t tick)
+static struct hints *evict(const volatile void *lock, uint32_t tick)
 {
-    union line *set = table[scatter((uintptr_t)lock, SET_BITS)];
-    struct advice *stalest = &set[0].advice;
+    union line *set = table[hash_bits((uintptr_t)lock, SET_BITS)];
+    struct hints *stalest = &set[0].hints;
     for (size_t way = 1; way < WAYS; way++)
-        if (tick - arch_load(&set[way].advice.last_used) > tick - arch_load(&stalest->last_used))
-            stalest = &set[way].advice;
+        if (tick - arch_load(&set[way].hints.last_used) > tick - arch_load(&stalest->last_used))
+            stalest = &set[way].hints;
 
     arch_store(&stalest->long_wait_at, 0);
     arch_store(&stalest->history, 0);
@@ -38,29 +38,29 @@ static struct advice *evict(const volatile void *lock, uint32_t tick)
     return stalest;
 }
 
-struct advice *spk_advice_for(const volatile void *lock, uint64_t now)
+struct hints *spk_hints_for(const volatile void *lock, uint64_t now)
 {
-    const uint32_t tick = advice_tick(now);
-    struct advice *advice = find(lock);
-    if (!advice)
-        advice = evict(lock, tick);
-    if (arch_load(&advice->last_used) != tick)
-        arch_store(&advice->last_used, tick);
-    return advice;
+    const uint32_t tick = hints_tick(now);
+    struct hints *hints = find(lock);
+    if (!hints)
+        hints = evict(lock, tick);
+    if (arch_load(&hints->last_used) != tick)
+        arch_store(&hints->last_used, tick);
+    return hints;
 }
 
-void spk_advice_note_wake(const volatile void *lock)
+void spk_hints_note_wake(const volatile void *lock)
 {
-    struct advice *advice = find(lock);
-    if (advice)
-        arch_store(&advice->wakes, arch_load(&advice->wakes) + 1);
+    struct hints *hints = find(lock);
+    if (hints)
+        arch_store(&hints->wakes, arch_load(&hints->wakes) + 1);
 }
 
-void spk_advice_forget(const volatile void *lock)
+void spk_hints_forget(const volatile void *lock)
 {
-    struct advice *advice = find(lock);
-    if (advice) {
-        arch_store_wide(&advice->lock, 0);
-        arch_store(&advice->last_used, 0);
+    struct hints *hints = find(lock);
+    if (hints) {
+        arch_store_wide(&hints->lock, 0);
+        arch_store(&hints->last_used, 0);
     }
 }

@@ -17,12 +17,12 @@ static union {
         volatile uint32_t arrivals;
         volatile uint32_t tries;
     } turn;
-    char padding[STRIPE_BYTES];
-} turns[STRIPES] LINE_ALIGNED;
+    char padding[SHARD_BYTES];
+} turns[SHARDS] LINE_ALIGNED;
 
 bool spk_turn_has_run_out(uint64_t now)
 {
-    struct turn *mine = &turns[own_stripe()].turn;
+    struct turn *mine = &turns[own_shard()].turn;
     const uint64_t fair_after = setting(SETTING_FAIR_AFTER);
     const bool was_away = ((uint32_t)now - arch_load(&mine->last_arrival)) / 2 > fair_after;
 

@@ -16,16 +16,16 @@
 
 bool spk_turn_has_run_out(uint64_t now);
 
-static inline void turn_note_wait(struct advice *advice, uint64_t waited, uint64_t now)
+static inline void turn_note_wait(struct hints *hints, uint64_t waited, uint64_t now)
 {
     if (waited / TURN_LONG_WAIT > setting(SETTING_FAIR_AFTER))
-        arch_store(&advice->long_wait_at, advice_tick(now));
+        arch_store(&hints->long_wait_at, hints_tick(now));
 }
 
 /* For each arrival in the slow path: whether the caller should step aside before it competes. */
-static inline bool turn_is_over(const struct advice *advice, uint64_t now)
+static inline bool turn_is_over(const struct hints *hints, uint64_t now)
 {
-    return advice_tick(now) - arch_load(&advice->long_wait_at) <= TURN_REMEMBERED &&
+    return hints_tick(now) - arch_load(&hints->long_wait_at) <= TURN_REMEMBERED &&
            spk_turn_has_run_out(now);
 }
 

@@ -22,7 +22,7 @@ extern INTERNAL volatile uint32_t spk_detours[DETOUR_CELLS];
 
 static inline uint32_t detour_index(const volatile void *lock)
 {
-    return scatter((uintptr_t)lock, DETOUR_BITS);
+    return hash_bits((uintptr_t)lock, DETOUR_BITS);
 }
 
 static inline volatile uint32_t *detour_cell(const volatile void *lock)

@@ -38,7 +38,7 @@ static inline bool seat_take(volatile uint32_t *cell, uint64_t limit, uint64_t n
         /* A stamp one tick ahead comes from a waiter that read the clock just after us. */
         const uint32_t age = (tick + 1 - (bits >> SEATS_STAMP_SHIFT)) & SEATS_STAMP_MASK;
         const bool abandoned =
-            age > lesser((longest_spin >> SEATS_TICK_SHIFT) + 2, SEATS_STAMP_MASK / 2);
+            age > min_u64((longest_spin >> SEATS_TICK_SHIFT) + 2, SEATS_STAMP_MASK / 2);
         const uint32_t taken = abandoned ? 0 : seats_taken(bits);
         if (taken >= limit || taken == MOST_SPINNERS)
             return false;

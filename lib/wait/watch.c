@@ -51,8 +51,8 @@ bool spk_watch_secure(void)
     /* Pairs with the compiler barrier in lock_release(). */
     if (setting(SETTING_MEMBARRIER) && spk_os_fence_all_threads())
         return true;
-    if (!(arch_load(&spk_care) & CARE_ATOMIC_RELEASE))
-        spk_care_set(CARE_ATOMIC_RELEASE, true);
+    if (!(arch_load(&spk_slow_path) & SLOW_ATOMIC_RELEASE))
+        spk_slow_path_set(SLOW_ATOMIC_RELEASE, true);
     return false;
 }
 
@@ -77,7 +77,7 @@ void spk_watch_allow_plain_release(bool allowed)
          * the fence in spk_watch_is_needed(). */
         allowed = spk_os_fence_all_threads();
     }
-    spk_care_set(CARE_ATOMIC_RELEASE, !allowed);
+    spk_slow_path_set(SLOW_ATOMIC_RELEASE, !allowed);
 }
 
 void spk_watch_after_fork(void)

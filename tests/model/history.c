@@ -36,7 +36,7 @@ static void lock(volatile uint32_t *word, bool reads_first, uint64_t most_spins)
     if (arch_test_and_set_acquire(word))
         return;
 
-    const uint64_t spins = lesser(learned[self->id] ? learned[self->id] : FIRST_SPINS, most_spins);
+    const uint64_t spins = min_u64(learned[self->id] ? learned[self->id] : FIRST_SPINS, most_spins);
     uint64_t delay = 0;
     while (!spin(word, spins, reads_first)) {
         delay += random_below(delay);
@@ -44,7 +44,7 @@ static void lock(volatile uint32_t *word, bool reads_first, uint64_t most_spins)
             delay = MILLISECOND;
         spk_os_sleep(delay);
     }
-    learned[self->id] = delay ? greater(spins - 1, FEWEST_SPINS) : spins + 100;
+    learned[self->id] = delay ? max_u64(spins - 1, FEWEST_SPINS) : spins + 100;
 }
 
 void lock_atomic_always(volatile uint32_t *word)

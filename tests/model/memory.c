@@ -60,7 +60,7 @@ static struct line *line_of(const volatile void *cell)
     const bool shared = !threads_are_processes || (start - SHARED_AT) / LINE_SIZE < SHARED_LINES;
     const uint64_t key = start * MOST_THREADS + (shared ? 0 : self->id);
 
-    uint32_t slot = scatter(key, TABLE_BITS);
+    uint32_t slot = hash_bits(key, TABLE_BITS);
     for (; table[slot]; slot = (slot + 1) % (1 << TABLE_BITS))
         if (table[slot]->key == key)
             return table[slot];
@@ -98,7 +98,7 @@ static void miss(struct line *line, uint64_t mine, bool writing)
     const uint64_t before = line->next_holders;
     const uint64_t after = writing ? mine : before | mine;
     const bool clean = !writing && (before & (before - 1));
-    const uint64_t start = greater(self->now, line->free_at);
+    const uint64_t start = max_u64(self->now, line->free_at);
     /* Nothing moves if another thread of this core has asked already. */
     const uint64_t takes = after == before ? 0 : latency(before & ~mine, writing);
     const uint64_t occupies = clean ? takes / CLEAN_READS_AT_ONCE : takes;
@@ -139,7 +139,7 @@ void memory_poll(const volatile uint32_t *cell, uint32_t value, uint64_t longest
     if (!(line->holders >> self->core & 1) || seam_peek(copy_in(line, cell), 4) != value)
         return;
     line->pollers[self->cpu / 64] |= bit;
-    stall_until(greater(self->now, lesser(self->now + longest, self->slice_end)));
+    stall_until(max_u64(self->now, min_u64(self->now + longest, self->slice_end)));
     line->pollers[self->cpu / 64] &= ~bit;
 }
 

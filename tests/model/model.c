@@ -47,7 +47,7 @@ static void count_acquisition(void)
     /* A thread that meets nobody runs on past the end. */
     if (self->now >= warm_at && self->now < end_at && acquisitions++ == 0)
         line_transfers = sleeps = 0;
-    worst_wait = greater(worst_wait, self->now - waiting_since[self->id]);
+    worst_wait = max_u64(worst_wait, self->now - waiting_since[self->id]);
     waiting_since[self->id] = 0;
 }
 
@@ -58,7 +58,7 @@ static void contend(void)
 
     for (;;) {
         const uint64_t thought = think / 2 + random_below(think + 1);
-        compute(thought - lesser(thought, self->overlap));
+        compute(thought - min_u64(thought, self->overlap));
 
         waiting_since[self->id] = self->now;
         kind->lock(word);
@@ -123,8 +123,8 @@ int main(int argc, char **argv)
 
     for (unsigned i = 0; i < contenders; i++)
         if (waiting_since[i] && waiting_since[i] < end_at)
-            worst_wait = greater(worst_wait, end_at - waiting_since[i]);
-    const double count = (double)greater(acquisitions, 1);
+            worst_wait = max_u64(worst_wait, end_at - waiting_since[i]);
+    const double count = (double)max_u64(acquisitions, 1);
     printf("%.0f %.2f %.4f %.1f\n", (double)acquisitions * SECOND / (double)(end_at - warm_at),
            (double)line_transfers / count, (double)sleeps / count,
            (double)worst_wait / MILLISECOND);

@@ -64,7 +64,7 @@ void catch_up(void)
 
 void rouse(struct thread *thread)
 {
-    schedule(thread, lesser(events[thread->place].time, greater(self->now, thread->now)));
+    schedule(thread, min_u64(events[thread->place].time, max_u64(self->now, thread->now)));
 }
 
 /* ---- CPUs. CPU n is on core n modulo the number of cores. ---- */
@@ -129,7 +129,7 @@ static void find_cpu(void)
         stall_until(self->running_since);
     } else {
         struct thread *victim = running[self->cpu];
-        victim->slice_end = lesser(victim->slice_end, victim->running_since + LEAST_SLICE);
+        victim->slice_end = min_u64(victim->slice_end, victim->running_since + LEAST_SLICE);
         wait_in(&woken);
     }
 }
@@ -138,7 +138,7 @@ void sleep_until(uint64_t deadline)
 {
     leave_cpu();
     self->asleep = true;
-    stall_until(greater(deadline, self->now));
+    stall_until(max_u64(deadline, self->now));
     self->asleep = false;
     find_cpu();
 }
@@ -160,7 +160,7 @@ void compute(uint64_t nanoseconds)
     uint64_t left = (nanoseconds * slowdown[core_load[self->core]] + 128) / 256;
 
     while (self->now + left >= self->slice_end) {
-        const uint64_t part = greater(self->slice_end, self->now) - self->now;
+        const uint64_t part = max_u64(self->slice_end, self->now) - self->now;
         left -= part;
         self->now += part;
         end_slice();

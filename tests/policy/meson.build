@@ -7,7 +7,7 @@ foreach name, sources : policy_tests
     include_directories: lib_inc,
     dependencies: [arch_dep, support_dep],
   )
-  # AddressSanitizer's fake stacks would give each function a stripe of its own.
+  # AddressSanitizer's fake stacks would give each function a shard of its own.
   test(name, program, suite: ['lock', 'policy'], timeout: 30,
     env: {'ASAN_OPTIONS': 'detect_stack_use_after_return=0'},
   )

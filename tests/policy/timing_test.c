@@ -15,7 +15,7 @@ static uint64_t now = 1000 * SECOND;
  * One thread on a lock for 50 ms. It collides every `interval`, and between collisions has as many
  * turns as its pace allows. Returns the share of its waits, in percent, that were patient.
  */
-static uint64_t contend(struct advice *advice, uint64_t interval, unsigned eager_turns,
+static uint64_t contend(struct hints *hints, uint64_t interval, unsigned eager_turns,
                         unsigned patient_turns)
 {
     const uint64_t waits = 50 * MILLISECOND / interval;
@@ -23,19 +23,19 @@ static uint64_t contend(struct advice *advice, uint64_t interval, unsigned eager
     uint64_t patient_waits = 0;
 
     for (uint64_t wait = 0; wait < waits; wait++, now += interval) {
-        const bool patient = spk_pace_is_patient(advice, advice, now);
+        const bool patient = spk_pace_is_patient(hints, hints, now);
         patient_waits += patient;
         for (unsigned turn = patient ? patient_turns : eager_turns; turn; turn--)
-            if (*detour_cell(advice) & DETOUR_TRIAL)
-                spk_pace_count_turn(advice);
+            if (*detour_cell(hints) & DETOUR_TRIAL)
+                spk_pace_count_turn(hints);
     }
     return 100 * patient_waits / waits;
 }
 
 static void each_lock_follows_its_faster_pace(void)
 {
-    static struct advice one;
-    static struct advice other;
+    static struct hints one;
+    static struct hints other;
 
     CHECK(contend(&one, 2 * MICROSECOND, 10, 30) > 80);
     CHECK(contend(&other, 2 * MICROSECOND, 30, 10) < 10);
@@ -45,13 +45,13 @@ static void each_lock_follows_its_faster_pace(void)
 
 static void rare_collisions_start_no_trial(void)
 {
-    static struct advice quiet;
+    static struct hints quiet;
     CHECK_EQUAL(contend(&quiet, 50 * MICROSECOND, 10, 30), 0);
 }
 
 static void a_trial_ends_even_if_the_contention_does(void)
 {
-    static struct advice lock;
+    static struct hints lock;
     for (int wait = 0; !(*detour_cell(&lock) & DETOUR_TRIAL); wait++, now += MICROSECOND) {
         CHECK(wait < 10000);
         (void)spk_pace_is_patient(&lock, &lock, now);
@@ -63,17 +63,17 @@ static void a_trial_ends_even_if_the_contention_does(void)
 }
 
 /* How often a thread that collides every 5 µs for 10 ms is told to step aside. */
-static unsigned steps_aside(const struct advice *advice)
+static unsigned steps_aside(const struct hints *hints)
 {
     unsigned steps = 0;
     for (int wait = 0; wait < 2000; wait++, now += 5 * MICROSECOND)
-        steps += turn_is_over(advice, now);
+        steps += turn_is_over(hints, now);
     return steps;
 }
 
 static void threads_step_aside_only_while_waits_are_very_long(void)
 {
-    static struct advice lock;
+    static struct hints lock;
 
     spk_setting_store(SETTING_FAIR_AFTER, MILLISECOND);
     turn_note_wait(&lock, 2 * MILLISECOND, now);
@@ -100,7 +100,7 @@ static void abandoned_seats_expire_whatever_the_budget(void)
         CHECK(seat_take(&seats, 1, now, budget));
         while (!seat_take(&seats, 1, now += 10 * MICROSECOND, budget))
             CHECK(now - taken_at < budget + MILLISECOND);
-        CHECK(now - taken_at > lesser(budget, 30 * MILLISECOND));
+        CHECK(now - taken_at > min_u64(budget, 30 * MILLISECOND));
         seat_leave(&seats);
         CHECK_EQUAL(seats, 0);
     }
@@ -131,7 +131,7 @@ static void *run_all(void *unused)
     return unused;
 }
 
-/* The stack's address chooses a thread's stripe, so this one's frames must not straddle two. */
+/* The stack's address chooses a thread's shard, so this one's frames must not straddle two. */
 int main(void)
 {
     const size_t size = (size_t)1 << 20;

@@ -133,7 +133,7 @@ TEST(handler_can_interrupt_the_queue_anywhere)
     POST(*(uint32_t *)stormed.word, 1);
     join_thread(victim);
 
-    /* No slot was left latched or full. */
+    /* No slot was left locked or full. */
     const struct os_queue queue = new_queue(false);
     struct sleeper *line[SLOTS];
     for (size_t i = 0; i < SLOTS; i++)

@@ -81,7 +81,7 @@ uint64_t spk_os_now(void)
     if (answer == CLOCK_STALLED)
         history->clock += CLOCK_STALL;
     else if (answer == CLOCK_AT_DEADLINE)
-        history->clock = greater(history->clock, CLOCK_DEADLINE);
+        history->clock = max_u64(history->clock, CLOCK_DEADLINE);
     return history->clock;
 }
 
@@ -94,7 +94,7 @@ enum os_wait_result call_sleep(struct request *request, uint64_t deadline)
     const enum os_wait_result result = (enum os_wait_result)call_ask();
     history->has_slept = true;
     if (result == OS_EXPIRED)
-        history->clock = greater(history->clock, deadline);
+        history->clock = max_u64(history->clock, deadline);
     return result;
 }
 

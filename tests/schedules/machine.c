@@ -60,8 +60,8 @@ static void end_call(struct state *state, struct thread *thread)
 
 static bool is_quiet_access(const struct thread *thread)
 {
-    if (memory_cells[memory_cell_of(thread)].is_advice)
-        return !(scenario.options & ADVICE_STEPS);
+    if (memory_cells[memory_cell_of(thread)].is_hint)
+        return !(scenario.options & HINTS_STEPS);
     /* Only the asymmetric fence can tell when a store entered a buffer that had room. */
     return request_of(thread)->kind == REQUEST_STORE && (scenario.options & NO_FENCE) &&
            thread->buffer[BUFFER_DEPTH - 1].cell == NO_CELL;

@@ -18,8 +18,8 @@ static char arena[ARENA_PAGES][4096] __attribute__((aligned(LOCK_ROOM)));
 static char *locks[LOCKS][MAPPINGS];
 static int process_count;
 
-static uintptr_t advice[LOCKS * MAPPINGS];
-static size_t advice_count, advice_size;
+static uintptr_t hints[LOCKS * MAPPINGS];
+static size_t hints_count, hints_size;
 
 static const struct state *peeked_state;
 static const struct thread *peeking_thread;
@@ -37,7 +37,7 @@ void memory_set_up(int processes, bool misaligned)
             do {
                 CHECK(next < ARENA_PAGES);
                 locks[lock][mapping] = arena[next++] + misaligned;
-            } while (scatter((uintptr_t)locks[lock][mapping], 10) != hashes[mapping]);
+            } while (hash_bits((uintptr_t)locks[lock][mapping], 10) != hashes[mapping]);
         }
     CHECK(detour_cell(locks[0][0]) == detour_cell(locks[1][0]));
 }
@@ -47,16 +47,16 @@ void *memory_lock(int lock, int mapping)
     return locks[lock][mapping];
 }
 
-void memory_declare_advice(const void *start, size_t size)
+void memory_declare_hints(const void *start, size_t size)
 {
-    advice[advice_count++] = (uintptr_t)start;
-    advice_size = size;
+    hints[hints_count++] = (uintptr_t)start;
+    hints_size = size;
 }
 
-static bool is_advice(uintptr_t address)
+static bool is_hint(uintptr_t address)
 {
-    for (size_t i = 0; i < advice_count; i++)
-        if (address - advice[i] < advice_size)
+    for (size_t i = 0; i < hints_count; i++)
+        if (address - hints[i] < hints_size)
             return true;
     return false;
 }
@@ -109,7 +109,7 @@ static int find_or_make_cell(uintptr_t address, unsigned size)
         for (int copy = 0; copy < (lock == NO_LOCK ? process_count : 1); copy++) {
             CHECK(memory_cell_count < MOST_CELLS);
             memory_cells[memory_cell_count++] =
-                (struct cell){address, size, lock, is_advice(address), 0};
+                (struct cell){address, size, lock, is_hint(address), 0};
         }
     const int cell = find_cell(address);
     CHECK_EQUAL(memory_cells[cell].size, size);
@@ -228,7 +228,7 @@ void memory_store(struct state *state, struct thread *thread, int cell)
     const struct seam_change *change = &request_of(thread)->change;
     const value_id value = operand_id(cell, change->operand);
 
-    if (memory_cells[cell].is_advice) {
+    if (memory_cells[cell].is_hint) {
         state->cells[cell] = value;
         return;
     }

@@ -18,17 +18,17 @@ struct cell {
     uintptr_t address;
     unsigned size;
     int lock; /* the lock that it is part of, or NO_LOCK */
-    bool is_advice;
+    bool is_hint;
     unsigned writers; /* a bit for each lock whose calls have written it */
 };
 
 extern struct cell memory_cells[MOST_CELLS];
 extern int memory_cell_count;
 
-/* The two locks collide in any table indexed by up to 10 bits of scatter(); mappings in none. */
+/* The two locks collide in any table indexed by up to 10 bits of hash_bits(); mappings in none. */
 void memory_set_up(int processes, bool misaligned);
 void *memory_lock(int lock, int mapping);
-void memory_declare_advice(const void *start, size_t size);
+void memory_declare_hints(const void *start, size_t size);
 
 /* Whether this is the detour cell of no lock in play, so that writing it can change nothing. */
 bool memory_is_unused(uintptr_t address);

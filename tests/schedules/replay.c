@@ -44,10 +44,10 @@ static void tell_cell(const struct state *state, const struct thread *thread, in
                (int)(cell->address - (uintptr_t)memory_lock(cell->lock, 0)));
     else if (cell->address - (uintptr_t)spk_detours < sizeof spk_detours)
         printf("detours");
-    else if (cell->address == (uintptr_t)&spk_care)
+    else if (cell->address == (uintptr_t)&spk_slow_path)
         printf("care");
     else
-        printf("%s%d", cell->is_advice ? "advice" : "cell", number);
+        printf("%s%d", cell->is_hint ? "hints" : "cell", number);
     printf(" [%#" PRIx64 "]", memory_load(state, thread, number));
 }
 

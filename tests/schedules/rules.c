@@ -193,8 +193,8 @@ static bool leaks_count(const struct state *state, int cell)
 {
     const uint64_t value = memory_value(state->cells[cell]);
 
-    if (memory_cells[cell].address == (uintptr_t)&spk_care)
-        return value >= CARE_KEPT_LOCKS && !has_other_mapping(state, state->threads);
+    if (memory_cells[cell].address == (uintptr_t)&spk_slow_path)
+        return value >= SLOW_KEPT_LOCKS && !has_other_mapping(state, state->threads);
     return memory_cells[cell].address - (uintptr_t)spk_detours < sizeof spk_detours &&
            value / DETOUR_WATCHES > 1;
 }

@@ -22,11 +22,11 @@ enum option {
     NAPS = 1 << 3,           /* SPINPARK_PARK=sleep */
     NO_PARKING = 1 << 4,     /* SPINPARK_PARK=never */
     MISALIGNED = 1 << 5,
-    ADVICE_STEPS = 1 << 6, /* accesses to advice are scheduling points too */
-    NO_FENCE = 1 << 7,     /* the system has no asymmetric fence */
-    PATIENT = 1 << 8,      /* every wait polls patiently (lib/pace.h) */
-    STEPS_ASIDE = 1 << 9,  /* every wait begins by stepping aside (lib/turn.h) */
-    TWO_SEATS = 1 << 10    /* so that a third waiter is a crowd */
+    HINTS_STEPS = 1 << 6, /* accesses to hints are scheduling points too */
+    NO_FENCE = 1 << 7,    /* the system has no asymmetric fence */
+    PATIENT = 1 << 8,     /* every wait polls patiently (lib/pace.h) */
+    STEPS_ASIDE = 1 << 9, /* every wait begins by stepping aside (lib/turn.h) */
+    TWO_SEATS = 1 << 10   /* so that a third waiter is a crowd */
 };
 
 /* Recognised at the seams, so that the lock can be retuned without touching them. */

@@ -15,7 +15,7 @@ const struct scenario scenarios[] = {
     {"2-timed",      NATIVE,    "DL ZD",     1, 0,              ALL, 2, ANY,    PARKING | GAVE_UP},
     {"2-patient",    NATIVE,    "LD L",      1, PATIENT,        ALL, 2, ANY,    PARKING | GAVE_UP},
     {"2-patient",    PRELOADED, "LL L",      1, PATIENT,        ALL, 2, ANY,    PARKING | KEPT},
-    {"2-advice",     ANY_KIND,  "LL LL",     1, ADVICE_STEPS,   ALL, 1, ANY,    PARKING},
+    {"2-hints",     ANY_KIND,  "LL LL",     1, HINTS_STEPS,   ALL, 1, ANY,    PARKING},
     {"2-no-fence",   PLAIN,     "LL LL",     1, NO_FENCE,       ALL, 2, ANY,    PARKING},
     {"2-naps",       ANY_KIND,  "LL LL",     1, NAPS,           ALL, 2, ANY,    NAPPED | KEPT},
     {"2-no-parking", ANY_KIND,  "LL L",      1, NO_PARKING,     ALL, 2, ANY,    SPIN_WON},

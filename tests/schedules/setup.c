@@ -90,7 +90,7 @@ static void configure_library(unsigned options)
         spk_setting_store(SETTING_PARK, options & NAPS ? PARK_SLEEP : PARK_NEVER);
     polls_patiently = (options & PATIENT) != 0;
     steps_aside = (options & STEPS_ASIDE) != 0;
-    spk_care_set(CARE_SANITIZER, false);
+    spk_slow_path_set(SLOW_SANITIZER, false);
     spk_watch_allow_plain_release(!(options & ATOMIC_RELEASE));
 }
 
@@ -106,8 +106,8 @@ void set_up(const struct scenario *chosen, enum lock_kind kind)
     for (int lock = 0; lock < LOCKS; lock++) {
         target_init(memory_lock(lock, 0), kind);
         for (int mapping = 0; mapping < MAPPINGS; mapping++)
-            memory_declare_advice(spk_advice_for(memory_lock(lock, mapping), CLOCK_START),
-                                  sizeof(struct advice));
+            memory_declare_hints(spk_hints_for(memory_lock(lock, mapping), CLOCK_START),
+                                 sizeof(struct hints));
     }
 }
 

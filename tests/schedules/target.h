@@ -40,8 +40,8 @@ const bool target_has_one_idle_value = sizeof(word_t) == sizeof(uint32_t);
 unsigned target_lock_state(const void *lock)
 {
     const unsigned state = word_read((const word_t *)lock).state;
-    return (state & WORD_HELD ? LOCK_HELD : 0) | (state & WORD_KEPT ? LOCK_KEPT : 0) |
-           (state & MARK_SLEEPERS ? LOCK_HAS_SLEEPERS : 0);
+    return (state & WORD_HELD ? LOCK_HELD : 0) | (state & WORD_HANDOFF_PENDING ? LOCK_KEPT : 0) |
+           (state & FLAG_PARKED ? LOCK_HAS_SLEEPERS : 0);
 }
 #endif
 

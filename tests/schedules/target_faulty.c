@@ -76,11 +76,11 @@ static bool faulty_watch_post(const volatile void *lock, bool guest)
 }
 
 /* Leaves the wake-up that was due to nobody. */
-static bool faulty_unmark(word_t *word, struct sight *seen)
+static bool faulty_unmark(word_t *word, struct word_snapshot *seen)
 {
     const bool unmarked = word_unmark(word, *seen);
     if (unmarked && silent_unmark)
-        seen->state &= ~(unsigned)ALL_MARKS;
+        seen->state &= ~(unsigned)ALL_FLAGS;
     return unmarked;
 }
 

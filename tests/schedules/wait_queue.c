@@ -22,7 +22,7 @@ bool spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
     request->address = (uintptr_t)cell;
     request->size = sizeof *cell;
     request->change.expected = value;
-    nanoseconds = greater(nanoseconds, spk_post_traits.shortest_wait);
+    nanoseconds = max_u64(nanoseconds, spk_post_traits.shortest_wait);
     return call_sleep(request, time_after(call_history()->clock, nanoseconds)) != OS_REFUSED;
 }
 

@@ -1,4 +1,4 @@
-/* spk_say(): one harmless line, whatever it is given and wherever it goes. */
+/* spk_log(): one harmless line, whatever it is given and wherever it goes. */
 #include "base/log.h"
 #include "cases.h"
 #include "tasks.h"
@@ -12,7 +12,7 @@ static void say_into(int file, const char *message)
     const int original = dup(STDERR_FILENO);
     CHECK(original >= 0 && dup2(file, STDERR_FILENO) >= 0);
     errno = EDOM;
-    spk_say("%s", message);
+    spk_log("%s", message);
     const int error = errno;
     CHECK(dup2(original, STDERR_FILENO) >= 0);
     CHECK_EQUAL(error, EDOM);

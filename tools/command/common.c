@@ -30,7 +30,7 @@ void fail(const char *format, ...)
     va_start(arguments, format);
     spk_text_add_list(&text, format, arguments);
     va_end(arguments);
-    spk_say("%s", message);
+    spk_log("%s", message);
     exit(EXIT_OWN_FAILURE);
 }
 

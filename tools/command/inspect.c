@@ -95,21 +95,21 @@ static void check_format(const char *path, const char *self)
     if (memcmp(theirs.e_ident, ELFMAG, SELFMAG) != 0 || memcmp(ours.e_ident, ELFMAG, SELFMAG) != 0)
         return;
     if (word_size(&theirs) != word_size(&ours)) {
-        spk_say(NO_EFFECT "is a %d-bit program, and this spinpark is %d-bit", path,
+        spk_log(NO_EFFECT "is a %d-bit program, and this spinpark is %d-bit", path,
                 word_size(&theirs), word_size(&ours));
         return;
     }
     if (theirs.e_machine != ours.e_machine) {
-        spk_say(NO_EFFECT "is built for another CPU", path);
+        spk_log(NO_EFFECT "is built for another CPU", path);
         return;
     }
 
     const char *their_loader = loader_of(path, &theirs);
     const char *our_loader = loader_of(self, &ours);
     if (their_loader && !*their_loader)
-        spk_say(NO_EFFECT "is statically linked", path);
+        spk_log(NO_EFFECT "is statically linked", path);
     else if (their_loader && our_loader && *our_loader && strcmp(their_loader, our_loader) != 0)
-        spk_say("warning: the preload may not load: %s uses another C library (%s)", path,
+        spk_log("warning: the preload may not load: %s uses another C library (%s)", path,
                 their_loader);
 }
 
@@ -124,12 +124,12 @@ static void check_privileges(const char *path)
     const char *kind = sets_user ? "set-user-ID" : "set-group-ID";
 
     if ((sets_user && status.st_uid != getuid()) || (sets_group && status.st_gid != getgid()))
-        spk_say(NO_EFFECT "is %s", path, kind);
+        spk_log(NO_EFFECT "is %s", path, kind);
     else if (sets_user || sets_group)
-        spk_say("warning: %s is %s, so the preload takes effect only for its owner", path, kind);
+        spk_log("warning: %s is %s, so the preload takes effect only for its owner", path, kind);
 #ifdef __linux__
     else if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
-        spk_say(NO_EFFECT "has file capabilities", path);
+        spk_log(NO_EFFECT "has file capabilities", path);
 #endif
 }
 

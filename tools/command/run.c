@@ -105,6 +105,6 @@ int run(const char *invoked_as, char **arguments)
 
     execvp(*program, program);
     const int error = errno;
-    spk_say("cannot run %s: %s", *program, strerror(error));
+    spk_log("cannot run %s: %s", *program, strerror(error));
     return error == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_EXECUTE;
 }

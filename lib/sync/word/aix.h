@@ -1,6 +1,6 @@
 /*
  * AIX's pthread_spinlock_t, whose 24 bytes are opaque to programs: the native word, always shared,
- * and a nameplate through which other processes wake a sleeper. Zeroed, it is free.
+ * and a waiter id through which other processes wake a sleeper. Zeroed, it is free.
  */
 #ifndef SPK_WORD_AIX_H
 #define SPK_WORD_AIX_H
@@ -17,30 +17,30 @@
 
 struct aix_spinlock {
     word_t word;
-    struct nameplate nameplate;
+    struct waiter_id waiter_id;
 };
 
 typedef char pthread_spinlock_t_must_have_room
     [sizeof(pthread_spinlock_t) >= sizeof(struct aix_spinlock) ? 1 : -1];
 
-static inline struct nameplate *aix_nameplate(word_t *word)
+static inline struct waiter_id *aix_waiter_id(word_t *word)
 {
-    return &((struct aix_spinlock *)word)->nameplate;
+    return &((struct aix_spinlock *)word)->waiter_id;
 }
 
 static inline void word_init(word_t *word)
 {
-    name_store(&aix_nameplate(word)->sleeper, 0);
+    name_store(&aix_waiter_id(word)->sleeper, 0);
     native_init(word, true);
 }
 
 /* AIX has no asymmetric fence, hence no plain release, so the lock is always there to be read. */
-static inline struct os_queue word_queue(word_t *word, struct sight seen)
+static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen)
 {
     struct os_queue queue = native_queue(word, seen);
     queue.shared = true;
-    queue.nameplate = aix_nameplate(word);
-    queue.named = name_load(&queue.nameplate->sleeper);
+    queue.waiter_id = aix_waiter_id(word);
+    queue.named = name_load(&queue.waiter_id->sleeper);
     return queue;
 }
 

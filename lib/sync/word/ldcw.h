@@ -1,18 +1,18 @@
 /*
- * spinpark_t on PA-RISC, whose only atomic is load-and-clear. A latch gives the exclusion, and all
- * else is loads and stores of separate words:
+ * spinpark_t on PA-RISC, whose only atomic is load-and-clear. A spinlock gives the exclusion, and
+ * all else is loads and stores of separate words:
  *
  *   turn      written by the holder alone, and different for every hold. Sleepers wait on it.
- *   sleepers  MARK_SLEEPERS. Waiters only set it, so none can undo another; the holder clears it.
+ *   sleepers  FLAG_PARKED. Waiters only set it, so none can undo another; the holder clears it.
  *   hints     the other marks, tagged with the turn that they are about. They may be lost.
  *
  *     releaser                        waiter
  *     store turn: not OPEN            store sleepers
  *     fence               <---->      fence
  *     load sleepers                   sleep if the turn is the same
- *     open the latch, then wake
+ *     open the spinlock, then wake
  *
- * Between the latch and the turn, at either end of a hold, the lock is held but sealed.
+ * Between the spinlock and the turn, at either end of a hold, the lock is held but sealed.
  * Shared locks live in files and meet older processes, so this layout never changes.
  */
 #ifndef SPK_WORD_LDCW_H
@@ -25,13 +25,13 @@
 #include <stddef.h>
 
 typedef struct {
-    volatile uint32_t latch[LATCH_WORDS];
+    volatile uint32_t spinlock[SPINLOCK_WORDS];
     volatile uint32_t turn;
     volatile uint32_t sleepers;
     volatile uint32_t hints;
     volatile uint32_t shared; /* set by spinpark_init() alone */
     volatile uint32_t seats;  /* shared locks only (seats.h) */
-    struct nameplate nameplate;
+    struct waiter_id waiter_id;
 } word_t;
 
 #include "word.h"
@@ -44,9 +44,9 @@ typedef struct {
 
 static inline void word_init(word_t *word, bool shared)
 {
-    const word_t idle = {.latch = {LATCH_INIT}, .shared = shared};
+    const word_t idle = {.spinlock = {SPINLOCK_INIT}, .shared = shared};
     *word = idle;
-    arch_fence(); /* pairs with the first latch_try() */
+    arch_fence(); /* pairs with the first spinlock_try() */
 }
 
 static inline uint32_t ldcw_next_turn(const word_t *word, uint32_t flags)
@@ -57,37 +57,37 @@ static inline uint32_t ldcw_next_turn(const word_t *word, uint32_t flags)
 static inline unsigned ldcw_hints(const word_t *word, uint32_t turn)
 {
     const uint32_t untagged = arch_load(&word->hints) ^ turn << HINT_TAG_SHIFT;
-    return untagged >> HINT_TAG_SHIFT ? 0 : untagged & ALL_MARKS;
+    return untagged >> HINT_TAG_SHIFT ? 0 : untagged & ALL_FLAGS;
 }
 
 static inline void ldcw_add_marks(word_t *word, uint32_t turn, unsigned marks)
 {
-    const unsigned hints = marks & ~(unsigned)MARK_SLEEPERS;
+    const unsigned hints = marks & ~(unsigned)FLAG_PARKED;
     if (hints)
         arch_store(&word->hints, turn << HINT_TAG_SHIFT | ldcw_hints(word, turn) | hints);
-    if (marks & MARK_SLEEPERS)
-        arch_store(&word->sleepers, MARK_SLEEPERS);
+    if (marks & FLAG_PARKED)
+        arch_store(&word->sleepers, FLAG_PARKED);
 }
 
-static inline struct sight word_read(const word_t *word)
+static inline struct word_snapshot word_read(const word_t *word)
 {
-    struct sight seen = {arch_load(&word->turn), 0};
+    struct word_snapshot seen = {arch_load(&word->turn), 0};
     if (seen.bits & TURN_OPEN)
         seen.state = WORD_HELD | arch_load(&word->sleepers) | ldcw_hints(word, seen.bits);
-    else if (!latch_is_open(word->latch))
+    else if (!spinlock_is_free(word->spinlock))
         seen.state = WORD_HELD | WORD_SEALED;
     else if (seen.bits & TURN_KEPT)
-        seen.state = WORD_KEPT;
+        seen.state = WORD_HANDOFF_PENDING;
     return seen;
 }
 
 static inline bool ldcw_take(word_t *word, unsigned marks)
 {
-    if (!latch_try(word->latch))
+    if (!spinlock_try(word->spinlock))
         return false;
     /* It may have become kept since the caller looked, and others may be asleep on that. */
     if ((arch_load(&word->turn) & TURN_KEPT) && setting(SETTING_PARK) == PARK_KERNEL)
-        marks |= MARK_SLEEPERS;
+        marks |= FLAG_PARKED;
     const uint32_t turn = ldcw_next_turn(word, TURN_OPEN);
     ldcw_add_marks(word, turn, marks);
     arch_store(&word->turn, turn);
@@ -100,12 +100,12 @@ static inline bool word_take_free(word_t *word)
     return !(arch_load(&word->turn) & obstacles) && ldcw_take(word, 0);
 }
 
-static inline bool word_take(word_t *word, struct sight seen, unsigned marks)
+static inline bool word_take(word_t *word, struct word_snapshot seen, unsigned marks)
 {
     return arch_load(&word->turn) == seen.bits && ldcw_take(word, marks);
 }
 
-static inline bool word_mark(word_t *word, struct sight *seen, unsigned marks)
+static inline bool word_mark(word_t *word, struct word_snapshot *seen, unsigned marks)
 {
     if (arch_load(&word->turn) != seen->bits)
         return false;
@@ -115,8 +115,8 @@ static inline bool word_mark(word_t *word, struct sight *seen, unsigned marks)
     return true;
 }
 
-/* MARK_SLEEPERS stays: a waiter on its way to sleep would not notice that it had gone. */
-static inline bool word_unmark(word_t *word, struct sight seen)
+/* FLAG_PARKED stays: a waiter on its way to sleep would not notice that it had gone. */
+static inline bool word_unmark(word_t *word, struct word_snapshot seen)
 {
     if (arch_load(&word->turn) != seen.bits)
         return false;
@@ -124,7 +124,7 @@ static inline bool word_unmark(word_t *word, struct sight seen)
     return true;
 }
 
-static inline bool word_allows_plain_release(struct sight seen)
+static inline bool word_allows_plain_release(struct word_snapshot seen)
 {
     (void)seen;
     return false;
@@ -136,29 +136,29 @@ static inline bool word_release_unmarked(word_t *word)
     return false;
 }
 
-static inline unsigned word_release(word_t *word, struct sight seen)
+static inline unsigned word_release(word_t *word, struct word_snapshot seen)
 {
-    arch_store(&word->turn, ldcw_next_turn(word, seen.state & MARK_RESERVED ? TURN_KEPT : 0));
+    arch_store(&word->turn, ldcw_next_turn(word, seen.state & FLAG_HANDOFF ? TURN_KEPT : 0));
     arch_fence(); /* pairs with the fence in word_mark() */
     const unsigned sleepers = arch_load(&word->sleepers);
     if (sleepers)
         arch_store(&word->sleepers, 0);
-    latch_open(word->latch);
-    return (seen.state & ALL_MARKS) | sleepers;
+    spinlock_release(word->spinlock);
+    return (seen.state & ALL_FLAGS) | sleepers;
 }
 
-static inline struct os_queue word_queue(word_t *word, struct sight seen)
+static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen)
 {
     struct os_queue queue = {.word = &word->turn, .shared = arch_load(&word->shared) != 0};
     (void)seen;
     if (queue.shared) {
-        queue.nameplate = &word->nameplate;
-        queue.named = name_load(&word->nameplate.sleeper);
+        queue.waiter_id = &word->waiter_id;
+        queue.named = name_load(&word->waiter_id.sleeper);
     }
     return queue;
 }
 
-static inline volatile uint32_t *word_seats(word_t *word, struct sight seen)
+static inline volatile uint32_t *word_seats(word_t *word, struct word_snapshot seen)
 {
     (void)seen;
     return arch_load(&word->shared) ? &word->seats : NULL;

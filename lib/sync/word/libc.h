@@ -39,15 +39,15 @@ static inline void libc_keep(const word_t *word)
     volatile uintptr_t *kept = &libc_kept[detour_index(word)];
     const uintptr_t other = arch_load_wide(kept);
 
-    count_up(&spk_care, CARE_KEPT_LOCKS);
+    count_up(&spk_slow_path, SLOW_KEPT_LOCKS);
     if (!arch_cas_wide(kept, other, (uintptr_t)word) || other)
-        count_down(&spk_care, CARE_KEPT_LOCKS);
+        count_down(&spk_slow_path, SLOW_KEPT_LOCKS);
 }
 
 static inline void libc_stop_keeping(const word_t *word)
 {
     if (libc_is_kept(word) && arch_cas_wide(&libc_kept[detour_index(word)], (uintptr_t)word, 0))
-        count_down(&spk_care, CARE_KEPT_LOCKS);
+        count_down(&spk_slow_path, SLOW_KEPT_LOCKS);
 }
 
 static inline uint32_t libc_marked(unsigned marks)
@@ -60,7 +60,7 @@ static inline unsigned libc_state(uint32_t bits)
 {
     if (LIBC_COUNTS_DOWN ? (int32_t)bits > 0 : bits == LIBC_FREE)
         return 0;
-    return WORD_HELD | ((LIBC_COUNTS_DOWN ? 0 - bits : bits) >> LIBC_MARK_SHIFT & ALL_MARKS);
+    return WORD_HELD | ((LIBC_COUNTS_DOWN ? 0 - bits : bits) >> LIBC_MARK_SHIFT & ALL_FLAGS);
 }
 
 static inline void word_init(word_t *word)
@@ -69,12 +69,12 @@ static inline void word_init(word_t *word)
     arch_store_release(word, LIBC_FREE);
 }
 
-static inline struct sight word_read(const word_t *word)
+static inline struct word_snapshot word_read(const word_t *word)
 {
-    struct sight seen = {arch_load(word), 0};
+    struct word_snapshot seen = {arch_load(word), 0};
     seen.state = libc_state(seen.bits);
     if (!seen.state && libc_is_kept(word))
-        seen.state = WORD_KEPT;
+        seen.state = WORD_HANDOFF_PENDING;
     /* The kernel cannot wait on a misaligned word, and a store to it can tear around a mark. */
     else if (seen.state && (uintptr_t)word % sizeof *word)
         seen.state = WORD_HELD | WORD_SEALED;
@@ -92,7 +92,7 @@ static inline bool word_take_free(word_t *word)
 #endif
 }
 
-static inline bool word_take(word_t *word, struct sight seen, unsigned marks)
+static inline bool word_take(word_t *word, struct word_snapshot seen, unsigned marks)
 {
     if (!arch_cas_acquire(word, seen.bits, libc_marked(marks)))
         return false;
@@ -100,11 +100,11 @@ static inline bool word_take(word_t *word, struct sight seen, unsigned marks)
     return true;
 }
 
-static inline bool word_mark(word_t *word, struct sight *seen, unsigned marks)
+static inline bool word_mark(word_t *word, struct word_snapshot *seen, unsigned marks)
 {
     if (!(marks & ~seen->state))
         return true;
-    const uint32_t marked = libc_marked((seen->state & ALL_MARKS) | marks);
+    const uint32_t marked = libc_marked((seen->state & ALL_FLAGS) | marks);
     if (!arch_cas(word, seen->bits, marked))
         return false;
     seen->bits = marked;
@@ -112,12 +112,12 @@ static inline bool word_mark(word_t *word, struct sight *seen, unsigned marks)
     return true;
 }
 
-static inline bool word_unmark(word_t *word, struct sight seen)
+static inline bool word_unmark(word_t *word, struct word_snapshot seen)
 {
     return arch_cas(word, seen.bits, LIBC_HELD);
 }
 
-static inline bool word_allows_plain_release(struct sight seen)
+static inline bool word_allows_plain_release(struct word_snapshot seen)
 {
     (void)seen;
     return true;
@@ -133,14 +133,14 @@ static inline bool word_release_unmarked(word_t *word)
     return true;
 }
 
-static inline unsigned word_release(word_t *word, struct sight seen)
+static inline unsigned word_release(word_t *word, struct word_snapshot seen)
 {
-    if (seen.state & MARK_RESERVED)
+    if (seen.state & FLAG_HANDOFF)
         libc_keep(word);
-    return libc_state(arch_exchange_release(word, LIBC_FREE)) & ALL_MARKS;
+    return libc_state(arch_exchange_release(word, LIBC_FREE)) & ALL_FLAGS;
 }
 
-static inline struct os_queue word_queue(word_t *word, struct sight seen)
+static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen)
 {
     /* Always shared: glibc ignores `pshared`, so programs pass PRIVATE for shared memory. */
     const struct os_queue queue = {.word = word, .shared = true};
@@ -148,7 +148,7 @@ static inline struct os_queue word_queue(word_t *word, struct sight seen)
     return queue;
 }
 
-static inline volatile uint32_t *word_seats(word_t *word, struct sight seen)
+static inline volatile uint32_t *word_seats(word_t *word, struct word_snapshot seen)
 {
     (void)word;
     (void)seen;

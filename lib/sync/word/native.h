@@ -28,24 +28,24 @@ typedef volatile uint32_t word_t;
 #define NATIVE_VACANT     2U
 #define NATIVE_SHARED     4U
 #define NATIVE_MARK_SHIFT 4
-#define NATIVE_MARKS      ((uint32_t)ALL_MARKS << NATIVE_MARK_SHIFT)
+#define NATIVE_MARKS      ((uint32_t)ALL_FLAGS << NATIVE_MARK_SHIFT)
 
 static inline void word_init(word_t *word, bool shared)
 {
     arch_store_release(word, shared ? NATIVE_SHARED : 0);
 }
 
-static inline struct sight native_decode(uint32_t bits)
+static inline struct word_snapshot native_decode(uint32_t bits)
 {
-    struct sight seen = {bits, 0};
+    struct word_snapshot seen = {bits, 0};
     if (bits & NATIVE_VACANT)
-        seen.state = WORD_KEPT;
+        seen.state = WORD_HANDOFF_PENDING;
     else if (bits & NATIVE_CLOSED)
         seen.state = WORD_HELD | (bits & NATIVE_MARKS) >> NATIVE_MARK_SHIFT;
     return seen;
 }
 
-static inline struct sight word_read(const word_t *word)
+static inline struct word_snapshot word_read(const word_t *word)
 {
     return native_decode(arch_load(word));
 }
@@ -57,13 +57,13 @@ static inline bool word_take_free(word_t *word)
     return arch_test_and_set_acquire(word);
 }
 
-static inline bool word_take(word_t *word, struct sight seen, unsigned marks)
+static inline bool word_take(word_t *word, struct word_snapshot seen, unsigned marks)
 {
     const uint32_t held = (seen.bits & ~NATIVE_VACANT) | NATIVE_CLOSED;
     return arch_cas_acquire(word, seen.bits, held | marks << NATIVE_MARK_SHIFT);
 }
 
-static inline bool word_mark(word_t *word, struct sight *seen, unsigned marks)
+static inline bool word_mark(word_t *word, struct word_snapshot *seen, unsigned marks)
 {
     const uint32_t marked = seen->bits | marks << NATIVE_MARK_SHIFT;
     if (marked != seen->bits && !arch_cas(word, seen->bits, marked))
@@ -72,12 +72,12 @@ static inline bool word_mark(word_t *word, struct sight *seen, unsigned marks)
     return true;
 }
 
-static inline bool word_unmark(word_t *word, struct sight seen)
+static inline bool word_unmark(word_t *word, struct word_snapshot seen)
 {
     return arch_cas(word, seen.bits, seen.bits & ~NATIVE_MARKS);
 }
 
-static inline bool word_allows_plain_release(struct sight seen)
+static inline bool word_allows_plain_release(struct word_snapshot seen)
 {
     return !(seen.bits & NATIVE_SHARED);
 }
@@ -92,27 +92,27 @@ static inline bool word_release_unmarked(word_t *word)
     return true;
 }
 
-static inline unsigned word_release(word_t *word, struct sight seen)
+static inline unsigned word_release(word_t *word, struct word_snapshot seen)
 {
-    if (!(seen.bits & NATIVE_SHARED) && !(seen.state & MARK_RESERVED))
-        return native_decode(arch_exchange_release(word, 0)).state & ALL_MARKS;
+    if (!(seen.bits & NATIVE_SHARED) && !(seen.state & FLAG_HANDOFF))
+        return native_decode(arch_exchange_release(word, 0)).state & ALL_FLAGS;
 
     for (;; seen = word_read(word)) {
         uint32_t released = seen.bits & ~(NATIVE_CLOSED | NATIVE_VACANT | NATIVE_MARKS);
-        if (seen.state & MARK_RESERVED)
+        if (seen.state & FLAG_HANDOFF)
             released |= NATIVE_CLOSED | NATIVE_VACANT;
         if (arch_cas_release(word, seen.bits, released))
-            return seen.state & ALL_MARKS;
+            return seen.state & ALL_FLAGS;
     }
 }
 
-static inline struct os_queue word_queue(word_t *word, struct sight seen)
+static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen)
 {
     const struct os_queue queue = {.word = word, .shared = (seen.bits & NATIVE_SHARED) != 0};
     return queue;
 }
 
-static inline volatile uint32_t *word_seats(word_t *word, struct sight seen)
+static inline volatile uint32_t *word_seats(word_t *word, struct word_snapshot seen)
 {
     return seen.bits & NATIVE_SHARED ? word : NULL;
 }
