@@ -78,6 +78,8 @@ static bool take_option(const char **text, struct cell *cell)
         {"fifo", FIFO},
         {"cancelled", CANCELLED},
         {"forked", FORKED},
+        {"coupled", COUPLED},
+        {"hogs", HOGS},
     };
     for (size_t i = 0; i < COUNT(options); i++) {
         if (take(text, options[i].name)) {
@@ -106,6 +108,8 @@ struct cell parse_cell(const char *text)
         valid = take(&rest, ":") && take_option(&rest, &cell);
     if (!valid)
         errx(EXIT_USAGE, "'%s' is not a cell.\n%s", text, CELL_SYNTAX);
+    if (cell.options & COUPLED && cell.phases > 1)
+        errx(EXIT_USAGE, "'%s': hand over hand takes one phase", text);
 
     /* Reading the clock twice is lost in a hold this long. */
     const bool slow = cell.phases == 1 && cell.phase[0].hold.nanoseconds >= 10000;

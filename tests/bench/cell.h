@@ -11,6 +11,8 @@
     "  HOLD, THINK  nanoseconds of work inside and outside the lock; sleepN sleeps instead\n"      \
     "  +HOLD/THINK  a second phase; the figures are geometric means of the two\n"                  \
     "  locks=N      each operation picks one of N locks at random\n"                               \
+    "  coupled      walks all the locks hand over hand, as down a list, and then thinks\n"  \
+    "  hogs         beside a process for each CPU that only computes\n"                           \
     "  pinned       each worker stays on one CPU\n"                                                \
     "  apart        no guarded data shares the lock's cache line\n"                                \
     "  timed        waits are timed in every round, not in rounds of their own\n"                  \
@@ -31,7 +33,9 @@ enum cell_option {
     QUOTA = 1 << 6,
     FIFO = 1 << 7,
     CANCELLED = 1 << 8,
-    FORKED = 1 << 9
+    FORKED = 1 << 9,
+    COUPLED = 1 << 10,
+    HOGS = 1 << 11
 };
 
 struct span {

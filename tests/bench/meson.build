@@ -69,6 +69,10 @@ foreach label, targets : bench_locks
   bench_needs += built
   definitions += '"@0@=@1@"'.format(label, built.length() > 0 ? built[0].full_path() : '')
 endforeach
+# run.sh builds the first release there.
+foreach label, file : {'release': 'libspinpark.so', 'release-preload': 'libspinpark-preload.so'}
+  definitions += '"@0@=@1@"'.format(label, meson.project_build_root() / 'release/lib' / file)
+endforeach
 configure_file(output: 'bench_paths.h', configuration: {
   'BUILT_LIBRARIES': ', '.join(definitions),
   'ROUND_PROGRAM': '"@0@"'.format(bench_round.full_path()),

@@ -45,6 +45,7 @@ describe_machine() {
 "$root/tools/bootstrap.sh" build bench
 [ -f "$build/build.ninja" ] || meson setup "$build" "$root"
 ninja -C "$build" bench
+"$root/tests/build-release.sh" "$build/release" || true # without it, the benchmark says so
 [ -n "${BENCH_CGROUP-}" ] || make_control_group
 
 # A pipeline would hide the benchmark's exit status.

@@ -25,4 +25,4 @@ lock_call direct(void (absl::Mutex::*member)()) noexcept
 
 } // namespace
 
-const struct peer peer = {init, direct(&absl::Mutex::Lock), direct(&absl::Mutex::Unlock)};
+const struct peer peer = {init, direct(&absl::Mutex::Lock), direct(&absl::Mutex::Unlock), false};

@@ -13,4 +13,4 @@ static void do_nothing(void *lock)
     (void)lock;
 }
 
-const struct peer peer = {init, do_nothing, do_nothing};
+const struct peer peer = {init, do_nothing, do_nothing, false};

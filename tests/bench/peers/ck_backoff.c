@@ -10,4 +10,4 @@ static bool init(void *lock, bool between_processes)
     return true;
 }
 
-const struct peer peer = {init, DIRECT(ck_spinlock_fas_lock_eb), DIRECT(ck_spinlock_fas_unlock)};
+const struct peer peer = {init, DIRECT(ck_spinlock_fas_lock_eb), DIRECT(ck_spinlock_fas_unlock), false};

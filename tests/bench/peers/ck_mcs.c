@@ -22,4 +22,4 @@ static void release(void *lock)
     ck_spinlock_mcs_unlock(lock, &node);
 }
 
-const struct peer peer = {init, acquire, release};
+const struct peer peer = {init, acquire, release, true};

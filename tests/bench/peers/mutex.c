@@ -15,4 +15,4 @@ static bool init(void *lock, bool between_processes)
     return pthread_mutex_init(lock, &attributes) == 0;
 }
 
-const struct peer peer = {init, DIRECT(pthread_mutex_lock), DIRECT(pthread_mutex_unlock)};
+const struct peer peer = {init, DIRECT(pthread_mutex_lock), DIRECT(pthread_mutex_unlock), false};

@@ -8,4 +8,4 @@ static bool init(void *lock, bool between_processes)
     return !between_processes;
 }
 
-const struct peer peer = {init, DIRECT(nsync_mu_lock), DIRECT(nsync_mu_unlock)};
+const struct peer peer = {init, DIRECT(nsync_mu_lock), DIRECT(nsync_mu_unlock), false};

@@ -16,6 +16,7 @@ struct peer {
     bool (*init)(void *lock, bool between_processes);
     lock_call lock;
     lock_call unlock;
+    bool holds_one_at_a_time;
 };
 
 #ifdef __cplusplus

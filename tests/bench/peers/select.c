@@ -73,4 +73,4 @@ static void release(void *lock)
     __atomic_clear((char *)lock, __ATOMIC_RELEASE);
 }
 
-const struct peer peer = {init, acquire, release};
+const struct peer peer = {init, acquire, release, false};

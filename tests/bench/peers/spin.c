@@ -8,4 +8,4 @@ static bool init(void *lock, bool between_processes)
                                                      : PTHREAD_PROCESS_PRIVATE) == 0;
 }
 
-const struct peer peer = {init, DIRECT(pthread_spin_lock), DIRECT(pthread_spin_unlock)};
+const struct peer peer = {init, DIRECT(pthread_spin_lock), DIRECT(pthread_spin_unlock), false};

@@ -25,4 +25,4 @@ void release(void *lock)
 
 } // namespace
 
-const struct peer peer = {init, acquire, release};
+const struct peer peer = {init, acquire, release, false};

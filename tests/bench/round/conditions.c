@@ -1,4 +1,4 @@
-/* Where and after what a round runs: CPUs, quota, priority, and waiters that vanished. */
+/* Where and after what a round runs: CPUs, quota, priority, hogs, and waiters that vanished. */
 #include "round.h"
 
 #include <sched.h>
@@ -89,6 +89,29 @@ void confine_after_loading(const struct cell *cell)
 {
     if (cell->options & ONE_CPU_LATE)
         keep_one_cpu();
+}
+
+static pid_t hogs[CPU_SETSIZE];
+
+void start_hogs(void)
+{
+    for (int i = 0; i < CPU_COUNT(&allowed); i++) {
+        hogs[i] = fork();
+        if (hogs[i] < 0)
+            err(EXIT_FAILURE, "cannot start a hog");
+        if (hogs[i] == 0) {
+            die_with_parent();
+            pin_worker((unsigned)i);
+            work(0, UINT64_MAX);
+            _exit(EXIT_SUCCESS);
+        }
+    }
+}
+
+void end_hogs(void)
+{
+    for (size_t i = 0; i < COUNT(hogs) && hogs[i]; i++)
+        kill(hogs[i], SIGKILL);
 }
 
 static void *wait_in_vain(void *argument)

@@ -39,5 +39,5 @@ struct peer load_lock(const char *path)
     library_init = (int (*)(void *, unsigned))(void (*)(void))find(
         library, preload ? "pthread_spin_init" : "spinpark_init");
     return (struct peer){init, find(library, preload ? "pthread_spin_lock" : "spinpark_lock"),
-                         find(library, preload ? "pthread_spin_unlock" : "spinpark_unlock")};
+                         find(library, preload ? "pthread_spin_unlock" : "spinpark_unlock"), false};
 }

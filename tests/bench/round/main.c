@@ -187,6 +187,8 @@ int main(int argc, char **argv)
     mallopt(M_TOP_PAD, 0); /* or the heap's first, generous growth would count as the library's */
     double metrics[METRICS] = {[MEMORY] = -writable_kib()};
     round->peer = load_lock(argv[1]);
+    if (cell.options & COUPLED && round->peer.holds_one_at_a_time)
+        skip("cannot hold two locks");
     for (unsigned i = 0; i < cell.locks; i++)
         if (!round->peer.init(round->slots[i].lock, cell.processes))
             skip("does not work between processes");
@@ -198,7 +200,10 @@ int main(int argc, char **argv)
     if (cell.options & (CANCELLED | FORKED))
         lose_waiters(round);
     start_workers(round);
+    if (cell.options & HOGS)
+        start_hogs();
     measure(round, milliseconds * MILLISECOND, metrics);
+    end_hogs();
     check_count(round);
     end_processes(round);
 

@@ -59,6 +59,8 @@ void start_workers(struct round *round);
 /* conditions.c: the circumstances that a cell's options ask for. */
 void confine_before_loading(const struct cell *cell);
 void confine_after_loading(const struct cell *cell);
+void start_hogs(void);
+void end_hogs(void);
 void lose_waiters(struct round *round);
 void pin_worker(unsigned index);
 void unpin_worker(void);

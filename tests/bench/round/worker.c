@@ -83,6 +83,28 @@ static inline __attribute__((always_inline)) void run_phase(struct worker *self,
     }
 }
 
+/* Nobody can overtake, so one worker that is held up holds up all those behind it. */
+static void walk_hand_over_hand(struct worker *self)
+{
+    const struct round *round = self->round;
+    const struct task hold = task_for(round, round->cell.phase[0].hold);
+    const struct task think = task_for(round, round->cell.phase[0].think);
+    struct slot *const last = &round->slots[round->cell.locks - 1];
+
+    for (uint64_t thought = self->index; round->stage != OVER; thought = perform(think, thought)) {
+        round->peer.lock(round->slots->lock);
+        for (struct slot *slot = round->slots; slot <= last; slot++) {
+            const uint64_t count = slot->count[0] + 1;
+            slot->payload = perform(hold, slot->payload);
+            slot->count[0] = count;
+            self->operations++;
+            if (slot < last)
+                round->peer.lock(slot[1].lock);
+            round->peer.unlock(slot->lock);
+        }
+    }
+}
+
 static void *run_worker(void *argument)
 {
     struct worker *self = argument;
@@ -97,7 +119,9 @@ static void *run_worker(void *argument)
         unpin_worker();
 
     while (round->stage != OVER) {
-        if (round->timed)
+        if (round->cell.options & COUPLED)
+            walk_hand_over_hand(self);
+        else if (round->timed)
             run_phase(self, true);
         else
             run_phase(self, false);
