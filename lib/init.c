@@ -66,11 +66,13 @@ static void log_counters(void)
 {
     spinpark_stats_t stats;
     (void)spinpark_stats(&stats, sizeof stats);
-    spk_log("counters pid=%d contended=%llu spin_wins=%llu parks=%llu wakes=%llu rescues=%llu "
-            "timeouts=%llu",
-            (int)getpid(), (unsigned long long)stats.contended, (unsigned long long)stats.spin_wins,
-            (unsigned long long)stats.parks, (unsigned long long)stats.wakes,
-            (unsigned long long)stats.rescues, (unsigned long long)stats.timeouts);
+    spk_log_to(spk_stderr_for(SETTING_VERBOSE),
+               "counters pid=%d contended=%llu spin_wins=%llu parks=%llu wakes=%llu rescues=%llu "
+               "timeouts=%llu",
+               (int)getpid(), (unsigned long long)stats.contended,
+               (unsigned long long)stats.spin_wins, (unsigned long long)stats.parks,
+               (unsigned long long)stats.wakes, (unsigned long long)stats.rescues,
+               (unsigned long long)stats.timeouts);
 }
 
 static void apply(enum setting_id id)
@@ -103,6 +105,7 @@ static void after_fork(void)
     spk_counters_after_fork();
     spk_stuck_after_fork();
     spk_settings_after_fork();
+    spk_stderr_after_fork();
     errno = saved_errno;
 }
 
@@ -116,6 +119,9 @@ void spk_start(void)
     spk_detect_sanitizer();
     const bool settings_are_good = spk_settings_start(state == RUNNING, apply);
     (void)pthread_atfork(NULL, NULL, after_fork);
+    if (setting(SETTING_STUCK_AFTER) != NEVER ||
+        (state == RUNNING && (setting(SETTING_VERBOSE) || setting(SETTING_REPORT))))
+        spk_keep_stderr();
 
     if (state == RUNNING) {
         if (!settings_are_good && setting(SETTING_STRICT)) {

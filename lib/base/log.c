@@ -18,17 +18,17 @@ static void disarm(char *line)
     }
 }
 
-/* Returns 0 or an error number. */
-static int write_all(const char *bytes, size_t length)
+/* Returns 0 or an error number. A line that was begun and then found no room counts as written. */
+static int write_all(log_writer *writer, int fd, const char *bytes, size_t length)
 {
-    while (length > 0) {
-        const ssize_t written = write(STDERR_FILENO, bytes, length);
-        if (written > 0) {
-            bytes += written;
-            length -= (size_t)written;
-        } else if (written == 0 || errno != EINTR) {
-            return written == 0 ? EIO : errno;
-        }
+    for (size_t done = 0; done < length;) {
+        const ssize_t written = writer(fd, bytes + done, length - done);
+        if (written > 0)
+            done += (size_t)written;
+        else if (written == 0)
+            return EIO;
+        else if (errno != EINTR)
+            return errno == EAGAIN && done > 0 ? 0 : errno;
     }
     return 0;
 }
@@ -47,38 +47,40 @@ static void withdraw(int signal_number, const sigset_t *pending_before)
         continue;
 }
 
-static void write_without_signals(const char *bytes, size_t length)
+static int write_without_signals(log_writer *writer, int fd, const char *bytes, size_t length)
 {
-    sigset_t fatal;
+    sigset_t raised_by_writes;
     sigset_t mask;
     sigset_t pending;
 
-    (void)sigemptyset(&fatal);
-    (void)sigaddset(&fatal, SIGPIPE);
-    (void)sigaddset(&fatal, SIGXFSZ);
+    (void)sigemptyset(&raised_by_writes);
+    (void)sigaddset(&raised_by_writes, SIGPIPE);
+    (void)sigaddset(&raised_by_writes, SIGXFSZ);
+    (void)sigaddset(&raised_by_writes, SIGTTOU); /* not raised at all while it is blocked */
     (void)sigemptyset(&pending);
-    const int masked = pthread_sigmask(SIG_BLOCK, &fatal, &mask) == 0;
+    const int masked = pthread_sigmask(SIG_BLOCK, &raised_by_writes, &mask) == 0;
     (void)sigpending(&pending);
 
-    const int error = write_all(bytes, length);
+    const int error = write_all(writer, fd, bytes, length);
     if (error == EPIPE || error == EFBIG)
         withdraw(error == EPIPE ? SIGPIPE : SIGXFSZ, &pending);
     if (masked)
         (void)pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return error;
 }
 
-void spk_log(const char *format, ...)
+PRINTF_LIKE(3, 0)
+static bool log_line(log_writer *writer, int fd, const char *format, va_list arguments)
 {
     const int saved_errno = errno;
     char line[LONGEST_LINE];
     struct text text = spk_text_in(line, sizeof line);
-    va_list arguments;
     int cancel_state;
 
+    if (fd < 0)
+        return true;
     spk_text_add(&text, "spinpark: ");
-    va_start(arguments, format);
     spk_text_add_list(&text, format, arguments);
-    va_end(arguments);
     if (text.length >= sizeof line) {
         text.length = sizeof line - sizeof "...";
         spk_text_add(&text, "...");
@@ -87,7 +89,33 @@ void spk_log(const char *format, ...)
     line[text.length] = '\n';
 
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
-    write_without_signals(line, text.length + 1);
+    const int error = write_without_signals(writer, fd, line, text.length + 1);
     (void)pthread_setcancelstate(cancel_state, &cancel_state);
     errno = saved_errno;
+    return error != EAGAIN;
+}
+
+void spk_log(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)log_line(write, STDERR_FILENO, format, arguments);
+    va_end(arguments);
+}
+
+void spk_log_to(int fd, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    (void)log_line(write, fd, format, arguments);
+    va_end(arguments);
+}
+
+bool spk_log_through(log_writer *writer, int fd, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    const bool had_room = log_line(writer, fd, format, arguments);
+    va_end(arguments);
+    return had_room;
 }

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "os/os.h"
+#include "settings/control.h"
 #include "settings/settings.h"
 #include "spinpark.h"
 #include "wait/slow_path.h"
@@ -191,7 +192,7 @@ static OUT_OF_LINE void log_stuck(const spinpark_stuck_t *stuck)
     spk_text_add_time(&text, stuck->waited - stuck->waited % MILLISECOND);
     spk_text_add(&text, " at ");
     add_call_site(&text, stuck->call_site);
-    spk_log("%s", line);
+    spk_log_to(spk_stderr_for(SETTING_STUCK_AFTER), "%s", line);
 }
 
 static void announce(const volatile void *lock, uint64_t waited, const void *call_site)

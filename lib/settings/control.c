@@ -1,17 +1,22 @@
 #include "control.h"
 
+#include "arch.h"
+#include "base/stderr.h"
 #include "choices.h"
 #include "environment.h"
 #include "spinpark.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <unistd.h>
 
 /* Held to choose or describe a setting. No lock path takes it. */
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 
 /* NULL until the library has started. */
 static apply_setting *apply;
+
+static volatile uint32_t is_set_by_call[SETTINGS];
 
 bool spk_settings_start(bool complain, apply_setting *on_change)
 {
@@ -44,6 +49,7 @@ int spk_settings_change(const char *name, const char *value, enum setting_id *ap
         return EINVAL;
 
     (void)pthread_mutex_lock(&mutex);
+    arch_store(&is_set_by_call[id], 1);
     spk_choose(id, &parsed);
     if (apply) {
         apply(id);
@@ -51,6 +57,11 @@ int spk_settings_change(const char *name, const char *value, enum setting_id *ap
     }
     (void)pthread_mutex_unlock(&mutex);
     return 0;
+}
+
+int spk_stderr_for(enum setting_id id)
+{
+    return arch_load(&is_set_by_call[id]) ? STDERR_FILENO : spk_original_stderr();
 }
 
 EXPORTED int spinpark_get(const char *name, char *value, size_t size)

@@ -15,4 +15,10 @@ int spk_settings_change(const char *name, const char *value, enum setting_id *ap
 
 void spk_settings_after_fork(void);
 
+/*
+ * Where to print what this setting asks for: the present stderr if the program set it, and the
+ * original one, or -1, if the environment did. Safe in the lock paths.
+ */
+int spk_stderr_for(enum setting_id id);
+
 #endif

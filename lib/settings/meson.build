@@ -4,6 +4,7 @@ settings_store_sources = files('settings.c')
 settings_parser_sources = files('../base/text.c', 'parse.c', 'schema.c')
 settings_sources = settings_store_sources + settings_parser_sources + files(
   '../base/log.c',
+  '../base/stderr.c',
   'choices.c',
   'control.c',
   'environment.c',
