@@ -5,9 +5,10 @@
 #include "diag/observer.h"
 #include "diag/owners.h"
 #include "diag/stuck.h"
+#include "diag/verbose.h"
 #include "os/os.h"
 #include "settings/control.h"
-#include "settings/schema.h"
+#include "settings/settings.h"
 #include "spinpark.h"
 #include "wait/slow_path.h"
 #include "wait/watch.h"
@@ -47,34 +48,6 @@ static bool is_interposed(void)
     return version_in_use() != version;
 }
 
-static void log_settings(void)
-{
-    char line[1024];
-    char value[LONGEST_PATH];
-    struct text text = spk_text_in(line, sizeof line);
-
-    for (int id = 0; id < SETTINGS; id++) {
-        (void)spinpark_get(spk_setting_rows[id].name, value, sizeof value);
-        spk_text_add(&text, " %s=%s", spk_setting_rows[id].name, *value ? value : "off");
-    }
-    spk_log("start pid=%d version=%s arch=%s backend=%s", (int)getpid(), version, ARCH_NAME,
-            spk_os_name());
-    spk_log("settings pid=%d%s", (int)getpid(), line);
-}
-
-static void log_counters(void)
-{
-    spinpark_stats_t stats;
-    (void)spinpark_stats(&stats, sizeof stats);
-    spk_log_to(spk_stderr_for(SETTING_VERBOSE),
-               "counters pid=%d contended=%llu spin_wins=%llu parks=%llu wakes=%llu rescues=%llu "
-               "timeouts=%llu",
-               (int)getpid(), (unsigned long long)stats.contended,
-               (unsigned long long)stats.spin_wins, (unsigned long long)stats.parks,
-               (unsigned long long)stats.wakes, (unsigned long long)stats.rescues,
-               (unsigned long long)stats.timeouts);
-}
-
 static void apply(enum setting_id id)
 {
     if (id == SETTING_MEMBARRIER)
@@ -104,6 +77,7 @@ static void after_fork(void)
     spk_watch_after_fork();
     spk_counters_after_fork();
     spk_stuck_after_fork();
+    spk_verbose_after_fork();
     spk_settings_after_fork();
     spk_stderr_after_fork();
     errno = saved_errno;
@@ -128,8 +102,7 @@ void spk_start(void)
             spk_log("ending the program, because SPINPARK_STRICT is on");
             _exit(EXIT_FAILURE);
         }
-        if (setting(SETTING_VERBOSE))
-            log_settings();
+        spk_verbose_at_start();
         spk_observer_start();
     }
     errno = saved_errno;
@@ -138,8 +111,8 @@ void spk_start(void)
 /* Takes nothing away from the locks, which other threads and later destructors may still use. */
 void spk_stop(void)
 {
-    if (state == RUNNING && setting(SETTING_VERBOSE))
-        log_counters();
+    if (state == RUNNING)
+        spk_verbose_at_exit();
     state = SILENT;
 }
 

@@ -35,7 +35,8 @@ api_link_args = link_args + (has_version_script ? [version_arg] : [])
 
 wait_sources = files('wait/backoff.c', 'wait/hints.c', 'wait/quantum.c', 'wait/slow_path.c',
   'wait/watch.c')
-diag_sources = files('diag/counters.c', 'diag/observer.c', 'diag/owners.c', 'diag/stuck.c')
+diag_sources = files('diag/counters.c', 'diag/observer.c', 'diag/owners.c', 'diag/site.c',
+  'diag/stuck.c', 'diag/verbose.c')
 # Everything but the back end.
 core_sources = files('init.c', 'native.c') + diag_sources + wait_sources + settings_sources
 

@@ -65,7 +65,11 @@ compile() {
 
 set -- "$root"/lib/*.c "$root"/lib/diag/*.c "$root"/lib/wait/*.c "$root"/lib/settings/*.c \
     "$root"/lib/base/*.c "$root/lib/os/$OS.c"
-[ $OS = futex ] || set -- "$@" "$root/lib/os/queue.c" "$root/lib/os/unix.c"
+if [ $OS = futex ]; then
+    set -- "$@" "$root"/lib/os/linux/*.c
+else
+    set -- "$@" "$root/lib/os/queue.c" "$root/lib/os/unix.c"
+fi
 objects=''
 for source; do
     compile -c "$source"

@@ -6,8 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Above the numbers that programs and shell scripts count on, and below any usual limit. */
-#define LOWEST_COPY 200
+/* Above the numbers that programs and shell scripts count on, and below the usual limit. */
+#define LOWEST_COPY 700
 
 static bool is_kept;
 static struct stat original;

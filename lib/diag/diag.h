@@ -8,10 +8,10 @@
 #include "stuck.h"
 #include "wait/slow_path.h"
 
-static inline void diag_acquired(const volatile void *lock)
+static inline void diag_acquired(const volatile void *lock, const void *call_site)
 {
     if (arch_load(&spk_slow_path) & SLOW_FOR_OWNERS)
-        spk_owner_acquired(lock);
+        spk_owner_acquired(lock, call_site);
 }
 
 static inline void diag_releasing(const volatile void *lock)
@@ -23,7 +23,7 @@ static inline void diag_releasing(const volatile void *lock)
 /* The lock at this address is being initialised or destroyed. */
 static inline void diag_forget(const volatile void *lock)
 {
-    spk_stuck_forget_holder(lock);
+    spk_owner_forget(lock);
     observer_lock_gone(lock);
 }
 

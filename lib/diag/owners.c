@@ -1,5 +1,6 @@
 #include "owners.h"
 
+#include "base/checkers.h"
 #include "stuck.h"
 #include "wait/slow_path.h"
 
@@ -21,23 +22,50 @@ static void (*sanitizer_acquire)(const volatile void *address);
 static void (*sanitizer_release)(const volatile void *address);
 #endif
 
-void spk_owner_acquired(const volatile void *lock)
+static bool is_checked(void)
 {
-    if (sanitizer_acquire)
-        sanitizer_acquire(lock);
+    return (arch_load(&spk_slow_path) & SLOW_SANITIZER) != 0;
+}
+
+/* A lock need not have been initialised by a call, so any use may be the first that is seen. */
+static void exempt_word(const volatile void *lock)
+{
+    (void)checkers_ignore(lock, sizeof(uint32_t));
+}
+
+void spk_owner_acquired(const volatile void *lock, const void *call_site)
+{
+    if (is_checked()) {
+        if (sanitizer_acquire)
+            sanitizer_acquire(lock);
+        exempt_word(lock);
+        checkers_acquire(lock);
+    }
     if (arch_load(&spk_slow_path) & SLOW_HOLDERS)
-        spk_stuck_note_holder(lock);
+        spk_stuck_note_holder(lock, call_site);
 }
 
 void spk_owner_releasing(const volatile void *lock)
 {
     if (arch_load(&spk_slow_path) & SLOW_HOLDERS)
         spk_stuck_forget_holder(lock);
-    if (sanitizer_release)
-        sanitizer_release(lock);
+    if (is_checked()) {
+        exempt_word(lock);
+        checkers_release(lock);
+        if (sanitizer_release)
+            sanitizer_release(lock);
+    }
+}
+
+void spk_owner_forget(const volatile void *lock)
+{
+    spk_stuck_forget_holder(lock);
+    if (is_checked())
+        checkers_forget(lock);
 }
 
 void spk_detect_sanitizer(void)
 {
-    spk_slow_path_set(SLOW_SANITIZER, sanitizer_acquire != NULL);
+    const bool has_checker = checkers_ignore(&spk_slow_path, sizeof spk_slow_path);
+    spk_slow_path_set(SLOW_SANITIZER, has_checker || sanitizer_acquire != NULL);
 }

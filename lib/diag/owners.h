@@ -1,12 +1,16 @@
-/* Tells each hand-over to those who track owners: ThreadSanitizer and the stuck-lock report. */
+/* Tells each hand-over to those who track owners: race checkers and the stuck-lock report. */
 #ifndef SPK_OWNERS_H
 #define SPK_OWNERS_H
 
 /* Called after taking the lock, and before releasing it. Both keep errno. */
-void spk_owner_acquired(const volatile void *lock);
+void spk_owner_acquired(const volatile void *lock, const void *call_site);
 void spk_owner_releasing(const volatile void *lock);
 
-/* Drops SLOW_SANITIZER if the program has none. Until then it is assumed. */
+/* The lock at this address is being initialised or destroyed. */
+void spk_owner_forget(const volatile void *lock);
+
+/* Drops SLOW_SANITIZER unless ThreadSanitizer, Helgrind or DRD is watching, as is assumed at first.
+ */
 void spk_detect_sanitizer(void);
 
 #endif

@@ -1,9 +1,11 @@
 #include "stuck.h"
 
+#include "base/checkers.h"
 #include "base/log.h"
 #include "os/os.h"
 #include "settings/control.h"
 #include "settings/settings.h"
+#include "site.h"
 #include "spinpark.h"
 #include "wait/slow_path.h"
 
@@ -11,13 +13,9 @@
 #include <pthread.h>
 #include <stdlib.h>
 
-#ifdef __GLIBC__
-#include <link.h>
-#endif
-
 #define SLOT_BITS         9
 #define SLOTS             (1 << SLOT_BITS)
-#define EPISODES_PER_SLOT 4
+#define EPISODES_PER_SLOT 3
 
 /* What is known of the locks with one hash. A cache line, so that unrelated locks share none. */
 static union slot {
@@ -25,12 +23,14 @@ static union slot {
         /* The first to be taken keeps the place. The others' holders stay unknown. */
         volatile uintptr_t held_lock;
         volatile uintptr_t holder;
-        volatile uintptr_t seal; /* the two above, XORed: it exposes a mix of two writers */
+        volatile uintptr_t taken_at;
+        volatile uintptr_t seal; /* the three above, XORed: it exposes a mix of two writers */
         volatile uintptr_t episodes[EPISODES_PER_SLOT]; /* locks that were announced */
         volatile uint32_t episode_ended;                /* when one last did, in milliseconds */
     } is;
     char line[64];
 } slots[SLOTS] LINE_ALIGNED;
+RACES_BY_DESIGN(slots);
 
 static volatile uintptr_t installed_handler;
 
@@ -76,7 +76,7 @@ static void end_episode(union slot *slot, uintptr_t lock)
 
 /* ---- Holders ---- */
 
-void spk_stuck_note_holder(const volatile void *lock)
+void spk_stuck_note_holder(const volatile void *lock, const void *call_site)
 {
     union slot *slot = slot_of(lock);
     const uintptr_t occupant = arch_load_wide(&slot->is.held_lock);
@@ -86,7 +86,8 @@ void spk_stuck_note_holder(const volatile void *lock)
         const int saved_errno = errno;
         const uintptr_t thread = (uintptr_t)spk_os_thread_id();
         arch_store_wide(&slot->is.holder, thread);
-        arch_store_wide(&slot->is.seal, thread ^ (uintptr_t)lock);
+        arch_store_wide(&slot->is.taken_at, (uintptr_t)call_site);
+        arch_store_wide(&slot->is.seal, thread ^ (uintptr_t)call_site ^ (uintptr_t)lock);
         arch_store_wide(&slot->is.held_lock, (uintptr_t)lock);
         errno = saved_errno;
     }
@@ -103,13 +104,25 @@ void spk_stuck_forget_holder(const volatile void *lock)
         arch_store_wide(&slot->is.held_lock, 0);
 }
 
-static uint64_t holder_of(const volatile void *lock)
+/* Either part is 0 if it is not known. */
+struct holder {
+    uint64_t thread;
+    const void *call_site;
+};
+
+static struct holder holder_of(const volatile void *lock)
 {
     const union slot *slot = slot_of(lock);
     const uintptr_t thread = arch_load_wide(&slot->is.holder);
-    const bool known = arch_load_wide(&slot->is.held_lock) == (uintptr_t)lock &&
-                       arch_load_wide(&slot->is.seal) == (thread ^ (uintptr_t)lock);
-    return known ? thread : 0;
+    const uintptr_t call_site = arch_load_wide(&slot->is.taken_at);
+    struct holder holder = {0, NULL};
+
+    if (arch_load_wide(&slot->is.held_lock) == (uintptr_t)lock &&
+        arch_load_wide(&slot->is.seal) == (thread ^ call_site ^ (uintptr_t)lock)) {
+        holder.thread = thread;
+        holder.call_site = (const void *)call_site;
+    }
+    return holder;
 }
 
 /* Reading first leaves unused pages untouched. */
@@ -145,26 +158,6 @@ void spk_stuck_after_fork(void)
 
 /* ---- Announcing ---- */
 
-/* As module+offset for addr2line, where libc can tell without a lock. dladdr() takes one. */
-static void add_call_site(struct text *text, const void *return_address)
-{
-    if (!return_address) {
-        spk_text_add(text, "an unknown place");
-        return;
-    }
-    const uintptr_t call = (uintptr_t)return_address - 1;
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
-    struct dl_find_object found;
-    if (_dl_find_object((void *)call, &found) == 0 && found.dlfo_link_map) {
-        const struct link_map *module = found.dlfo_link_map;
-        spk_text_add(text, "%s+0x%llx", *module->l_name ? module->l_name : program_invocation_name,
-                     (unsigned long long)(call - module->l_addr));
-        return;
-    }
-#endif
-    spk_text_add(text, "%p", (void *)call);
-}
-
 static void add_diagnosis(struct text *text, const spinpark_stuck_t *stuck)
 {
     const unsigned long long holder = stuck->holder;
@@ -181,28 +174,35 @@ static void add_diagnosis(struct text *text, const spinpark_stuck_t *stuck)
                      holder);
 }
 
-static OUT_OF_LINE void log_stuck(const spinpark_stuck_t *stuck)
+/* Returns false if stderr had no room. A waiter never waits for it: it has a lock to wait for. */
+static OUT_OF_LINE bool log_stuck(const spinpark_stuck_t *stuck, const void *taken_at)
 {
-    char line[640]; /* small, as this may be a signal's stack; the path comes last */
+    char line[1000]; /* no more than a message holds, as this may be a signal's stack */
     struct text text = spk_text_in(line, sizeof line);
 
     spk_text_add(&text, "lock %p is stuck: ", (void *)(uintptr_t)stuck->lock);
     add_diagnosis(&text, stuck);
+    if (taken_at) {
+        spk_text_add(&text, "; the lock was taken at ");
+        spk_add_call_site(&text, taken_at);
+    }
     spk_text_add(&text, "; thread %llu has waited ", (unsigned long long)stuck->waiter);
     spk_text_add_time(&text, stuck->waited - stuck->waited % MILLISECOND);
     spk_text_add(&text, " at ");
-    add_call_site(&text, stuck->call_site);
-    spk_log_to(spk_stderr_for(SETTING_STUCK_AFTER), "%s", line);
+    spk_add_call_site(&text, stuck->call_site);
+    return spk_log_through(spk_os_write_at_once, spk_stderr_for(SETTING_STUCK_AFTER), "%s", line);
 }
 
-static void announce(const volatile void *lock, uint64_t waited, const void *call_site)
+/* Returns false if it is still to be done. */
+static bool announce(const volatile void *lock, uint64_t waited, const void *call_site)
 {
+    const struct holder holder = holder_of(lock);
     spinpark_stuck_t stuck = {.size = sizeof stuck,
                               .lock = lock,
                               .call_site = call_site,
                               .waited = waited,
                               .waiter = spk_os_thread_id(),
-                              .holder = holder_of(lock),
+                              .holder = holder.thread,
                               .holder_state = SPINPARK_HOLDER_UNKNOWN};
     const uintptr_t handler = arch_load_wide(&installed_handler);
     int cancel_state;
@@ -218,10 +218,10 @@ static void announce(const volatile void *lock, uint64_t waited, const void *cal
     }
 
     const bool aborts = setting(SETTING_STUCK_ACTION) == STUCK_ABORT;
-    if (!handler || aborts)
-        log_stuck(&stuck);
+    const bool announced = (handler && !aborts) || log_stuck(&stuck, holder.call_site);
     if (aborts)
         abort();
+    return announced;
 }
 
 uint64_t spk_stuck_check(const volatile void *lock, uint64_t waited, const void *call_site)
@@ -237,9 +237,7 @@ uint64_t spk_stuck_check(const volatile void *lock, uint64_t waited, const void 
 
     if (begin_episode(slot, (uintptr_t)lock)) {
         arch_fence(); /* pairs with the fence in end_episode() */
-        if (arch_load(&slot->is.episode_ended) == ended)
-            announce(lock, waited, call_site);
-        else
+        if (arch_load(&slot->is.episode_ended) != ended || !announce(lock, waited, call_site))
             end_episode(slot, (uintptr_t)lock);
     }
     return time_after(spk_os_now(), patience);

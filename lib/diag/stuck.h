@@ -7,12 +7,13 @@
 
 /*
  * For a waiter that has waited for STUCK_AFTER and sees the lock held. Announces that once per
- * episode, which lasts until the lock changes hands. Returns when to call again.
+ * episode, which lasts until the lock changes hands. Never waits for stderr. Returns when to call
+ * again.
  */
 uint64_t spk_stuck_check(const volatile void *lock, uint64_t waited, const void *call_site);
 
 /* The calling thread now holds the lock; and whoever held it no longer does. errno is kept. */
-void spk_stuck_note_holder(const volatile void *lock);
+void spk_stuck_note_holder(const volatile void *lock, const void *call_site);
 void spk_stuck_forget_holder(const volatile void *lock);
 
 /* Has the lock paths make those two calls, or no longer. One caller at a time. */

@@ -1,12 +1,15 @@
 /*
  * What a system supplies: one way to wait, and a few facts. The build links one back end.
- * Any function here may change errno, and none may be a cancellation point.
+ * Any function here may change errno, and none that a lock call needs is a cancellation point.
  */
 #ifndef SPK_OS_H
 #define SPK_OS_H
 
+#include "base/text.h"
+
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 /* Where the waiters for one lock sleep. */
 struct os_queue {
@@ -41,7 +44,10 @@ void spk_os_wake(struct os_queue queue, bool front_first);
 /* Sleeps for about this long. A signal may cut it short. */
 void spk_os_sleep(uint64_t nanoseconds);
 
-/* Monotonic nanoseconds, the same in every process. */
+/*
+ * Monotonic nanoseconds. Processes in different time namespaces read different times, so a time in
+ * shared memory can only be a hint.
+ */
 uint64_t spk_os_now(void);
 
 /*
@@ -51,7 +57,7 @@ uint64_t spk_os_now(void);
 bool spk_os_prepare_fence(void);
 bool spk_os_fence_all_threads(void);
 
-/* The CPUs that are online: at least 1. */
+/* The CPUs that the caller may run on now, or where that is not known those online: at least 1. */
 unsigned spk_os_cpus(void);
 
 /* The calling thread as the system's tools name it, or 0 if that is not cheap to learn. */
@@ -62,6 +68,15 @@ bool spk_os_thread_may_live(uint64_t thread_id);
 
 /* Whether the program runs with more privilege than whoever set its environment. */
 bool spk_os_is_set_id(void);
+
+/* write(2), but it fails with EAGAIN rather than wait for a reader. Cancellation must be off. */
+ssize_t spk_os_write_at_once(int fd, const void *bytes, size_t length);
+
+/* Adds the path of the file that is mapped at this address. Returns false if that is not known. */
+bool spk_os_add_mapped_file(struct text *text, uintptr_t address);
+
+/* Whether the parent process is known to have begun with this "NAME=value" in its environment. */
+bool spk_os_parent_started_with(const char *variable);
 
 /* Drops what a forked child inherited from threads that it does not have. */
 void spk_os_after_fork(void);

@@ -1,6 +1,7 @@
 #include "control.h"
 
 #include "arch.h"
+#include "base/checkers.h"
 #include "base/stderr.h"
 #include "choices.h"
 #include "environment.h"
@@ -17,6 +18,7 @@ static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static apply_setting *apply;
 
 static volatile uint32_t is_set_by_call[SETTINGS];
+RACES_BY_DESIGN(is_set_by_call);
 
 bool spk_settings_start(bool complain, apply_setting *on_change)
 {

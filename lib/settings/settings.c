@@ -1,7 +1,9 @@
 #include "settings.h"
 
+#include "base/checkers.h"
 #define INITIAL_CELL(name, initial, accepts, meaning) (uint32_t)(initial),
 volatile uint32_t spk_settings[SETTINGS] LINE_ALIGNED = {SETTINGS_TABLE(INITIAL_CELL)};
+RACES_BY_DESIGN(spk_settings);
 
 /*
  * Each long value has a version, which its cell carries, and takes the copy that the previous one
@@ -13,6 +15,7 @@ static struct long_value {
         volatile uint32_t high, low;
     } copies[2];
 } long_values[SETTINGS];
+RACES_BY_DESIGN(long_values);
 
 uint64_t spk_setting_load_long(enum setting_id id)
 {

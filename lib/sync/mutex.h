@@ -411,7 +411,7 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
 
     spk_count(!acquired ? COUNT_TIMEOUTS : self.parks ? COUNT_PARKED_WINS : COUNT_SPIN_WINS);
     if (acquired) {
-        diag_acquired(word);
+        diag_acquired(word, call_site);
         turn_note_wait(self.hints, self.now - self.started, self.now);
     }
     observer_wait_ends(&observation, acquired, self.now - self.started, self.parks, self.budget);
@@ -450,23 +450,23 @@ static ALWAYS_INLINE bool acquiring_needs_care(void)
     return (arch_load(&spk_slow_path) & (uint32_t)SLOW_ON_ACQUIRE) != 0;
 }
 
-static OUT_OF_LINE bool take_with_care(word_t *word)
+static OUT_OF_LINE bool take_with_care(word_t *word, const void *call_site)
 {
     const struct word_snapshot seen = word_read(word);
     if (seen.state || !word_take(word, seen, 0)) /* 1 */
         return false;
-    diag_acquired(word);
+    diag_acquired(word, call_site);
     return true;
 }
 
 static OUT_OF_LINE int acquire_with_care(word_t *word, uint64_t deadline, const void *call_site)
 {
-    return take_with_care(word) ? 0 : lock_contended(word, deadline, call_site);
+    return take_with_care(word, call_site) ? 0 : lock_contended(word, deadline, call_site);
 }
 
 static OUT_OF_LINE int acquire_within_slowly(word_t *word, uint64_t time, const void *call_site)
 {
-    if (acquiring_needs_care() && take_with_care(word))
+    if (acquiring_needs_care() && take_with_care(word, call_site))
         return 0;
     return lock_contended(word, time_after(spk_os_now(), time), call_site);
 }
@@ -497,7 +497,7 @@ static ALWAYS_INLINE int lock_try(word_t *word)
         if (seen.state & WORD_HELD)
             return EBUSY;
         if (word_take(word, seen, marks_for_taking(seen))) { /* 1 */
-            diag_acquired(word);
+            diag_acquired(word, CALL_SITE());
             return 0;
         }
     }

@@ -1,6 +1,7 @@
 #include "backoff.h"
 
 #include "base/bits.h"
+#include "base/checkers.h"
 #include "base/shard.h"
 #include "budget.h"
 #include "release_flags.h"
@@ -29,6 +30,7 @@ static struct tally {
     volatile uint32_t window_time[TRIAL_WINDOWS];
     char padding[SHARD_BYTES - sizeof(uintptr_t) - 6 * sizeof(uint32_t)];
 } tallies[SHARDS] LINE_ALIGNED;
+RACES_BY_DESIGN(tallies);
 
 static uint32_t window_at(uint32_t time)
 {

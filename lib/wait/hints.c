@@ -2,6 +2,7 @@
 
 #include "arch.h"
 #include "base/arithmetic.h"
+#include "base/checkers.h"
 #include "base/compiler.h"
 
 /* Several ways, so that a hopeless lock and a good one with the same hash each keep an entry. */
@@ -12,6 +13,7 @@ static union line {
     struct hints hints;
     char padding[64];
 } table[1 << SET_BITS][WAYS] LINE_ALIGNED;
+RACES_BY_DESIGN(table);
 
 static struct hints *find(const volatile void *lock)
 {

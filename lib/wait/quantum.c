@@ -1,5 +1,6 @@
 #include "quantum.h"
 
+#include "base/checkers.h"
 #include "base/shard.h"
 #include "budget.h"
 
@@ -19,6 +20,7 @@ static union {
     } turn;
     char padding[SHARD_BYTES];
 } turns[SHARDS] LINE_ALIGNED;
+RACES_BY_DESIGN(turns);
 
 bool spk_turn_has_run_out(uint64_t now)
 {

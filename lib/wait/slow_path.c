@@ -1,11 +1,13 @@
 #include "slow_path.h"
 
 #include "base/bits.h"
+#include "base/checkers.h"
 #include "release_flags.h"
 
 volatile uint32_t spk_slow_path LINE_ALIGNED = SLOW_ATOMIC_RELEASE | SLOW_SANITIZER;
 
 volatile uint32_t spk_detours[DETOUR_CELLS] LINE_ALIGNED;
+RACES_BY_DESIGN(spk_detours);
 
 static bool release_is_carefree(void)
 {

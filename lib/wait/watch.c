@@ -1,6 +1,7 @@
 #include "watch.h"
 
 #include "base/bits.h"
+#include "base/checkers.h"
 #include "os/os.h"
 #include "settings/settings.h"
 #include "slow_path.h"
@@ -11,6 +12,7 @@
 
 /* The locks whose holders are to remove the watches counted in each detour cell. */
 static volatile uintptr_t watched_locks[DETOUR_CELLS][WATCH_PLACES];
+RACES_BY_DESIGN(watched_locks);
 
 static volatile uint32_t plain_release_was_allowed;
 

@@ -72,10 +72,6 @@ programs = {
   'native_malloc': [own_malloc_habits, [spinpark_dep], false],
   'host': [plugin_habits, [], false],
 }
-# Where time_t has two sizes, so has the function that it replaces.
-if cc.sizeof('long') == 8
-  programs += {'native_clock': [files('stopped_clock.c'), [spinpark_dep], false]}
-endif
 if has_preload
   programs += {
     'preloaded': [habits + libc_habits + plugin_habits, [preloaded_dep], true],

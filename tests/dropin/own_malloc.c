@@ -77,9 +77,9 @@ TEST(malloc_may_wait_on_a_lock_even_one_reported_stuck)
     pthread_t threads[4];
 
     CHECK_EQUAL(setenv("SPINPARK_VERBOSE", "on", 1), 0);
-    CHECK_EQUAL(setenv("SPINPARK_STUCK_AFTER", "2ms", 1), 0);
     if (!is_restarted())
         restart(__func__);
+    set("SPINPARK_STUCK_AFTER", "2ms");
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         threads[i] = start_thread(allocate_many, NULL);
 

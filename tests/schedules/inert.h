@@ -28,12 +28,12 @@ extern int polls_patiently, steps_aside;
 #define turn_note_wait           INERT
 #define spk_stuck_check(...)     (INERT(__VA_ARGS__), NEVER)
 
-#define observer_wait_begins    INERT
-#define observer_wait_ends      INERT
-#define observer_lock_gone      INERT
-#define spk_owner_acquired      INERT
-#define spk_owner_releasing     INERT
-#define spk_pace_count_turn     INERT
-#define spk_stuck_forget_holder INERT
+#define observer_wait_begins INERT
+#define observer_wait_ends   INERT
+#define observer_lock_gone   INERT
+#define spk_owner_acquired   INERT
+#define spk_owner_releasing  INERT
+#define spk_pace_count_turn  INERT
+#define spk_owner_forget     INERT
 
 #endif

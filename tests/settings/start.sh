@@ -20,8 +20,8 @@ verbose_prints_settings_and_counters() {
     counters='contended=0 spin_wins=0 parks=[0-9]+ wakes=[0-9]+ rescues=0'
     said "^spinpark: counters pid=[0-9]+ $counters timeouts=1\$"
 
-    expect 0 4 env SPINPARK_VERBOSE=1 "$probe" fork
-    said 'parks=0 .* timeouts=0$'
+    # The child starts from no counts, and so has nothing to say.
+    expect 0 3 env SPINPARK_VERBOSE=1 "$probe" fork
 }
 
 a_static_link_starts_before_the_programs_constructors() {

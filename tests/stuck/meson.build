@@ -23,7 +23,9 @@ test('every_case_under_the_preload',
 )
 test('the_call_site_suits_addr2line', find_program('site.sh'),
   args: [
-    executable('relock', 'relock.c', dependencies: support_dep, override_options: 'debug=true'),
+    executable('relock', 'relock.c', dependencies: support_dep,
+      override_options: ['debug=true', 'optimization=0'],
+    ),
     preload_lib,
     files('relock.c'),
   ],

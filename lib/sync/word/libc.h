@@ -18,6 +18,7 @@
 typedef volatile uint32_t word_t;
 
 #include "base/bits.h"
+#include "base/checkers.h"
 #include "wait/release_flags.h"
 #include "wait/slow_path.h"
 #include "word.h"
@@ -28,6 +29,7 @@ typedef volatile uint32_t word_t;
 /* The lock that is being kept, by hash. A stale entry costs one waiter a nap and, until then, takes
  * every lock off the fast path (care.h). */
 static volatile uintptr_t libc_kept[DETOUR_CELLS];
+RACES_BY_DESIGN(libc_kept);
 
 static inline bool libc_is_kept(const word_t *word)
 {
