@@ -12,6 +12,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#ifdef __linux__
+#include <sys/prctl.h>
+#endif
+
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* For flags that pass between threads. */
@@ -63,10 +67,17 @@ static inline pid_t fork_checked(void)
     return child;
 }
 
+/* The child is killed when the calling thread ends, so a test that fails leaves none behind. */
 static inline pid_t start_process(void *(*run)(void *), void *argument)
 {
+    const pid_t parent = getpid();
     const pid_t child = fork_checked();
+
     if (child == 0) {
+#ifdef __linux__
+        (void)prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
+#endif
+        CHECK_EQUAL(getppid(), parent);
         run(argument);
         _Exit(0);
     }
@@ -100,8 +111,11 @@ static inline void kill_process(pid_t child)
 static inline void stop_process(pid_t child)
 {
     int status = 0;
+    /* It may not yet have asked to die with us. Stopped in a group of its own, it is hung up on. */
+    CHECK_EQUAL(setpgid(child, child), 0);
     CHECK_EQUAL(kill(child, SIGSTOP), 0);
     CHECK_EQUAL(waitpid(child, &status, WUNTRACED), child);
+    CHECK(WIFSTOPPED(status));
 }
 
 #ifdef __linux__
