@@ -1,6 +1,6 @@
 # A directory may use what an earlier one defines.
 directories = [
-  'lock', 'policy', 'settings', 'dropin', 'soak', 'stuck', 'report', 'command',
+  'lock', 'policy', 'settings', 'dropin', 'hosts', 'soak', 'stuck', 'report', 'command',
   'seams', 'schedules', 'model', 'ports', 'cxx', 'install', 'bench',
 ]
 

@@ -44,7 +44,7 @@ install_missing() {
         say "this is not Debian or Ubuntu; please install your system's equivalents of:$missing"
         return
     fi
-    set -- env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=300
+    set -- env DEBIAN_FRONTEND=noninteractive
     if [ "$(id -u)" != 0 ]; then
         if ! has sudo || ! { sudo -n true 2>/dev/null || sudo -v; }; then
             say "cannot install without root or sudo; have root run: apt-get install$missing"
@@ -53,6 +53,10 @@ install_missing() {
         set -- sudo "$@"
     fi
     say "installing$missing"
+    for package in $missing; do
+        case $package in *:*) "$@" dpkg --add-architecture "${package#*:}" ;; esac
+    done
+    set -- "$@" apt-get -qq -o DPkg::Lock::Timeout=300
     "$@" update >&2 || say "apt-get update failed; trying the package lists as they are"
     # One name that this release lacks would make apt-get refuse them all.
     available=''
