@@ -5,7 +5,7 @@
  *   atomic         ldcw on a 16-byte-aligned word; with HP's compiler, through libatomic_ops
  *   first attempt  reads: ldcw takes the line for writing even when it fails
  *   relax          nothing: there is no pause instruction, and no SMT
- *   barriers       every PA-RISC CPU keeps accesses in order; sync as the fence all the same
+ *   barriers       the ordered store, stw,ma, to release; sync as the fence
  *   clock          the system's, which reads the interval timer, cr16
  */
 #ifndef SPK_ARCH_H
@@ -44,6 +44,12 @@ static inline uint32_t arch_load_and_clear_acquire(volatile uint32_t *cell)
     return old;
 }
 
+static inline void arch_store_release(volatile uint32_t *cell, uint32_t value)
+{
+    arch_compiler_barrier();
+    arch_store(cell, value); /* no PA-RISC CPU that was made reorders accesses */
+}
+
 #else
 
 static inline void arch_compiler_barrier(void)
@@ -63,13 +69,13 @@ static inline uint32_t arch_load_and_clear_acquire(volatile uint32_t *cell)
     return old;
 }
 
-#endif
-
+/* With no offset this is PA 2.0's ordered store, in a form that PA 1.1 also takes. */
 static inline void arch_store_release(volatile uint32_t *cell, uint32_t value)
 {
-    arch_compiler_barrier();
-    arch_store(cell, value);
+    __asm__ __volatile__("stw,ma %1,0(%0)" : : "r"(cell), "r"(value) : "memory");
 }
+
+#endif
 
 static inline void arch_relax(void)
 {

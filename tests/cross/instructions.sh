@@ -87,7 +87,7 @@ verdict has spinpark_unlock 'stlr '
 
 # ---- PowerPC ----
 
-# $1 matches the operands of a lwarx that acquires.
+# $1 matches the operands of a lwarx that acquires, and $usual the way back to the usual priority.
 check_ppc() {
     verdict has test_and_set_acquire "lwarx $1.* stwcx\..* lwsync"
     verdict has cas_acquire "lwarx $1.* stwcx\..* lwsync"
@@ -95,9 +95,11 @@ check_ppc() {
     verdict has exchange_release "lwsync.* lwarx $unhinted.* stwcx\."
     verdict has cas_release "lwsync.* lwarx $unhinted.* stwcx\."
     verdict has fence '(hw)?sync'
-    verdict has relax '(cctpl|(or|mr) r?1,r?1).* (cctpm|(or|mr) r?2,r?2)[,2]*;[^;]* blr'
+    verdict has relax "(cctpl|(or|mr) r?1,r?1).* $usual;[^;]* blr"
 }
 
+medium='(cctpm|(or|mr) r?2,r?2)[,2]*'
+usual="$medium; (or|mr) r6,r6"
 unhinted='r?[0-9]+,0,r?[0-9]+;' hinted='r?[0-9]+,0,r?[0-9]+,1;'
 for triplet in powerpc64-linux-gnu powerpc64le-linux-gnu; do
     operations ppc $triplet
@@ -113,6 +115,7 @@ check_ppc "$hinted"
 operations ppc powerpc-linux-gnu
 check_ppc "$unhinted"
 
+usual=$medium
 for subject in powerpc-ibm-aix powerpc64-ibm-aix; do
     compile ppc clang --target=$subject -ffreestanding -S tests/cross/operations.c \
         -o "$scratch/assembly"
@@ -162,6 +165,7 @@ compile hppa hppa-linux-gnu-gcc -DSPINPARK_NATIVE_WORD='"sync/word/ldcw.h"' -DSP
 disassemble hppa-linux-gnu
 verdict has spinpark_lock ldcw
 verdict has spk_os_wake ldcw
+verdict has spk_os_wake 'stw,(ma|o) '
 verdict lacks '[a-z_.0-9]+' "$kernel_cas"
 subject='the same search, in code that does use it'
 echo 'int f(int *p) { return __sync_fetch_and_add(p, 1); }' |
