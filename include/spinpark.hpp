@@ -6,6 +6,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <limits>
 
 namespace spinpark
 {
@@ -52,8 +53,7 @@ class SPINPARK_ANNOTATE(__capability__("mutex")) mutex
             SPINPARK_ANNOTATE(__no_thread_safety_analysis__)
     {
         for (std::uint64_t left = 0; spinpark_lock_for(&lock_, left) != 0;) {
-            left = whole_nanoseconds(wide_duration(deadline.time_since_epoch()) -
-                                     wide_duration(Clock::now().time_since_epoch()));
+            left = time_until(deadline);
             if (left == 0)
                 return false;
         }
@@ -73,13 +73,27 @@ class SPINPARK_ANNOTATE(__capability__("mutex")) mutex
     // Rounds up, and clamps to what the library takes.
     static std::uint64_t whole_nanoseconds(wide_duration time) noexcept
     {
-        const long double count = time.count();
+        // The conversion may have rounded down, as long double can be as narrow as double.
+        const long double count = time.count() * (1 + std::numeric_limits<long double>::epsilon());
         if (!(count > 0))
             return 0;
         if (count >= static_cast<long double>(UINT64_MAX))
             return UINT64_MAX;
         const auto whole = static_cast<std::uint64_t>(count);
         return static_cast<long double>(whole) < count ? whole + 1 : whole;
+    }
+
+    // 0 only once the deadline has come. A double cannot tell today's nanoseconds apart, so the
+    // last stretch is counted in the clock's own type, in which a distant time would overflow.
+    template <class Clock, class Duration>
+    static std::uint64_t time_until(const std::chrono::time_point<Clock, Duration> &deadline)
+    {
+        const auto now = Clock::now();
+        const wide_duration roughly =
+            wide_duration(deadline.time_since_epoch()) - wide_duration(now.time_since_epoch());
+        if (roughly > -std::chrono::seconds(1) && roughly < std::chrono::seconds(1))
+            return now < deadline ? whole_nanoseconds(deadline - now) : 0;
+        return whole_nanoseconds(roughly);
     }
 
     spinpark_t lock_ = SPINPARK_INIT;

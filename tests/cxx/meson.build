@@ -9,6 +9,17 @@ if add_languages('cpp', native: false, required: false)
       timeout: 60,
     )
   endforeach
+  # As on AIX and 32-bit Arm.
+  if meson.get_compiler('cpp').has_argument('-mlong-double-64')
+    test('mutex where long double is double',
+      executable('mutex-double', 'mutex.cpp',
+        cpp_args: '-mlong-double-64',
+        dependencies: [spinpark_dep, support_dep],
+      ),
+      suite: 'cxx',
+      timeout: 60,
+    )
+  endif
 endif
 
 test('thread-safety annotations', find_program('annotations.sh'), suite: 'cxx', timeout: 60)

@@ -128,10 +128,23 @@ struct slow_clock {
     }
 };
 
-template <class Clock> void gives_up_no_sooner_than_the_deadline()
+// Moves one nanosecond at each reading, at a time when a double counts in steps of 256.
+struct creeping_clock {
+    using duration = nanoseconds;
+    using time_point = std::chrono::time_point<creeping_clock>;
+
+    static time_point now()
+    {
+        static nanoseconds time(1800000000000000000);
+        return time_point(++time);
+    }
+};
+
+template <class Clock>
+void gives_up_no_sooner_than_the_deadline(nanoseconds wait = milliseconds(10))
 {
     const unique_lock held(first);
-    const auto deadline = Clock::now() + milliseconds(10);
+    const auto deadline = Clock::now() + wait;
     CHECK(!takes(deadline));
     CHECK(Clock::now() >= deadline);
 }
@@ -155,4 +168,5 @@ int main()
     gives_up_no_sooner_than_the_deadline<steady_clock>();
     gives_up_no_sooner_than_the_deadline<system_clock>();
     gives_up_no_sooner_than_the_deadline<slow_clock>();
+    gives_up_no_sooner_than_the_deadline<creeping_clock>(nanoseconds(100));
 }
