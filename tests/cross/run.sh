@@ -5,8 +5,9 @@
 # Each builds in build-cross/TARGET, and leaves its log beside that.
 set -eu
 
-TARGETS='hppa aarch64 ppc64 ppc64le ppc riscv64 s390x i386 i386-time64 musl generic read-first
-instructions cc cc-plain cc-hp-ia64 cc-hp-ia64-ilp32 cc-hp-hppa cc-xlc cc-xlc-32 cc-narrow-ao'
+TARGETS='hppa aarch64 ppc64 ppc64le ppc riscv64 s390x i386 i386-time64 musl musl-i386 generic
+read-first instructions cc cc-plain cc-hp-ia64 cc-hp-ia64-ilp32 cc-hp-hppa cc-xlc cc-xlc-32
+cc-narrow-ao cc-time64-only'
 
 cd "$(dirname "$0")/../.."
 root=$(pwd)
@@ -67,6 +68,7 @@ run_target() {
     i386-time64)
         with_preload --cross-file=tests/cross/i386.ini -Dc_args='-D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64'
         ;;
+    musl-i386) with_meson lock,hosts 'lock /|hosts /' "$cross" ;;
     generic) with_preload -Darch=generic ;;
     read-first) with_preload -Dread_first=true ;;
     instructions) tests/cross/instructions.sh ;;
@@ -95,6 +97,11 @@ run_target() {
         with_cc powerpc-linux-gnu-gcc '' aix -D__IBMC__ -I"$vendors"
         ;;
     cc-narrow-ao) with_cc i686-linux-gnu-gcc generic '' -static -include "$vendors/no_int_cas.h" ;;
+    cc-time64-only)
+        with_cc i686-linux-gnu-gcc '' '' -specs=/usr/lib/i386-linux-musl/musl-gcc.specs \
+            -include "$vendors/time64_only.h"
+        and_lock_suite
+        ;;
     *) with_preload "$cross" ;;
     esac
 }
