@@ -31,7 +31,8 @@ bool spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
 
 bool spk_post(uint64_t thread)
 {
-    return thread_post((tid_t)thread) == 0;
+    /* Another user's thread cannot be posted, but it is there, and will look at the word itself. */
+    return thread_post((tid_t)thread) == 0 || errno == EPERM;
 }
 
 uint64_t spk_os_now(void)

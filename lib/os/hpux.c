@@ -14,7 +14,12 @@
 /* The manual leaves ukid_t opaque, so its bytes travel in a name. Inverted: 0 may be a valid id. */
 typedef char ukid_t_must_fit_in_64_bits[sizeof(ukid_t) <= sizeof(uint64_t) ? 1 : -1];
 
-const struct post_traits spk_post_traits = {.reaches_other_processes = true};
+/* Timers tick at 10 ms, unless the administrator has set hires_timeout_enable. */
+const struct post_traits spk_post_traits = {
+    .reaches_other_processes = true,
+    .shortest_wait = 10 * MILLISECOND,
+    .shortest_sleep = 10 * MILLISECOND,
+};
 
 uint64_t spk_post_self(void)
 {

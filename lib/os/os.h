@@ -41,7 +41,7 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
  */
 void spk_os_wake(struct os_queue queue, bool front_first);
 
-/* Sleeps for about this long. A signal may cut it short. */
+/* Sleeps for about this long. A signal may cut it short, and so may a system with coarse timers. */
 void spk_os_sleep(uint64_t nanoseconds);
 
 /*

@@ -17,7 +17,8 @@
 
 struct post_traits {
     bool reaches_other_processes;
-    uint64_t shortest_wait; /* the system rounds a shorter one up to this */
+    uint64_t shortest_wait;  /* the system rounds a shorter wait for a post up to this */
+    uint64_t shortest_sleep; /* and a shorter plain sleep up to this */
 };
 
 extern const struct post_traits spk_post_traits;
@@ -33,7 +34,8 @@ uint64_t spk_post_self(void);
 bool spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
                    uint64_t nanoseconds);
 
-/* Publishes the caller's earlier stores and wakes the thread. Returns false if it is gone. */
+/* Publishes the caller's earlier stores and wakes the thread, if the system allows it to. Returns
+ * false if the thread is gone. */
 bool spk_post(uint64_t thread);
 
 /* For the back end's spk_os_after_fork(): forgets the parent's sleepers. */

@@ -1,11 +1,13 @@
 /* What the AIX, HP-UX and POSIX back ends answer alike. */
 #include "os.h"
 
+#include "post.h"
 #include "unix.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <sched.h>
 #include <unistd.h>
 
 void spk_os_sleep(uint64_t nanoseconds)
@@ -13,6 +15,11 @@ void spk_os_sleep(uint64_t nanoseconds)
     const struct timespec time = unix_timespec(nanoseconds);
     int cancel_state = 0;
 
+    /* Rather than sleep ten times too long. Callers' sleeps grow, so they soon sleep in earnest. */
+    if (nanoseconds < spk_post_traits.shortest_sleep / 10) {
+        (void)sched_yield();
+        return;
+    }
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
     (void)nanosleep(&time, NULL);
     (void)pthread_setcancelstate(cancel_state, &cancel_state);

@@ -26,6 +26,7 @@ foreach system : ['aix', 'hpux', 'posix']
 
   library = shared_library('spinpark-' + system, system_sources,
     objects: core_objects,
+    c_args: system == 'hpux' ? '-Dnanosleep=hpux_nanosleep' : [],
     include_directories: system_inc,
     dependencies: inside_dep,
     gnu_symbol_visibility: 'hidden',

@@ -1,10 +1,12 @@
 /* The awkward parts of posting to threads, on the simulated AIX and HP-UX. */
 #include "cases.h"
+#include "os/post.h"
 #include "sleeper.h"
 #include "systems/kernel.h"
 
 #include <limits.h>
 #include <setjmp.h>
+#include <string.h>
 
 TEST(stale_posts_do_not_end_a_wait)
 {
@@ -69,6 +71,28 @@ TEST(wake_passes_over_a_dead_sleeper_and_frees_its_slot)
         check_next_woken(start_sleeper(queue));
         CHECK(PEEK(kernel->posts_to_the_dead) > before);
     }
+}
+
+static void *publish_name(void *name)
+{
+    POST(*(uintptr_t *)name, (uintptr_t)spk_post_self());
+    pause();
+    return NULL;
+}
+
+TEST(thread_of_another_user_is_not_taken_for_dead)
+{
+    if (strcmp(BACK_END, "aix") != 0)
+        skip("only AIX refuses posts between users");
+    uintptr_t *name = shared_memory(sizeof *name);
+    const pid_t other = start_process(publish_name, name);
+
+    kernel->other_processes_are_other_users = 1;
+    AWAIT(PEEK(*name));
+    CHECK(spk_post(*name));
+    CHECK_EQUAL(kernel->refused_posts, 1);
+    kill_process(other);
+    CHECK(!spk_post(*name));
 }
 
 static struct sleeper nested;

@@ -63,6 +63,27 @@ TEST(longest_sleeper_is_woken_first_whatever_its_slot)
     }
 }
 
+static void ignore_signal(int number)
+{
+    (void)number;
+}
+
+/* On the POSIX back end, so many later sleepers also share its condition variable with it. */
+TEST(neither_signals_nor_other_wake_ups_cost_a_sleeper_its_place)
+{
+    const struct os_queue queue = new_queue(false);
+
+    handle_signal(SIGUSR1, ignore_signal);
+    struct sleeper *first = start_sleeper(queue);
+    struct sleeper *second = start_sleeper(queue);
+    for (int i = 0; i < 300; i++) {
+        CHECK_EQUAL(pthread_kill(first->thread, SIGUSR1), 0);
+        check_next_woken(start_sleeper(new_queue(false)));
+    }
+    check_next_woken(first);
+    check_next_woken(second);
+}
+
 TEST(front_is_preferred_only_when_asked_for)
 {
     const struct os_queue queue = new_queue(false);

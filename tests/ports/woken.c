@@ -69,6 +69,19 @@ TEST(sleeper_whose_name_was_displaced_still_gets_the_lock)
     hand_over(lock, survivor);
 }
 
+/* AIX refuses such posts. */
+TEST(sleepers_of_other_users_get_the_lock)
+{
+    subject_t *lock = new_held_lock(SUBJECT_SHARED);
+
+    turn_rescue_off();
+    kernel->other_processes_are_other_users = 1;
+    const struct sleepers sleepers = park_sleepers(lock, IN_PROCESS);
+    release(lock);
+    finish_sleepers(sleepers);
+    check_idle(lock);
+}
+
 TEST(lock_works_when_the_system_refuses_to_wait)
 {
     subject_t *lock = new_held_lock(SUBJECT_PRIVATE);

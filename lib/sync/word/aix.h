@@ -1,6 +1,7 @@
 /*
  * AIX's pthread_spinlock_t, whose 24 bytes are opaque to programs: the native word, always shared,
  * and a waiter id through which other processes wake a sleeper. Zeroed, it is free.
+ * This is not libc's encoding, so every user of such a lock must have the preload.
  */
 #ifndef SPK_WORD_AIX_H
 #define SPK_WORD_AIX_H

@@ -26,6 +26,10 @@ int thread_wait(int milliseconds)
 
 int thread_post(tid_t thread)
 {
+    if (kernel_refuses_post(thread)) {
+        errno = EPERM;
+        return -1;
+    }
     if (kernel_post(thread))
         return 0;
     errno = ESRCH;

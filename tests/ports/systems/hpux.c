@@ -1,4 +1,4 @@
-/* HP-UX's calls as postwait(2) and mpctl(2) describe them. */
+/* HP-UX's calls as postwait(2), nanosleep(2) and mpctl(2) describe them, with default timers. */
 #include "kernel.h"
 
 #include <errno.h>
@@ -7,6 +7,23 @@
 #include <unistd.h>
 
 #define SECOND 1000000000
+#define TICK   10000000
+
+static uint64_t in_whole_ticks(const struct timespec *time)
+{
+    return ((uint64_t)time->tv_sec * SECOND + (uint64_t)time->tv_nsec + TICK - 1) / TICK * TICK;
+}
+
+#ifdef nanosleep /* the build has renamed it, so that the tests' own sleeps stay Linux's */
+int nanosleep(const struct timespec *time, struct timespec *left)
+{
+    const uint64_t nanoseconds = in_whole_ticks(time);
+    const struct timespec rounded = {(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+
+    errno = clock_nanosleep(CLOCK_MONOTONIC, 0, &rounded, left);
+    return errno ? -1 : 0;
+}
+#endif
 
 static int fail(int error)
 {
@@ -29,7 +46,7 @@ int pw_wait(struct timespec *timeout)
     if (timeout) {
         if (timeout->tv_sec < 0 || timeout->tv_nsec < 0 || timeout->tv_nsec >= SECOND)
             return fail(EINVAL);
-        nanoseconds = (uint64_t)timeout->tv_sec * SECOND + (uint64_t)timeout->tv_nsec;
+        nanoseconds = in_whole_ticks(timeout);
     }
     const enum kernel_outcome outcome = kernel_wait(&nanoseconds);
     if (timeout) {

@@ -99,3 +99,12 @@ bool kernel_post(long thread)
     __atomic_add_fetch(&kernel->posts_to_the_dead, 1, __ATOMIC_RELAXED);
     return false;
 }
+
+bool kernel_refuses_post(long thread)
+{
+    if (!__atomic_load_n(&kernel->other_processes_are_other_users, __ATOMIC_RELAXED) ||
+        thread <= 0 || kill((pid_t)thread, 0) != 0 || syscall(SYS_tgkill, getpid(), thread, 0) == 0)
+        return false;
+    __atomic_add_fetch(&kernel->refused_posts, 1, __ATOMIC_RELAXED);
+    return true;
+}

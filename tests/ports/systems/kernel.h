@@ -16,6 +16,8 @@ struct kernel_controls {
     unsigned endless_from; /* waits of this many seconds or more never expire */
     int awkward;
     int refuses_waits;
+    int other_processes_are_other_users;
+    int refused_posts;
     int sleepers;
     int posts_to_the_dead;
 };
@@ -37,6 +39,9 @@ enum kernel_outcome kernel_wait(uint64_t *nanoseconds);
 
 /* False if there is no such thread. */
 bool kernel_post(long thread);
+
+/* Whether the thread exists and belongs to another user. Counts a refused post if so. */
+bool kernel_refuses_post(long thread);
 
 uint64_t kernel_now(void);
 
