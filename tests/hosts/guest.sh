@@ -88,9 +88,9 @@ libfaketime_changes_nothing() {
 check_with() { # TOOL
     command -v valgrind >/dev/null || exit 77
     set -- valgrind -q --vgdb=no --tool="$1" --error-exitcode=9
-    expect 0 0 preloaded "$@" "$host" contend contend
-    expect 0 0 "$@" "$linked" contend contend
-    expect 0 0 "$@" "$static" contend contend
+    expect 0 0 preloaded "$@" "$host" contend share-objects contend
+    expect 0 0 "$@" "$linked" contend share-objects contend
+    expect 0 0 "$@" "$static" contend share-objects contend
     attempt preloaded SPINPARK_STUCK_AFTER=5ms "$@" "$host" contend
     [ "$status" -eq 0 ] || wrong "a false race, with the holders noted"
 

@@ -60,6 +60,40 @@ static void race(void)
     run_threads(&unguarded);
 }
 
+struct object {
+    pthread_spinlock_t lock;
+    int references;
+};
+
+static void *drop_reference(void *argument)
+{
+    struct object *object = argument;
+
+    pthread_spin_lock(&object->lock);
+    const int left = --object->references;
+    sleep_ns(MS(1));
+    pthread_spin_unlock(&object->lock);
+    if (left == 0) {
+        pthread_spin_destroy(&object->lock);
+        free(object);
+    }
+    return NULL;
+}
+
+/* Each lock is freed by its last user, while the one before may still be in its unlock call. */
+static void share_objects(void)
+{
+    for (int round = 0; round < 3; round++) {
+        struct object *object = malloc(sizeof *object);
+        CHECK(object);
+        pthread_spin_init(&object->lock, PTHREAD_PROCESS_PRIVATE);
+        object->references = 2;
+        const pthread_t thread = start_thread(drop_reference, object);
+        drop_reference(object);
+        join_thread(thread);
+    }
+}
+
 /* Ends only by STUCK_ACTION=abort. */
 static void get_stuck(void)
 {
@@ -129,6 +163,7 @@ int main(int argc, char **argv)
     } steps[] = {
         {"contend", contend},
         {"race", race},
+        {"share-objects", share_objects},
         {"get-stuck", get_stuck},
         {"close-stderr", close_stderr},
         {"open-data", open_data},

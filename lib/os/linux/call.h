@@ -61,7 +61,7 @@ static inline struct kernel_timespec kernel_timespec(uint64_t nanoseconds)
 #define LINUX_CALL_PADDED(number, a, b, c, d, e, f, ...)                                           \
     linux_enter(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
-#define IN_REGISTER(name, value) register long name __asm__(#name) = (value)
+#define IN_REGISTER(name, value) register long(name) __asm__(#name) = (value)
 
 static inline long linux_enter(long number, long a, long b, long c, long d, long e, long f)
 {
