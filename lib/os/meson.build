@@ -1,6 +1,6 @@
 queue_sources = files('queue.c', 'unix.c')
 back_end_sources = {
-  'futex': files('futex.c', 'linux/clock.c', 'linux/files.c'),
+  'futex': files('futex.c', 'linux/clock.c', 'linux/files.c', 'linux/i386.c'),
   'aix': files('aix.c') + queue_sources,
   'hpux': files('hpux.c') + queue_sources,
   'posix': files('posix.c') + queue_sources,

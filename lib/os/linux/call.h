@@ -6,6 +6,7 @@
 #define SPK_LINUX_CALL_H
 
 #include "base/arithmetic.h"
+#include "base/compiler.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -63,6 +64,8 @@ static inline struct kernel_timespec kernel_timespec(uint64_t nanoseconds)
 
 #define IN_REGISTER(name, value) register long(name) __asm__(#name) = (value)
 
+INTERNAL long spk_i386_enter(long number, long a, long b, long c, long d, long e, long f);
+
 static inline long linux_enter(long number, long a, long b, long c, long d, long e, long f)
 {
 #if defined(__x86_64__) && defined(__LP64__)
@@ -75,18 +78,7 @@ static inline long linux_enter(long number, long a, long b, long c, long d, long
                          : "rcx", "r11", "memory");
     return number;
 #elif defined(__i386__)
-    /* No register is left for the sixth argument, which goes in the frame pointer. */
-    const long last[2] = {f, number};
-    long result = (long)last;
-    __asm__ __volatile__("push %%ebp\n\t"
-                         "mov (%%eax),%%ebp\n\t"
-                         "mov 4(%%eax),%%eax\n\t"
-                         "int $0x80\n\t"
-                         "pop %%ebp"
-                         : "+a"(result)
-                         : "b"(a), "c"(b), "d"(c), "S"(d), "D"(e)
-                         : "memory");
-    return result;
+    return spk_i386_enter(number, a, b, c, d, e, f);
 #elif defined(__aarch64__)
     IN_REGISTER(x8, number);
     IN_REGISTER(x0, a);
