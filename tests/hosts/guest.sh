@@ -71,16 +71,16 @@ only_children_that_waited_speak() {
     expect 0 3 env SPINPARK_VERBOSE=on sh -c 'LD_PRELOAD=$1 "$0"; true' "$host" "$preload"
 }
 
-# The long hold is reported only if a timed sleep ends when it should.
+# Nothing wakes a thread that locks twice, so it aborts only if its timed sleeps end when they should.
 libfaketime_changes_nothing() {
     faker=/usr/lib/$(cc -print-multiarch)/faketime/libfaketimeMT.so.1
     [ -f "$faker" ] || exit 77
     for time in +0 +10y -10y; do
         for libraries in "$faker $preload" "$preload $faker"; do
             attempt timeout -s KILL 20 env FAKETIME=$time FAKETIME_DISABLE_SHM=1 \
-                LD_PRELOAD="$libraries" SPINPARK_STUCK_AFTER=5ms "$host" contend contend
-            [ "$status" -eq 0 ] || wrong "status $status"
-            said 'is stuck'
+                LD_PRELOAD="$libraries" SPINPARK_STUCK_AFTER=50ms SPINPARK_STUCK_ACTION=abort \
+                "$host" get-stuck
+            [ "$status" -eq 134 ] || wrong "it did not abort"
         done
     done
 }
