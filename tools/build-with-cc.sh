@@ -68,7 +68,7 @@ set -- "$root"/lib/*.c "$root"/lib/diag/*.c "$root"/lib/wait/*.c "$root"/lib/set
 if [ $OS = futex ]; then
     set -- "$@" "$root"/lib/os/linux/*.c
 else
-    set -- "$@" "$root/lib/os/queue.c" "$root/lib/os/unix.c"
+    set -- "$@" "$root/lib/os/queue.c" "$root"/lib/os/unix*.c
 fi
 objects=''
 for source; do

@@ -1,4 +1,5 @@
-queue_sources = files('queue.c', 'unix.c')
+unix_files_sources = files('unix_files.c')
+queue_sources = files('queue.c', 'unix.c') + unix_files_sources
 back_end_sources = {
   'futex': files('futex.c', 'linux/clock.c', 'linux/files.c', 'linux/i386.c'),
   'aix': files('aix.c') + queue_sources,

@@ -4,8 +4,6 @@
 #include "post.h"
 #include "unix.h"
 
-#include <errno.h>
-#include <poll.h>
 #include <pthread.h>
 #include <sched.h>
 #include <unistd.h>
@@ -49,27 +47,4 @@ bool spk_os_thread_may_live(uint64_t thread_id)
 bool spk_os_is_set_id(void)
 {
     return getuid() != geteuid() || getgid() != getegid();
-}
-
-ssize_t spk_os_write_at_once(int fd, const void *bytes, size_t length)
-{
-    struct pollfd room = {.fd = fd, .events = POLLOUT};
-
-    /* POSIX has nothing better, though another writer may take the room first. */
-    if (poll(&room, 1, 0) != 0)
-        return write(fd, bytes, length);
-    errno = EAGAIN;
-    return -1;
-}
-
-bool spk_os_add_mapped_file(struct text *text, uintptr_t address)
-{
-    (void)text, (void)address;
-    return false;
-}
-
-bool spk_os_parent_started_with(const char *variable)
-{
-    (void)variable;
-    return false;
 }

@@ -12,6 +12,7 @@ model = executable('model',
   include_directories: lib_inc,
   dependencies: [seams_dep, support_dep, libc_deps],
   override_options: ['optimization=2'],
+  sources: unix_files_sources,
 )
 
 foreach name : ['mechanics', 'history', 'itanium', 'power', 'xeon', 'power-hot', 'xeon-hot']
