@@ -4,12 +4,17 @@
  *
  *   ARCH_NAME         a string for the start-up printout
  *   ARCH_READS_FIRST  1 if a lock's very first attempt should read before it tries the atomic
- *   ARCH_DECREMENTS   optionally, if it has an arch_decrement_acquire(cell) that is cheaper than
- *                     compare-and-swap and returns whether the cell reached zero
+ *
+ * A port defines ARCH_HAS_UNLOCKED_CAS if it has an arch_cas_unlocked() that is cheaper than
+ * arch_cas_release(). That is a load and a releasing store which no interrupt can separate, though
+ * another CPU's write can. If it fails, it may store what it loaded.
+ *
+ * It defines ARCH_HAS_PREFETCH if it has an arch_prefetch_for_write(), after which a load and a
+ * write fetch the cell's cache line only once.
  *
  * A CPU without compare-and-swap defines ARCH_ONLY_LOADS_AND_CLEARS and supplies
  * arch_load_and_clear_acquire(), on which lib/os/spinlock.h and lib/sync/word/ldcw.h build. What
- * remains is advice and counters, for which a load and a store may stand in for each
+ * remains is hints and counters, for which a load and a store may stand in for each
  * read-modify-write below.
  */
 #ifndef SPK_ARCH_CONTRACT_H

@@ -11,7 +11,7 @@
 #include "settings/settings.h"
 #include "spinpark.h"
 #include "wait/slow_path.h"
-#include "wait/watch.h"
+#include "wait/spinners.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -48,10 +48,20 @@ static bool is_interposed(void)
     return version_in_use() != version;
 }
 
+/* A release that is not atomic is safe only if a waiter can fence it (sync/word/word.h). */
+static bool releases_can_be_fenced(void)
+{
+#ifdef ARCH_HAS_UNLOCKED_CAS
+    return setting(SETTING_MEMBARRIER) && spk_os_prepare_fence();
+#else
+    return true; /* they are all atomic */
+#endif
+}
+
 static void apply(enum setting_id id)
 {
     if (id == SETTING_MEMBARRIER)
-        spk_watch_allow_plain_release(setting(id) != 0);
+        spk_slow_path_set(SLOW_ATOMIC_RELEASE, !releases_can_be_fenced());
     else if (id == SETTING_STUCK_AFTER)
         spk_stuck_track_holders(setting(id) != NEVER);
 }
@@ -73,8 +83,7 @@ static void after_fork(void)
 {
     const int saved_errno = errno;
     spk_os_after_fork();
-    spk_slow_path_after_fork();
-    spk_watch_after_fork();
+    spk_spinners_after_fork();
     spk_counters_after_fork();
     spk_stuck_after_fork();
     spk_verbose_after_fork();

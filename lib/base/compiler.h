@@ -25,14 +25,4 @@
 #define CALL_SITE() NULL
 #endif
 
-/* Keeps the compiler from replacing `value` with a constant. On some CPUs (AMD Zen 2) a release
- * that has read the word is a sixth faster if what it stores derives from what it read. */
-static ALWAYS_INLINE uint32_t computed(uint32_t value)
-{
-#ifdef __GNUC__
-    __asm__ __volatile__("" : "+r"(value));
-#endif
-    return value;
-}
-
 #endif

@@ -1,17 +1,14 @@
 #include "counters.h"
 
 #include "arch.h"
-#include "base/compiler.h"
-#include "base/shard.h"
+#include "base/checkers.h"
 #include "spinpark.h"
 
 #include <string.h>
 
-/* Sharded by thread, so that counting contention adds none. */
-static struct shard {
-    volatile uintptr_t counts[COUNTERS];
-    char padding[SHARD_BYTES - COUNTERS * sizeof(uintptr_t)];
-} shards[SHARDS] LINE_ALIGNED;
+/* Sharded by thread, so that counting contention adds none. The last is the spare for wins. */
+struct counter_shard spk_counter_shards[SHARDS + 1] LINE_ALIGNED;
+RACES_BY_DESIGN(spk_counter_shards);
 
 /* How often a shard has wrapped, which happens only where pointers have 32 bits. */
 static volatile uintptr_t wraps[COUNTERS];
@@ -27,15 +24,21 @@ static uintptr_t increment(volatile uintptr_t *cell)
 
 void spk_count(enum counter counter)
 {
-    if (increment(&shards[own_shard()].counts[counter]) == 0)
-        increment(&wraps[counter]);
+    const bool is_win = counter == COUNT_SPIN_WINS || counter == COUNT_PARKED_WINS;
+    if (increment(&spk_counter_shards[is_win ? SHARDS : own_shard()].counts[counter]) == 0)
+        spk_count_wrap(counter);
+}
+
+void spk_count_wrap(enum counter counter)
+{
+    increment(&wraps[counter]);
 }
 
 static uint64_t total(enum counter counter)
 {
     uint64_t sum = arch_load_wide(&wraps[counter]) * ((uint64_t)UINTPTR_MAX + 1);
-    for (size_t i = 0; i < SHARDS; i++)
-        sum += arch_load_wide(&shards[i].counts[counter]);
+    for (size_t i = 0; i <= SHARDS; i++)
+        sum += arch_load_wide(&spk_counter_shards[i].counts[counter]);
     return sum;
 }
 
@@ -56,7 +59,7 @@ EXPORTED int spinpark_stats(spinpark_stats_t *stats, size_t size)
 
 void spk_counters_after_fork(void)
 {
-    memset(shards, 0, sizeof shards);
+    memset(spk_counter_shards, 0, sizeof spk_counter_shards);
     for (size_t i = 0; i < COUNTERS; i++)
         arch_store_wide(&wraps[i], 0);
 }

@@ -8,6 +8,26 @@
 #include "stuck.h"
 #include "wait/slow_path.h"
 
+/* A waiter's attempt on a lock, which is counted if it wins. */
+struct win {
+    struct counter_shard *shard;
+    enum counter counter;
+};
+
+/* Also fetches what the holder will read, in case the waiter has moved to another CPU. */
+static inline struct win diag_prepare_win(bool has_parked)
+{
+    const struct win win = {claim_counter_shard(),
+                            has_parked ? COUNT_PARKED_WINS : COUNT_SPIN_WINS};
+    (void)arch_load(&spk_slow_path);
+    return win;
+}
+
+static inline void diag_settle_win(struct win win, bool won)
+{
+    count_win(win.shard, win.counter, won);
+}
+
 static inline void diag_acquired(const volatile void *lock, const void *call_site)
 {
     if (arch_load(&spk_slow_path) & SLOW_FOR_OWNERS)

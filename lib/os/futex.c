@@ -7,6 +7,7 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <sched.h>
 #include <sys/auxv.h>
 #include <time.h>
 
@@ -15,6 +16,8 @@ enum {
     FUTEX_WAIT_BITSET = 9,
     FUTEX_WAKE_BITSET = 10,
     FUTEX_PRIVATE = 128,
+    MEMBARRIER_GLOBAL_EXPEDITED = 2,
+    MEMBARRIER_REGISTER_GLOBAL_EXPEDITED = 4,
     MEMBARRIER_PRIVATE_EXPEDITED = 8,
     MEMBARRIER_REGISTER_PRIVATE_EXPEDITED = 16
 };
@@ -71,14 +74,28 @@ void spk_os_sleep(uint64_t nanoseconds)
     (void)linux_call(CALL_CLOCK_NANOSLEEP, CLOCK_MONOTONIC, 0, &time, NULL);
 }
 
-bool spk_os_prepare_fence(void)
+void spk_os_yield(void)
 {
-    return linux_call(SYS_membarrier, MEMBARRIER_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    (void)linux_call(SYS_sched_yield);
 }
 
-bool spk_os_fence_all_threads(void)
+bool spk_os_prepare_fence(void)
 {
-    return linux_call(SYS_membarrier, MEMBARRIER_PRIVATE_EXPEDITED, 0, 0) == 0;
+    return linux_call(SYS_membarrier, MEMBARRIER_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
+           linux_call(SYS_membarrier, MEMBARRIER_REGISTER_GLOBAL_EXPEDITED, 0, 0) == 0;
+}
+
+bool spk_os_fence_all_threads(bool shared)
+{
+    return linux_call(SYS_membarrier,
+                      shared ? MEMBARRIER_GLOBAL_EXPEDITED : MEMBARRIER_PRIVATE_EXPEDITED, 0,
+                      0) == 0;
+}
+
+unsigned spk_os_cpu(void)
+{
+    const int cpu = sched_getcpu();
+    return cpu > 0 ? (unsigned)cpu : 0;
 }
 
 unsigned spk_os_cpus(void)

@@ -44,6 +44,9 @@ void spk_os_wake(struct os_queue queue, bool front_first);
 /* Sleeps for about this long. A signal may cut it short, and so may a system with coarse timers. */
 void spk_os_sleep(uint64_t nanoseconds);
 
+/* Lets another thread that is ready to run have this CPU. */
+void spk_os_yield(void);
+
 /*
  * Monotonic nanoseconds. Processes in different time namespaces read different times, so a time in
  * shared memory can only be a hint.
@@ -51,11 +54,15 @@ void spk_os_sleep(uint64_t nanoseconds);
 uint64_t spk_os_now(void);
 
 /*
- * The asymmetric fence: on return, every thread of the process has passed a full barrier. Both
- * return false where the system has none or refuses it. Preparing can take milliseconds.
+ * The asymmetric fence: on return, every thread of the process has passed a full barrier; and if
+ * `shared`, so has every thread of every process that has prepared. Both return false where the
+ * system has none or refuses it. Preparing can take milliseconds.
  */
 bool spk_os_prepare_fence(void);
-bool spk_os_fence_all_threads(void);
+bool spk_os_fence_all_threads(bool shared);
+
+/* The CPU that the caller is on, or 0 if that is not cheap to learn. */
+unsigned spk_os_cpu(void);
 
 /* The CPUs that the caller may run on now, or where that is not known those online: at least 1. */
 unsigned spk_os_cpus(void);

@@ -15,7 +15,7 @@ void spk_os_sleep(uint64_t nanoseconds)
 
     /* Rather than sleep ten times too long. Callers' sleeps grow, so they soon sleep in earnest. */
     if (nanoseconds < spk_post_traits.shortest_sleep / 10) {
-        (void)sched_yield();
+        spk_os_yield();
         return;
     }
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancel_state);
@@ -23,14 +23,25 @@ void spk_os_sleep(uint64_t nanoseconds)
     (void)pthread_setcancelstate(cancel_state, &cancel_state);
 }
 
+void spk_os_yield(void)
+{
+    (void)sched_yield();
+}
+
 bool spk_os_prepare_fence(void)
 {
     return false;
 }
 
-bool spk_os_fence_all_threads(void)
+bool spk_os_fence_all_threads(bool shared)
 {
+    (void)shared;
     return false;
+}
+
+unsigned spk_os_cpu(void)
+{
+    return 0;
 }
 
 uint64_t spk_os_thread_id(void)

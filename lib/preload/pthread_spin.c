@@ -17,6 +17,7 @@ EXPORTED int pthread_spin_init(pthread_spinlock_t *lock, int pshared)
 {
     (void)pshared; /* every lock is treated as shared */
     lock_forget((word_t *)lock);
+    word_forget((word_t *)lock);
     word_init((word_t *)lock);
     return 0;
 }
@@ -25,7 +26,7 @@ EXPORTED int pthread_spin_destroy(pthread_spinlock_t *lock)
 {
     /* libc succeeds even on a held lock, and leaves the word alone. */
     lock_forget((word_t *)lock);
-    libc_stop_keeping((word_t *)lock);
+    word_forget((word_t *)lock);
     return 0;
 }
 

@@ -3,7 +3,7 @@
 #include "os/os.h"
 
 /* Spinners beyond a few only fight over the cache line. */
-#define MOST_AUTO_SPINNERS 2
+#define MOST_AUTO_SPINNERS 3
 
 static struct {
     bool made;

@@ -1,23 +1,48 @@
 /*
- * How often to poll. Eager polling hands the lock over at once; patient polling lets one thread run
- * on with the lock and its data in its own cache. Which is faster depends on costs that cannot be
- * seen from here, so a busy lock is put on trial: one short window of each, in which every thread
- * counts its turns, and then votes.
+ * What a thread remembers from one collision to the next, which decides how it begins a wait:
  *
- * The clock alone sets the windows, so all threads and processes switch together. Each therefore
- * measures what is best for all, not what it gains by being eager among the patient.
+ *   eagerly     it polls at once, since the lock usually comes back within a transfer or two
+ *   patiently   the lock's cache line has been bouncing, so it lets the holder run alone
+ *   in a crowd  it has lately met other spinners, so it asks for a spinner slot first
+ *
+ * Threads that share a shard only garble each other's hints.
  */
-#ifndef SPK_PACE_H
-#define SPK_PACE_H
+#ifndef SPK_BACKOFF_H
+#define SPK_BACKOFF_H
 
-#include "hints.h"
+#include "base/compiler.h"
+#include "base/shard.h"
+#include "tuning.h"
 
-#include <stdbool.h>
+struct backoff {
+    volatile uint32_t crowded_waits; /* that are left, like the next */
+    volatile uint32_t patient_waits;
+    volatile uint32_t patience;   /* the next verdict of bouncing earns 2^patience patient waits */
+    volatile uint32_t collisions; /* since `judged_at` */
+    volatile uint32_t judged_at;  /* the clock's low bits */
+    volatile uint32_t releases;   /* that found spinners in the word */
+    char padding[SHARD_BYTES - 6 * sizeof(uint32_t)];
+};
 
-/* For each arrival in the slow path: whether this wait should poll patiently. */
-bool spk_pace_is_patient(const volatile void *lock, struct hints *hints, uint64_t now);
+extern INTERNAL struct backoff spk_backoffs[SHARDS];
 
-/* For each release of a lock that is on trial (detour.h). */
-void spk_pace_count_turn(const volatile void *lock);
+static inline struct backoff *own_backoff(void)
+{
+    return &spk_backoffs[own_shard()];
+}
+
+static inline bool backoff_is_eager(const struct backoff *backoff)
+{
+    return !arch_load(&backoff->crowded_waits) && !arch_load(&backoff->patient_waits);
+}
+
+/* Counts an eager collision. If this returns true, time the polls for spk_backoff_judge(). */
+static inline bool backoff_is_due_for_judging(struct backoff *backoff)
+{
+    return own_add(&backoff->collisions, 1) >= JUDGE_EVERY;
+}
+
+/* Call it right after a poll that began at `polled_at` and saw the lock free. */
+void spk_backoff_judge(struct backoff *backoff, uint64_t polled_at);
 
 #endif

@@ -1,82 +1,55 @@
-/* How long to spin, learned from how spinning went. Pure arithmetic: no clock, no shared memory. */
-#ifndef SPK_POLICY_H
-#define SPK_POLICY_H
+/* How long to spin on a lock, learned from how spinning on it went. */
+#ifndef SPK_BUDGET_H
+#define SPK_BUDGET_H
 
-#include "base/arithmetic.h"
+#include "tuning.h"
 
 #include <stdbool.h>
 
 /*
- * What one lock has taught, in 32 bits so that it is read and written whole. Zero, the state of a
- * new lock, expects spinning to succeed.
+ * What spinning has taught. Zero expects it to succeed.
  *
  *   bits 0-7   failure rate: a moving average, in 256ths
- *   bits 8-31  failures since the last success
+ *   bits 8-17  failures since the last success, which wrap
  */
 typedef uint32_t spin_history;
 
 #define FAILURE_RATE_MASK 255U
 #define FAILURE_STREAK    256U
+#define HISTORY_BITS      18
 
-/* A shrunken budget cannot see that a full one would win again, so try one, ever more rarely. */
-static inline bool policy_probes(spin_history history)
+/* Whether the next spin gets the full budget, however small the learned one is. */
+static inline bool history_probes(spin_history history)
 {
     const uint32_t streak = history / FAILURE_STREAK;
-    return streak == 16 || streak == 64 || (streak > 0 && streak % 256 == 0);
+    return streak == PROBE_EVERY / 16 || streak == PROBE_EVERY / 4 ||
+           streak % PROBE_EVERY == PROBE_EVERY - 1;
 }
 
 /* Each outcome weighs an eighth. A probe that wins shows that the failures before it are stale. */
-static inline spin_history policy_after_spin(spin_history history, bool won)
+static inline spin_history history_after_spin(spin_history history, bool won)
 {
     const uint32_t remembered = (history & FAILURE_RATE_MASK) * 7 / 8;
     if (won)
-        return policy_probes(history) ? 0 : remembered;
-    return (history & ~FAILURE_RATE_MASK) + FAILURE_STREAK + remembered + 32;
+        return history_probes(history) ? 0 : remembered;
+    return ((history & ~FAILURE_RATE_MASK) + FAILURE_STREAK + remembered + 32) %
+           (1U << HISTORY_BITS);
 }
 
 /*
  * A full spin costs about what a park does, so it pays while it wins half the time. Past that, the
  * budget halves with each 32nd by which the failure rate rises.
  */
-static inline uint64_t policy_budget(spin_history history, uint64_t least, uint64_t most)
+static inline uint64_t history_budget(spin_history history, uint64_t least, uint64_t most)
 {
     const uint32_t failures_in_32 = (history & FAILURE_RATE_MASK) / 8;
     return min_u64(most,
                    max_u64(least, failures_in_32 > 16 ? most >> (failures_in_32 - 16) : most));
 }
 
-/* How long one thread may run on a lock while others wait for it, or for its CPU. */
-static inline uint64_t policy_turn(uint64_t fair_after)
-{
-    return fair_after / 4;
-}
-
-/* One thread's progress in one window of a trial (pace.h). */
-struct pace_sample {
-    uint32_t turns;
-    uint32_t time;
-};
-
-/* A lock's lean counts votes for patience, from 0 to FULL_LEAN. Zero is a new lock's. */
-#define FULL_LEAN 5U
-
-static inline bool policy_is_patient(uint32_t lean)
-{
-    return lean > FULL_LEAN / 2;
-}
-
-static inline uint32_t policy_after_trial(uint32_t lean, struct pace_sample eager,
-                                          struct pace_sample patient)
-{
-    /* Both rates, multiplied by both times. */
-    const uint64_t eager_rate = (uint64_t)eager.turns * patient.time;
-    const uint64_t patient_rate = (uint64_t)patient.turns * eager.time;
-
-    if (!eager_rate || !patient_rate)
-        return lean;
-    if (patient_rate > eager_rate)
-        return (uint32_t)min_u64(lean + (2 * patient_rate > 3 * eager_rate ? 2 : 1), FULL_LEAN);
-    return lean - (uint32_t)min_u64(lean, 2 * eager_rate > 3 * patient_rate ? 2 : 1);
-}
+/* Histories are hints in a fixed table. A lost or mixed-up one costs only time. */
+spin_history spk_history_of(const volatile void *lock);
+void spk_history_learn(const volatile void *lock, bool won);
+void spk_history_forget(const volatile void *lock);
 
 #endif

@@ -92,7 +92,7 @@ static void check_sleepers_recover(int (*free_lock)(pthread_spinlock_t *lock))
 
     CHECK_EQUAL(free_lock(lock), 0);
     finish_sleepers(sleepers);
-    check_full_speed(lock, PTHREAD_PROCESS_PRIVATE);
+    check_full_speed(lock);
 }
 
 TEST(sleepers_are_rescued_and_counted_when_libc_unlocks)

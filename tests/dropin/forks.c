@@ -13,13 +13,13 @@ static void *use_in_child(void *is_held)
         release(lock);
     else
         CHECK_EQUAL(SUBJECT(init)(lock, SUBJECT_PRIVATE), 0);
-    check_full_speed(lock, SUBJECT_PRIVATE);
+    check_full_speed(lock);
     if (SANITIZED || is_emulated())
         return NULL; /* their own locks may be held, so neither can start a thread here */
 
     take(lock);
     hand_over(lock, park_waiter(lock, IN_THREAD));
-    check_full_speed(lock, SUBJECT_PRIVATE);
+    check_full_speed(lock);
     return NULL;
 }
 
@@ -62,7 +62,7 @@ static void release_after_fork(void)
 
 static void *check_child_is_fast(void *unused)
 {
-    check_full_speed(&unshared.tally.lock, SUBJECT_PRIVATE);
+    check_full_speed(&unshared.tally.lock);
     return unused;
 }
 

@@ -4,6 +4,7 @@
 
 #include "step.h"
 #include "subject.h"
+#include "timing.h"
 
 #include <sys/syscall.h>
 
@@ -16,32 +17,29 @@ static inline struct cost cost_of_a_pair(subject_t *lock)
     return stepped_cost();
 }
 
-static inline int atomics_allowed(int sharing)
+static inline int atomics_allowed(void)
 {
-    const long private_expedited = 8;
+    const long expedited = 2 | 8; /* global and private */
     const long fences = syscall(SYS_membarrier, 0, 0, 0);
-#ifdef SUBJECT_PRELOADED
-    sharing = SUBJECT_PRIVATE;
-#endif
-    return sharing == SUBJECT_PRIVATE && fences > 0 && (fences & private_expedited) ? 1 : 2;
+    return fences > 0 && (fences & expedited) == expedited ? 1 : 2;
 }
 
-static inline void check_full_speed(subject_t *lock, int sharing)
+static inline void check_full_speed(subject_t *lock)
 {
     check_idle(lock);
     if (!can_step())
         return;
-    /* The lock may take a while to notice that contention has ended, but not for ever. */
-    struct cost cost = cost_of_a_pair(lock);
-    for (int tries = 0; tries < 100 && cost.atomics > atomics_allowed(sharing); tries++) {
-        for (int i = 0; i < 2000; i++) {
+    /* A shared lock's word counts a vanished spinner until a release finds that it has expired. */
+    if (cost_of_a_pair(lock).atomics > atomics_allowed()) {
+        for (int i = 0; i < 100; i++) {
+            sleep_ns(MS(1));
             take(lock);
             release(lock);
         }
-        cost = cost_of_a_pair(lock);
     }
+    const struct cost cost = cost_of_a_pair(lock);
     CHECK(cost.atomics >= 1);
-    CHECK(cost.atomics <= atomics_allowed(sharing));
+    CHECK(cost.atomics <= atomics_allowed());
     CHECK_EQUAL(cost.system_calls + cost.clock_reads, 0);
 }
 

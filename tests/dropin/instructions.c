@@ -5,12 +5,12 @@
 
 static subject_t *lock;
 
-TEST(uncontended_pair_makes_one_atomic_and_a_shared_one_at_most_two)
+TEST(uncontended_pair_makes_one_atomic_whether_private_or_shared)
 {
     if (!can_step())
         skip("single-stepping needs x86-64 and no sanitizer");
-    check_full_speed(new_lock(SUBJECT_PRIVATE), SUBJECT_PRIVATE);
-    check_full_speed(new_lock(SUBJECT_SHARED), SUBJECT_SHARED);
+    check_full_speed(new_lock(SUBJECT_PRIVATE));
+    check_full_speed(new_lock(SUBJECT_SHARED));
 }
 
 static int unlock_stepwise(void (*between)(const void *instruction))
@@ -97,11 +97,9 @@ TEST(thread_that_parks_at_any_instruction_of_a_waking_unlock_is_woken)
     park_at_each_step_of_unlock(SUBJECT_PRIVATE, IN_THREAD, true);
 }
 
-TEST(process_that_parks_at_any_instruction_of_unlock_is_woken_or_rescued)
+TEST(process_that_parks_at_any_instruction_of_unlock_is_woken)
 {
-#ifndef SUBJECT_PRELOADED
     turn_rescue_off();
-#endif
     park_at_each_step_of_unlock(SUBJECT_SHARED, IN_PROCESS, false);
 }
 

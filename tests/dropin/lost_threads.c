@@ -61,7 +61,7 @@ static void lose(struct waiter *victim, enum loss loss)
     join_thread(victim->thread);
 }
 
-/* With a budget this long, only a waiter that finds no seat parks. */
+/* With a budget this long, only a waiter that finds no slot parks. */
 static bool waiter_may_spin(subject_t *lock)
 {
     const uint64_t before = counters().spin_wins;
@@ -79,7 +79,7 @@ static void check_others_go_on(enum loss loss)
     struct crowd *crowd = new_crowd(sharing);
     subject_t *lock = &crowd->tally.lock;
 
-    /* Lost asleep at the head of the queue, and then with a reservation too. */
+    /* Lost asleep at the head of the queue, and then with a handoff requested too. */
     for (size_t i = 0; i < COUNT_OF(fair_after); i++) {
         set("SPINPARK_FAIR_AFTER", fair_after[i]);
         take(lock);
@@ -88,10 +88,10 @@ static void check_others_go_on(enum loss loss)
         struct waiter *survivor = park_waiter(lock, IN_THREAD);
         lose(victim, loss);
         hand_over(lock, survivor);
-        check_full_speed(lock, sharing);
+        check_full_speed(lock);
     }
 
-    /* Lost while spinning in the only seat. */
+    /* Lost while spinning in the only slot. */
     set("SPINPARK_FAIR_AFTER", "never");
     set("SPINPARK_ADAPT", "off");
     set("SPINPARK_SPINNERS", "1");
@@ -102,7 +102,7 @@ static void check_others_go_on(enum loss loss)
     lose(victim, loss);
     release(lock);
     AWAIT(waiter_may_spin(lock));
-    check_full_speed(lock, sharing);
+    check_full_speed(lock);
 
     set("SPINPARK_SPIN_MAX", NULL);
     set("SPINPARK_FAIR_AFTER", NULL);
@@ -143,7 +143,7 @@ TEST(waiters_lost_on_many_locks_slow_none_of_them)
     for (size_t i = 0; i < COUNT_OF(victims); i++)
         check_idle(victims[i]->lock);
     for (size_t i = 0; i < COUNT_OF(victims); i++)
-        check_full_speed(victims[i]->lock, SUBJECT_PRIVATE);
+        check_full_speed(victims[i]->lock);
 }
 
 static int lock_and_stay(subject_t *lock)

@@ -4,7 +4,7 @@ if os_name != 'futex'
   subdir_done()
 endif
 
-habits = files('forks.c', 'lost_threads.c', 'ownership.c', 'scheduling.c', 'signals.c')
+habits = files('forks.c', 'lost_threads.c', 'ownership.c', 'queues.c', 'scheduling.c', 'signals.c')
 libc_habits = files('libc_encoding.c')
 own_malloc_habits = files('footprint.c', 'own_malloc.c')
 set_id_habits = files('set_id.c')

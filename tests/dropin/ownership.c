@@ -24,13 +24,13 @@ static void check_unlocking_twice(int sharing)
 {
     subject_t *lock = new_lock(sharing);
     release(lock);
-    check_full_speed(lock, sharing);
+    check_full_speed(lock);
     take(lock);
     const struct sleepers sleepers = park_sleepers(lock, IN_THREAD);
     release(lock);
     release(lock);
     finish_sleepers(sleepers);
-    check_full_speed(lock, sharing);
+    check_full_speed(lock);
 }
 
 TEST(unlocking_twice_succeeds_and_strands_nobody)

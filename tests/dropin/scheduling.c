@@ -130,7 +130,7 @@ TEST(full_speed_returns_whenever_contention_ends)
     subject_t *lock = new_lock(SUBJECT_PRIVATE);
     for (int i = 0; i < 8; i++) {
         check_spinning_pays(lock);
-        check_full_speed(lock, SUBJECT_PRIVATE);
+        check_full_speed(lock);
     }
 }
 

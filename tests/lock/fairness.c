@@ -2,23 +2,6 @@
 #include "cases.h"
 #include "waiter.h"
 
-/* How often a holder that relocks at once gets in ahead of one waiter, up to `most`. */
-static int count_bypasses(spinpark_t *lock, enum place place, int most)
-{
-    int bypasses = 0;
-
-    take(lock);
-    struct waiter *waiter = park_waiter(lock, place);
-    for (; bypasses < most && !PEEK(waiter->finished); bypasses++) {
-        sleep_ns(US(250));
-        release(lock);
-        take(lock);
-    }
-    release(lock);
-    CHECK_EQUAL(finish_waiter(waiter), 0);
-    return bypasses;
-}
-
 /* Lets a waiter run only while the holder sleeps, so that it cannot slip in by luck. */
 static void deny_luck(void)
 {
@@ -29,32 +12,55 @@ static void deny_luck(void)
 #endif
 }
 
-/* A waiter that the scheduler keeps off the CPU cannot be served, hence a majority of trials. */
-static void check_bypasses_are_few(int sharing, enum place place)
+static void try_first(spinpark_t *lock)
 {
-    enum {
-        TRIALS = 9,
-        MANY = 100
-    };
-    spinpark_t *lock = new_lock(sharing);
-    int starved = 0;
+    if (spinpark_trylock(lock) != 0)
+        take(lock);
+}
 
+static void only_try(spinpark_t *lock)
+{
+    while (spinpark_trylock(lock) != 0)
+        sleep_ns(US(20));
+}
+
+static void wait_no_time_first(spinpark_t *lock)
+{
+    if (spinpark_lock_for(lock, 0) != 0)
+        take(lock);
+}
+
+/* A handful of turns would do. The rest are for a scheduler that keeps the waiter off the CPU. */
+static void check_waiter_is_served(void (*retake)(spinpark_t *lock))
+{
     deny_luck();
     turn_rescue_off();
-    set("SPINPARK_FAIR_AFTER", "1ms");
-    for (int trial = 0; trial < TRIALS; trial++)
-        starved += count_bypasses(lock, place, MANY) == MANY;
-    CHECK(starved <= TRIALS / 2);
+    for (int trial = 0; trial < 6; trial++) {
+        const enum place place = trial % 2 ? IN_THREAD : IN_PROCESS;
+        spinpark_t *lock = new_held_lock(place == IN_THREAD ? 0 : SPINPARK_SHARED);
+        struct waiter *waiter = park_waiter(lock, place);
+
+        for (int turns = 0; !PEEK(waiter->finished); turns++) {
+            CHECK(turns < 500);
+            sleep_ns(US(250));
+            release(lock);
+            retake(lock);
+        }
+        release(lock);
+        CHECK_EQUAL(finish_waiter(waiter), 0);
+    }
 }
 
-TEST(relocking_holder_does_not_starve_a_thread)
+TEST(holder_that_relocks_at_once_starves_nobody)
 {
-    check_bypasses_are_few(0, IN_THREAD);
+    check_waiter_is_served(take);
 }
 
-TEST(relocking_holder_does_not_starve_a_process)
+TEST(holder_that_retakes_the_lock_by_trying_starves_nobody)
 {
-    check_bypasses_are_few(SPINPARK_SHARED, IN_PROCESS);
+    check_waiter_is_served(try_first);
+    check_waiter_is_served(only_try);
+    check_waiter_is_served(wait_no_time_first);
 }
 
 static int frozen;
@@ -99,75 +105,56 @@ static void resume_waiter(struct waiter *waiter)
     check_idle(waiter->lock);
 }
 
-static void check_newcomer(const char *fair_after, enum place place, bool defers)
-{
-    struct waiter *stalled = stall_waiter(fair_after, place);
-    take(stalled->lock);
-    CHECK_EQUAL(counters().contended, defers);
-    resume_waiter(stalled);
-}
-
-TEST(newcomer_defers_to_an_overdue_thread_until_its_reservation_expires)
-{
-    check_newcomer("0", IN_THREAD, true);
-}
-
-TEST(newcomer_defers_to_an_overdue_process_until_its_reservation_expires)
-{
-    check_newcomer("0", IN_PROCESS, true);
-}
-
-TEST(newcomer_never_defers_with_fairness_off)
-{
-    check_newcomer("never", IN_PROCESS, false);
-}
-
-TEST(reservation_expires_in_park_mode_sleep)
-{
-    set("SPINPARK_PARK", "sleep");
-    check_newcomer("0", IN_PROCESS, true);
-}
-
-TEST(reservation_expires_for_a_newcomer_that_never_parks)
-{
-    struct waiter *stalled = stall_waiter("0", IN_PROCESS);
-    set("SPINPARK_PARK", "never");
-    set("SPINPARK_FAIR_AFTER", "never");
-    take(stalled->lock);
-    resume_waiter(stalled);
-}
-
-TEST(reserved_lock_is_idle_to_trylock)
+/* Whatever way it asks, a newcomer gets a lock that was kept for a waiter that does not come. */
+static void check_newcomer_gets_in(int (*acquire)(spinpark_t *lock))
 {
     for (enum place place = IN_THREAD; place <= IN_PROCESS; place++) {
         struct waiter *stalled = stall_waiter("0", place);
-        CHECK_EQUAL(spinpark_is_locked(stalled->lock), 0);
-        CHECK_EQUAL(spinpark_trylock(stalled->lock), 0);
-        resume_waiter(stalled);
-    }
-}
-
-TEST(reserved_lock_is_idle_to_a_timed_lock_with_no_time)
-{
-    struct waiter *stalled = stall_waiter("0", IN_PROCESS);
-    set("SPINPARK_FAIR_AFTER", "never");
-    CHECK_EQUAL(spinpark_lock_for(stalled->lock, 0), 0);
-    resume_waiter(stalled);
-}
-
-/* A displaced holder that spun would win the lock back during its successor's first release. */
-TEST(newcomer_to_a_kept_lock_parks_whatever_its_budget)
-{
-    for (enum place place = IN_THREAD; place <= IN_PROCESS; place++) {
-        set("SPINPARK_SPIN_MAX", "50us");
-        struct waiter *stalled = stall_waiter("0", place);
-        set("SPINPARK_SPIN_MAX", "1s");
         set("SPINPARK_FAIR_AFTER", "never");
-        const uint64_t parks = counters().parks;
-        take(stalled->lock);
-        CHECK(counters().parks > parks);
+        CHECK_EQUAL(spinpark_is_locked(stalled->lock), 0);
+        CHECK_EQUAL(acquire(stalled->lock), 0);
         resume_waiter(stalled);
     }
+}
+
+static int lock_in_no_time(spinpark_t *lock)
+{
+    return spinpark_lock_for(lock, 0);
+}
+
+static int lock_without_parking(spinpark_t *lock)
+{
+    set("SPINPARK_PARK", "never");
+    const int result = spinpark_lock(lock);
+    set("SPINPARK_PARK", NULL);
+    return result;
+}
+
+TEST(handoff_to_a_stalled_waiter_expires)
+{
+    check_newcomer_gets_in(spinpark_lock);
+    check_newcomer_gets_in(lock_without_parking);
+    set("SPINPARK_PARK", "sleep");
+    check_newcomer_gets_in(spinpark_lock);
+}
+
+TEST(handoff_to_a_stalled_waiter_fails_no_trylock)
+{
+    check_newcomer_gets_in(spinpark_trylock);
+    check_newcomer_gets_in(lock_in_no_time);
+}
+
+TEST(newcomer_defers_to_a_starving_waiter_only_with_fairness_on)
+{
+    struct waiter *stalled = stall_waiter("never", IN_PROCESS);
+    take(stalled->lock);
+    CHECK_EQUAL(counters().contended, 0);
+    resume_waiter(stalled);
+
+    stalled = stall_waiter("0", IN_PROCESS);
+    take(stalled->lock);
+    CHECK_EQUAL(counters().contended, 1);
+    resume_waiter(stalled);
 }
 
 static struct {
@@ -199,7 +186,7 @@ static void ignore_signal(int number)
 TEST(signals_do_not_starve_a_waiter)
 {
     enum {
-        MANY = 300
+        MANY = 2000
     };
     pthread_t threads[8];
 

@@ -81,34 +81,10 @@ TEST(parked_waiter_does_not_poll)
 
     turn_rescue_off();
     struct waiter *waiter = park_waiter(lock, IN_THREAD);
-    sleep_ns(MS(80));
+    sleep_ns(MS(200));
     hand_over(lock, waiter);
-    CHECK(counters().parks <= 5);
-    CHECK(waiter->cpu_time < waiter->waited / 2);
-}
-
-TEST(first_sleep_ends_unwoken_where_spinning_pays)
-{
-    spinpark_t *lock = new_held_lock(SPINPARK_SHARED); /* whose sleepers need no timed watch */
-
-    turn_rescue_off();
-    struct waiter *waiter = start_waiter(lock, IN_THREAD);
-    AWAIT(parks_of(waiter) >= 2);
-    let_sleep_deepen();
-    CHECK_EQUAL(parks_of(waiter), 2);
-    hand_over(lock, waiter);
-}
-
-TEST(first_sleep_lasts_where_nobody_spins)
-{
-    spinpark_t *lock = new_held_lock(SPINPARK_SHARED);
-
-    turn_rescue_off();
-    set("SPINPARK_SPIN_MAX", "0");
-    struct waiter *waiter = park_waiter(lock, IN_THREAD);
-    let_sleep_deepen();
-    CHECK_EQUAL(parks_of(waiter), 1);
-    hand_over(lock, waiter);
+    CHECK(counters().parks < waiter->waited / MS(20));
+    CHECK(waiter->cpu_time < waiter->waited / 10);
 }
 
 TEST(park_mode_sleep_polls_and_needs_no_wake)

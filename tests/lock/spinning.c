@@ -48,32 +48,40 @@ static spinpark_t *new_hopeless_lock(void)
     return lock;
 }
 
+/* Now and then a spin gets the whole budget, to see whether that would win again. */
+static void check_most_spin_little(spinpark_t *lock)
+{
+    int little = 0;
+    for (int i = 0; i < 8; i++)
+        little += spins_little(lock ? lock : new_lock(0));
+    CHECK(little >= 7);
+}
+
 TEST(budget_shrinks_when_spinning_fails)
 {
-    spinpark_t *lock = new_hopeless_lock();
-    AWAIT(spins_little(lock) && spins_little(lock) && spins_little(lock));
+    check_most_spin_little(new_hopeless_lock());
 }
 
 TEST(budget_recovers_when_spinning_would_succeed_again)
 {
     spinpark_t *lock = new_hopeless_lock();
-    AWAIT(spinning_wins(lock) && spinning_wins(lock) && spinning_wins(lock));
+    AWAIT(spinning_wins(lock));
+    CHECK(outlast_spinning(lock)->waited >= BUDGET);
 }
 
-/* No one budget could be both below and above a short hold, time after time. */
-static bool each_has_its_own_budget(spinpark_t *hopeless, spinpark_t *good)
-{
-    int rounds = 0;
-    while (rounds < 3 && spinning_wins(good) && spins_little(hopeless))
-        rounds++;
-    return rounds == 3;
-}
-
-TEST(hopeless_lock_does_not_spoil_a_good_one)
+TEST(hopeless_lock_does_not_spoil_a_new_one)
 {
     spinpark_t *hopeless = new_hopeless_lock();
-    spinpark_t *good = new_lock(0);
-    AWAIT(each_has_its_own_budget(hopeless, good));
+    CHECK(outlast_spinning(new_lock(0))->waited >= BUDGET);
+    check_most_spin_little(hopeless);
+}
+
+TEST(new_locks_learn_from_each_other_that_spinning_fails)
+{
+    set("SPINPARK_SPIN_MAX", BUDGET_TEXT);
+    for (int i = 0; i < 12; i++)
+        outlast_spinning(new_lock(0));
+    check_most_spin_little(NULL);
 }
 
 TEST(budget_stays_at_the_maximum_with_adaptation_off)
@@ -93,7 +101,7 @@ TEST(budget_never_falls_below_the_minimum)
         CHECK(outlast_spinning(lock)->waited >= MS(2));
 }
 
-#define WAITERS 5
+#define WAITERS 8
 
 static int count_parked(struct waiter *const waiters[WAITERS])
 {
@@ -105,39 +113,28 @@ static int count_parked(struct waiter *const waiters[WAITERS])
     return parked;
 }
 
-/* With a budget of a second, three waiters must park well before that, and two must not park. */
-static bool only_two_spin(int sharing, enum place place)
+/* Load can let a few more spin, as slots expire. But without a limit, none would park so soon. */
+static void check_spinners_are_bounded(int sharing, enum place place)
 {
     spinpark_t *lock = new_held_lock(sharing);
     struct waiter *waiters[WAITERS];
-    const uint64_t started = now_ns();
 
-    for (int i = 0; i < WAITERS; i++) {
-        if (i == 2)
-            sleep_ns(MS(50)); /* longer than a seat lasts unless it is renewed */
-        waiters[i] = start_waiter(lock, place);
-    }
-    /* Load can keep a spinner off the CPU until its seat expires, so such a try ends early. */
-    const uint64_t retry_at = now_ns() + MS(200);
-    AWAIT(count_parked(waiters) >= WAITERS - 2 || now_ns() > retry_at);
-    sleep_ns(MS(2));
-    const int parked = count_parked(waiters);
-    const bool within_budget = now_ns() - started < MS(1000);
-
-    const uint64_t spin_wins = counters().spin_wins;
-    release(lock);
-    for (int i = 0; i < WAITERS; i++)
-        CHECK_EQUAL(finish_waiter(waiters[i]), 0);
-    const uint64_t spinners =
-        place == IN_PROCESS ? (uint64_t)(WAITERS - parked) : counters().spin_wins - spin_wins;
-    return within_budget && spinners == 2;
-}
-
-static void check_spinners_are_bounded(int sharing, enum place place)
-{
     fix_budget("1s");
     set("SPINPARK_SPINNERS", "2");
-    AWAIT(only_two_spin(sharing, place));
+    for (int i = 0; i < WAITERS; i++) {
+        if (i == 2)
+            sleep_ns(MS(50)); /* longer than a slot lasts unless it is renewed */
+        waiters[i] = start_waiter(lock, place);
+    }
+    AWAIT(count_parked(waiters) >= WAITERS / 2);
+    release(lock);
+
+    int frugal = 0;
+    for (int i = 0; i < WAITERS; i++) {
+        CHECK_EQUAL(finish_waiter(waiters[i]), 0);
+        frugal += waiters[i]->cpu_time < MS(500);
+    }
+    CHECK(frugal >= WAITERS / 2);
 }
 
 TEST(spinners_are_bounded_between_threads)

@@ -79,13 +79,13 @@ TEST(distant_deadlines_neither_overflow_nor_poll)
     turn_rescue_off();
     struct waiter *first = start_waiter_with(lock_for_ages, lock, IN_THREAD);
     struct waiter *second = start_waiter_with(lock_until_doomsday, lock, IN_THREAD);
-    let_sleep_deepen();
-    CHECK(counters().parks <= 8);
+    sleep_ns(MS(200));
     hand_over(lock, first);
     CHECK_EQUAL(finish_waiter(second), 0);
+    CHECK(counters().parks < first->waited / MS(10));
 }
 
-TEST(waiter_that_gives_up_leaves_no_reservation)
+TEST(waiter_that_gives_up_leaves_no_handoff_pending)
 {
     spinpark_t *lock = new_held_lock(0);
 

@@ -2,6 +2,7 @@
 
 #include "arch.h"
 #include "base/arithmetic.h"
+#include "check.h"
 #include "machine.h"
 #include "memory.h"
 #include "os/os.h"
@@ -9,12 +10,31 @@
 
 uint64_t sleeps;
 
-/* A run has one lock, so there is one futex, with a ring for its front and one for the rest. */
-static struct sleeper {
+struct sleeper {
     struct sleeper *next, *previous;
     struct thread *thread; /* NULL once it is woken */
     uint64_t ticket;
-} front = {&front, &front, NULL, NEVER}, rest = {&rest, &rest, NULL, NEVER};
+};
+
+/* A ring for the front and one for the rest. */
+struct futex {
+    const volatile uint32_t *word;
+    struct sleeper front, rest;
+};
+
+/* A run has one lock, so there are two futexes at most: its word, and its spinners' gate. */
+static struct futex *futex_at(const volatile uint32_t *word)
+{
+    static struct futex futexes[2];
+    struct futex *futex = &futexes[futexes[0].word && futexes[0].word != word];
+
+    if (!futex->word)
+        *futex = (struct futex){word,
+                                {&futex->front, &futex->front, NULL, NEVER},
+                                {&futex->rest, &futex->rest, NULL, NEVER}};
+    CHECK(futex->word == word);
+    return futex;
+}
 
 static void enter_futex(void)
 {
@@ -43,7 +63,8 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     if (arch_load(queue.word) != expected)
         return OS_CHANGED;
 
-    struct sleeper *ring = at_front ? &front : &rest;
+    struct futex *futex = futex_at(queue.word);
+    struct sleeper *ring = at_front ? &futex->front : &futex->rest;
     struct sleeper me = {ring, ring->previous, self, sleeps};
     ring->previous->next = &me;
     ring->previous = &me;
@@ -56,11 +77,12 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
 
 void spk_os_wake(struct os_queue queue, bool front_first)
 {
-    (void)queue;
+    const struct futex *futex = futex_at(queue.word);
+
     enter_futex();
-    const bool from_front =
-        front_first ? front.next != &front : front.next->ticket < rest.next->ticket;
-    struct sleeper *sleeper = from_front ? front.next : rest.next;
+    const bool from_front = front_first ? futex->front.next != &futex->front
+                                        : futex->front.next->ticket < futex->rest.next->ticket;
+    struct sleeper *sleeper = from_front ? futex->front.next : futex->rest.next;
     if (sleeper->thread) {
         if (sleeper->thread->asleep)
             rouse(sleeper->thread);
@@ -76,6 +98,13 @@ void spk_os_sleep(uint64_t nanoseconds)
     go_to_sleep(self->now + nanoseconds);
 }
 
+void spk_os_yield(void)
+{
+    compute(SYSTEM_CALL_COST);
+    catch_up();
+    yield_cpu();
+}
+
 uint64_t spk_os_now(void)
 {
     if (!self)
@@ -89,11 +118,17 @@ bool spk_os_prepare_fence(void)
     return true;
 }
 
-bool spk_os_fence_all_threads(void)
+bool spk_os_fence_all_threads(bool shared)
 {
+    (void)shared;
     if (self)
         compute(FENCE_ALL_COST);
     return true;
+}
+
+unsigned spk_os_cpu(void)
+{
+    return self->cpu;
 }
 
 unsigned spk_os_cpus(void)

@@ -171,6 +171,21 @@ uint64_t seam_update(volatile void *cell, size_t size, const struct seam_change 
     return old;
 }
 
+/* It needs the line as an atomic does, but is no fence. Its race is the schedule explorer's job. */
+uint64_t seam_update_unlocked(volatile void *cell, size_t size, const struct seam_change *change)
+{
+    volatile void *copy = reach(cell, true);
+    const uint64_t old = seam_peek(copy, size);
+    seam_poke(copy, size, seam_changed(old, change));
+    return old;
+}
+
+/* Charged in full, since the lock only prefetches what it needs at once. */
+void seam_prefetch_for_write(const volatile void *cell)
+{
+    reach(cell, true);
+}
+
 void seam_fence(void)
 {
     if (self) {

@@ -7,8 +7,8 @@ endif
 
 model = executable('model',
   files('history.c', 'kernel.c', 'machine.c', 'memory.c', 'model.c', 'scheduler.c'),
-  core_sources, fiber_sources,
-  c_args: lib_args,
+  core_sources, preload_sources, fiber_sources,
+  c_args: lib_args + ['-DLIBC_FREE=1', '-DLIBC_HELD=0'], # glibc's word on x86
   include_directories: lib_inc,
   dependencies: [seams_dep, support_dep, libc_deps],
   override_options: ['optimization=2'],

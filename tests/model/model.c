@@ -2,12 +2,14 @@
 #include "arch.h"
 #include "base/arithmetic.h"
 #include "check.h"
+#include "futex_mutex.h"
 #include "history.h"
 #include "kernel.h"
 #include "memory.h"
 #include "scheduler.h"
 #include "spinpark.h"
 
+#include <pthread.h>
 #include <string.h>
 
 static void lock_spinpark(volatile uint32_t *word)
@@ -20,6 +22,17 @@ static void unlock_spinpark(volatile uint32_t *word)
     spinpark_unlock((spinpark_t *)word);
 }
 
+/* These are the preload's functions, which this program links in place of libc's. */
+static void lock_preloaded(volatile uint32_t *word)
+{
+    pthread_spin_lock((pthread_spinlock_t *)word);
+}
+
+static void unlock_preloaded(volatile uint32_t *word)
+{
+    pthread_spin_unlock((pthread_spinlock_t *)word);
+}
+
 static const struct kind {
     const char *name;
     void (*lock)(volatile uint32_t *word);
@@ -30,8 +43,10 @@ static const struct kind {
         {"atomic", lock_atomic_always, unlock_by_store, true},
         {"read-first", lock_read_first, unlock_by_store, true},
         {"spin-less", lock_spin_less, unlock_by_store, true},
+        {"mutex", lock_futex_mutex, unlock_futex_mutex, false},
         {"threads", lock_spinpark, unlock_spinpark, false},
         {"processes", lock_spinpark, unlock_spinpark, true},
+        {"preload", lock_preloaded, unlock_preloaded, false},
 },
   *kind;
 
@@ -79,7 +94,8 @@ static void contend(void)
 __attribute__((noreturn)) static void usage(void)
 {
     fputs("usage: MODEL_MACHINE=NAME model LOCK CONTENDERS HOLD THINK MILLISECONDS\n"
-          "  LOCK          atomic, read-first or spin-less; or spinpark's threads or processes\n"
+          "  LOCK          atomic, read-first, spin-less or mutex;\n"
+          "                or spinpark's threads, processes or preload\n"
           "  HOLD, THINK   nanoseconds\n"
           "  MILLISECONDS  modelled time, of which the first quarter is not counted\n"
           "prints acquisitions a second, line transfers and sleeps for each, and the worst wait "
@@ -119,6 +135,8 @@ int main(int argc, char **argv)
         CHECK_EQUAL(spinpark_init((spinpark_t *)shared_line(LOCK_LINE),
                                   kind->between_processes ? SPINPARK_SHARED : 0),
                     0);
+    if (kind->lock == lock_preloaded)
+        CHECK_EQUAL(pthread_spin_init((pthread_spinlock_t *)shared_line(LOCK_LINE), 0), 0);
     scheduler_run(contenders, contend, end_at);
 
     for (unsigned i = 0; i < contenders; i++)

@@ -143,14 +143,19 @@ void sleep_until(uint64_t deadline)
     find_cpu();
 }
 
-static void end_slice(void)
+void yield_cpu(void)
 {
-    catch_up();
-    self->slice_end = self->now + TIME_SLICE;
     if (woken.first || preempted.first) {
         leave_cpu();
         wait_in(&preempted);
     }
+}
+
+static void end_slice(void)
+{
+    catch_up();
+    self->slice_end = self->now + TIME_SLICE;
+    yield_cpu();
 }
 
 void compute(uint64_t nanoseconds)

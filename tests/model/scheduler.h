@@ -43,6 +43,9 @@ void stall_until(uint64_t deadline);
 void sleep_until(uint64_t deadline);
 void rouse(struct thread *thread);
 
+/* If any thread is waiting for a CPU, goes behind them all. Call catch_up() first. */
+void yield_cpu(void);
+
 struct thread *thread_on(unsigned cpu);
 
 /* From one seeded sequence: below `limit`, or 0 if that is 0. */

@@ -1,14 +1,9 @@
-policy_tests = {
-  'policy': files('policy_test.c'),
-  'timing': files('timing_test.c', '../../lib/wait/backoff.c', '../../lib/wait/quantum.c') + settings_store_sources,
-}
-foreach name, sources : policy_tests
-  program = executable(name + '_test', sources,
-    include_directories: lib_inc,
-    dependencies: [arch_dep, support_dep],
-  )
-  # AddressSanitizer's fake stacks would give each function a shard of its own.
-  test(name, program, suite: ['lock', 'policy'], timeout: 30,
-    env: {'ASAN_OPTIONS': 'detect_stack_use_after_return=0'},
-  )
+policy_test_sources = files('budget.c', 'spinners.c')
+policy_test = executable('policy_test', cases_main, policy_test_sources,
+  link_with: spinpark_static,
+  include_directories: lib_inc,
+  dependencies: [lib_deps, support_dep],
+)
+foreach name : run_command(list_cases, policy_test_sources, check: true).stdout().split()
+  test(name, policy_test, args: name, suite: ['lock', 'policy'], timeout: 30)
 endforeach

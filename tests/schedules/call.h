@@ -15,7 +15,6 @@
 #include <stdbool.h>
 
 #define CLOCK_START    SECOND
-#define CLOCK_POLL     (10 * MICROSECOND) /* what a pause between two readings takes */
 #define CLOCK_STALL    (20 * MILLISECOND)
 #define CLOCK_DEADLINE (3600 * SECOND) /* of every timed lock: no other timer comes near it */
 
@@ -23,11 +22,12 @@ enum request_kind {
     REQUEST_LOAD,
     REQUEST_STORE,
     REQUEST_UPDATE,
+    REQUEST_UNLOCKED_UPDATE, /* a load, and a store that is buffered like any other */
     REQUEST_FENCE,
     REQUEST_FENCE_ALL, /* answered by whether it was granted */
     REQUEST_CLOCK,     /* answered by a clock_answer */
     REQUEST_WAIT,      /* answered, like the next two, by an os_wait_result */
-    REQUEST_NAP,
+    REQUEST_SLEEP,
     REQUEST_BLOCK,
     REQUEST_WAKE,
     REQUEST_POST,

@@ -22,20 +22,24 @@ while read -r fault scenario rule; do
         echo "ok   $fault: $rule"
     fi
 done <<EOF
-dropped_wake       private/2-lock     lost wake-up
-dropped_wake       shared/2-timed     lost wake-up
-dropped_fence      private/2-lock     lost wake-up
-ignored_refusal    private/2-lock     lost wake-up
-dropped_watch      private/2-lock     lost wake-up
-uncounted_guest    private/4-collide  lost wake-up
-forgotten_mark     private/3-lock     lost wake-up
-silent_unmark      private/3-withdraw  lost wake-up
-private_queue      shared/2-processes lost wake-up
-read_after_release private/2-lock     access after release
-split_atomic       private/2-lock     broken exclusion
-relaxed_acquire    private/2-lock     taken without acquire ordering
-leaked_guest       private/4-collide  a count leaks
-leaked_seat        shared/2-lock      the lock does not end idle
+dropped_wake       private/2-lock      lost wake-up
+dropped_wake       shared/2-timed      lost wake-up
+dropped_watch      private/2-lock      lost wake-up
+dropped_watch      shared/2-processes  lost wake-up
+dropped_fence      private/2-lock      lost wake-up
+ignored_refusal    private/2-lock      lost wake-up
+private_fence      shared/2-processes  lost wake-up
+ignored_race       shared/3-lock       the lock does not end idle
+forgotten_flag     private/3-lock      lost wake-up
+silent_withdrawal  private/3-withdraw  lost wake-up
+dropped_duty       private/3-lock      lost wake-up
+unchanged_gate     private/3-lock      lost wake-up
+absent_spinner     shared/2-lock       lost wake-up
+private_queue      shared/2-processes  lost wake-up
+read_after_release private/2-lock      access after release
+split_atomic       private/2-lock      broken exclusion
+relaxed_acquire    private/2-lock      taken without acquire ordering
+leaked_slot        shared/2-alone      lost wake-up
 EOF
 
 fault=none

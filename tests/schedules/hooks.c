@@ -3,7 +3,7 @@
 #include "memory.h"
 #include "setup.h"
 
-/* A loop that polls for longer than this is waiting for another thread, so it becomes a nap. */
+/* A loop that polls for longer than this is waiting for another thread, so it becomes a sleep. */
 #define MOST_POLLS  4
 #define MOST_PAUSES 1000
 
@@ -30,6 +30,8 @@ void seam_store(volatile void *cell, size_t size, uint64_t value, enum seam_orde
         seam_poke(cell, size, value);
         return;
     }
+    if (target_ignores_writes((uintptr_t)cell))
+        return;
     struct request *request = access_request(REQUEST_STORE, cell, size);
     request->change.operand = value;
     request->change.order = order;
@@ -43,10 +45,19 @@ uint64_t seam_update(volatile void *cell, size_t size, const struct seam_change 
         seam_poke(cell, size, seam_changed(old, change));
         return old;
     }
-    if (memory_is_unused((uintptr_t)cell))
-        return seam_peek(cell, size);
     access_request(REQUEST_UPDATE, cell, size)->change = *change;
     return call_ask();
+}
+
+uint64_t seam_update_unlocked(volatile void *cell, size_t size, const struct seam_change *change)
+{
+    access_request(REQUEST_UNLOCKED_UPDATE, cell, size)->change = *change;
+    return call_ask();
+}
+
+void seam_prefetch_for_write(const volatile void *cell)
+{
+    (void)cell;
 }
 
 void seam_fence(void)
@@ -100,18 +111,13 @@ enum os_wait_result call_sleep(struct request *request, uint64_t deadline)
 
 void spk_os_sleep(uint64_t nanoseconds)
 {
-    call_sleep(call_request(REQUEST_NAP), time_after(call_history()->clock, nanoseconds));
+    call_sleep(call_request(REQUEST_SLEEP), time_after(call_history()->clock, nanoseconds));
 }
 
-bool spk_os_prepare_fence(void)
+bool spk_os_fence_all_threads(bool shared)
 {
-    return !(scenario.options & NO_FENCE);
-}
-
-bool spk_os_fence_all_threads(void)
-{
-    if (!call_is_running())
-        return true;
-    call_request(REQUEST_FENCE_ALL);
+    if (scenario.options & NO_FENCE)
+        return false;
+    call_request(REQUEST_FENCE_ALL)->shared = shared;
     return call_ask() != 0;
 }

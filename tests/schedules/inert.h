@@ -1,18 +1,34 @@
 /*
- * Included before every source, in place of the parts of the library that only look on: the
- * counters and the two reports. Polling pace and stepping aside are the scenario's choice.
+ * Included before every source. It stands in for the parts of the library that only look on, and
+ * sets the constants that would make a spin last many steps.
  */
 #ifndef SCHEDULES_INERT_H
 #define SCHEDULES_INERT_H
 
-#define SPK_COUNTERS_H
-#define SPK_OBSERVER_H
-#define SPK_OWNERS_H
-#define SPK_PACE_H
-#define SPK_STUCK_H
-#define SPK_TURN_H
+#include "wait/tuning.h"
+
+#define CLOCK_POLL (10 * MICROSECOND) /* what a pause between two readings of the clock takes */
+
+extern int brief_polls, lone_pauses;
+
+#undef BRIEF_POLLS
+#undef LONE_PAUSES
+#undef LONGEST_GAP
+#undef CONGESTED_GAP
+#undef CHECK_SPINNERS_EVERY
+#define BRIEF_POLLS          brief_polls
+#define LONE_PAUSES          lone_pauses
+#define LONGEST_GAP          CLOCK_POLL
+#define CONGESTED_GAP        0
+#define CHECK_SPINNERS_EVERY 1
+
+#define SPK_DIAG_H
 
 struct observation {
+    char unused;
+};
+
+struct win {
     char unused;
 };
 
@@ -20,20 +36,16 @@ struct observation {
 int inert(int first, ...);
 #define INERT(...) ((void)sizeof inert(0, __VA_ARGS__))
 
-extern int polls_patiently, steps_aside;
+#define spk_count(counter)    ((void)0)
+#define spk_stuck_check(...)  (INERT(__VA_ARGS__), NEVER)
+#define diag_prepare_win(...) (INERT(__VA_ARGS__), (struct win){0})
+#define observer()            0
 
-#define spk_count(counter)       ((void)0)
-#define spk_pace_is_patient(...) (INERT(__VA_ARGS__), polls_patiently)
-#define turn_is_over(...)        (INERT(__VA_ARGS__), steps_aside)
-#define turn_note_wait           INERT
-#define spk_stuck_check(...)     (INERT(__VA_ARGS__), NEVER)
-
+#define diag_settle_win      INERT
+#define diag_acquired        INERT
+#define diag_releasing       INERT
+#define diag_forget          INERT
 #define observer_wait_begins INERT
 #define observer_wait_ends   INERT
-#define observer_lock_gone   INERT
-#define spk_owner_acquired   INERT
-#define spk_owner_releasing  INERT
-#define spk_pace_count_turn  INERT
-#define spk_owner_forget     INERT
 
 #endif

@@ -33,7 +33,9 @@ static uint64_t access_memory(struct state *state, struct thread *thread)
 
     const unsigned before = lock == NO_LOCK ? 0 : memory_lock_state(state, thread, lock);
     if (request_of(thread)->kind == REQUEST_STORE)
-        memory_store(state, thread, cell);
+        memory_store(state, thread, cell, request_of(thread)->change.operand);
+    else if (request_of(thread)->kind == REQUEST_UNLOCKED_UPDATE)
+        old = memory_update_unlocked(state, thread, cell);
     else
         old = memory_update(state, thread, cell);
     if (lock != NO_LOCK)
@@ -60,8 +62,7 @@ static void end_call(struct state *state, struct thread *thread)
 
 static bool is_quiet_access(const struct thread *thread)
 {
-    if (memory_cells[memory_cell_of(thread)].is_hint)
-        return !(scenario.options & HINTS_STEPS);
+    (void)memory_cell_of(thread);
     /* Only the asymmetric fence can tell when a store entered a buffer that had room. */
     return request_of(thread)->kind == REQUEST_STORE && (scenario.options & NO_FENCE) &&
            thread->buffer[BUFFER_DEPTH - 1].cell == NO_CELL;
@@ -95,7 +96,7 @@ static bool grant_quietly(struct state *state, struct thread *thread)
     case REQUEST_SELF:
         answer = thread->identity = (uint8_t)(1 + thread - state->threads);
         break;
-    case REQUEST_NAP:
+    case REQUEST_SLEEP:
         thread->asleep = true;
         return false;
     default:
@@ -131,10 +132,14 @@ static void wait_on_word(struct state *state, struct thread *thread)
     const int cell = memory_cell_of(thread);
 
     rules_access(state, thread, cell);
-    if (memory_load(state, thread, cell) == request_of(thread)->change.expected)
-        fall_asleep(thread);
-    else
+    if (memory_load(state, thread, cell) != request_of(thread)->change.expected) {
         resume(state, thread, OS_CHANGED);
+        return;
+    }
+    if (!(memory_lock_state(state, thread, lock_of(thread)) &
+          (LOCK_HAS_SLEEPERS | LOCK_HANDOFF_PENDING)))
+        paths_reached |= DELEGATED;
+    fall_asleep(thread);
 }
 
 /* The least that post.h promises: only a post that follows a change to the cell is remembered. */
@@ -173,10 +178,11 @@ static void wake(struct state *state, struct thread *sleeper, bool front_first)
     resume(state, sleeper, OS_WOKEN);
 }
 
-static void fence_process(struct state *state, int process)
+static void fence_threads(struct state *state, const struct thread *caller)
 {
     for (int i = 0; i < thread_count; i++)
-        if (state->threads[i].process == process && state->threads[i].buffer[0].cell != NO_CELL) {
+        if ((state->threads[i].process == caller->process || request_of(caller)->shared) &&
+            state->threads[i].buffer[0].cell != NO_CELL) {
             paths_reached |= FENCED;
             memory_drain_all(state, &state->threads[i]);
         }
@@ -187,7 +193,8 @@ static void step(struct state *state, struct thread *thread, int choice)
     const enum request_kind kind = request_of(thread)->kind;
     uint64_t answer = 0;
 
-    if (kind == REQUEST_LOAD || kind == REQUEST_STORE || kind == REQUEST_UPDATE)
+    if (kind == REQUEST_LOAD || kind == REQUEST_STORE || kind == REQUEST_UPDATE ||
+        kind == REQUEST_UNLOCKED_UPDATE)
         answer = access_memory(state, thread);
     else if (kind != REQUEST_CLOCK)
         memory_drain_all(state, thread);
@@ -199,7 +206,7 @@ static void step(struct state *state, struct thread *thread, int choice)
     if (kind == REQUEST_POST) {
         answer = post(state, request_of(thread)->change.operand);
     } else if (kind == REQUEST_FENCE_ALL) {
-        fence_process(state, thread->process);
+        fence_threads(state, thread);
         answer = true;
     } else if (kind == REQUEST_WAKE && choice != NOBODY) {
         wake(state, &state->threads[choice], request_of(thread)->front);
@@ -220,8 +227,8 @@ static void disturb(struct state *state, struct thread *thread, struct move move
         paths_reached |= FENCE_REFUSED;
         resume(state, thread, false);
     } else {
-        if (move.kind == MOVE_EARLY_TIMEOUT && thread->excused == EXCUSED_BY_KEEPING)
-            paths_reached |= KEPT_TIMED_OUT;
+        if (move.kind == MOVE_EARLY_TIMEOUT && thread->excused == EXCUSED_BY_HANDOFF)
+            paths_reached |= HANDOFF_TIMED_OUT;
         resume(state, thread, move.choice);
     }
 }

@@ -4,7 +4,6 @@
 #include "hash.h"
 #include "rules.h"
 #include "target.h"
-#include "wait/release_flags.h"
 
 #define LOCK_ROOM   64
 #define ARENA_PAGES 16384
@@ -17,9 +16,6 @@ int memory_cell_count = 1;
 static char arena[ARENA_PAGES][4096] __attribute__((aligned(LOCK_ROOM)));
 static char *locks[LOCKS][MAPPINGS];
 static int process_count;
-
-static uintptr_t hints[LOCKS * MAPPINGS];
-static size_t hints_count, hints_size;
 
 static const struct state *peeked_state;
 static const struct thread *peeking_thread;
@@ -39,26 +35,11 @@ void memory_set_up(int processes, bool misaligned)
                 locks[lock][mapping] = arena[next++] + misaligned;
             } while (hash_bits((uintptr_t)locks[lock][mapping], 10) != hashes[mapping]);
         }
-    CHECK(detour_cell(locks[0][0]) == detour_cell(locks[1][0]));
 }
 
 void *memory_lock(int lock, int mapping)
 {
     return locks[lock][mapping];
-}
-
-void memory_declare_hints(const void *start, size_t size)
-{
-    hints[hints_count++] = (uintptr_t)start;
-    hints_size = size;
-}
-
-static bool is_hint(uintptr_t address)
-{
-    for (size_t i = 0; i < hints_count; i++)
-        if (address - hints[i] < hints_size)
-            return true;
-    return false;
 }
 
 /* Also moves the address into the first mapping. */
@@ -88,14 +69,6 @@ static int for_process(int cell, const struct thread *thread)
     return memory_cells[cell].lock == NO_LOCK ? cell + thread->process : cell;
 }
 
-bool memory_is_unused(uintptr_t address)
-{
-    for (int mapping = 0; mapping < MAPPINGS; mapping++)
-        if (address == (uintptr_t)detour_cell(locks[0][mapping]))
-            return false;
-    return address - (uintptr_t)spk_detours < sizeof spk_detours;
-}
-
 bool memory_is_constant(uintptr_t address)
 {
     return lock_at(&address) == NO_LOCK && find_cell(address) == NO_CELL;
@@ -108,8 +81,7 @@ static int find_or_make_cell(uintptr_t address, unsigned size)
     if (find_cell(address) == NO_CELL)
         for (int copy = 0; copy < (lock == NO_LOCK ? process_count : 1); copy++) {
             CHECK(memory_cell_count < MOST_CELLS);
-            memory_cells[memory_cell_count++] =
-                (struct cell){address, size, lock, is_hint(address), 0};
+            memory_cells[memory_cell_count++] = (struct cell){address, size, lock, 0};
         }
     const int cell = find_cell(address);
     CHECK_EQUAL(memory_cells[cell].size, size);
@@ -197,7 +169,7 @@ void memory_drain(struct state *state, struct thread *thread, int position)
     const int cell = thread->buffer[position].cell;
 
     if (memory_cells[cell].lock != NO_LOCK)
-        rules_store_drains(state, thread, memory_cells[cell].lock);
+        rules_store_drains(state, memory_cells[cell].lock);
     state->cells[cell] = thread->buffer[position].value;
     for (; position + 1 < BUFFER_DEPTH; position++)
         thread->buffer[position] = thread->buffer[position + 1];
@@ -223,19 +195,22 @@ static value_id operand_id(int cell, uint64_t value)
     return value_id_of(memory_cells[cell].size == 4 ? (uint32_t)value : value);
 }
 
-void memory_store(struct state *state, struct thread *thread, int cell)
+void memory_store(struct state *state, struct thread *thread, int cell, uint64_t operand)
 {
     const struct seam_change *change = &request_of(thread)->change;
-    const value_id value = operand_id(cell, change->operand);
+    const value_id value = operand_id(cell, operand);
 
-    if (memory_cells[cell].is_hint) {
-        state->cells[cell] = value;
-        return;
-    }
     if (buffered_stores(thread) == BUFFER_DEPTH)
         memory_drain(state, thread, 0);
     thread->buffer[buffered_stores(thread)] =
         (struct buffered_store){value, (uint8_t)cell, change->order == SEAM_RELEASE};
+}
+
+uint64_t memory_update_unlocked(struct state *state, struct thread *thread, int cell)
+{
+    const uint64_t old = memory_load(state, thread, cell);
+    memory_store(state, thread, cell, seam_changed(old, &request_of(thread)->change));
+    return old;
 }
 
 uint64_t memory_update(struct state *state, struct thread *thread, int cell)

@@ -17,8 +17,7 @@
 struct cell {
     uintptr_t address;
     unsigned size;
-    int lock; /* the lock that it is part of, or NO_LOCK */
-    bool is_hint;
+    int lock;         /* the lock that it is part of, or NO_LOCK */
     unsigned writers; /* a bit for each lock whose calls have written it */
 };
 
@@ -28,10 +27,6 @@ extern int memory_cell_count;
 /* The two locks collide in any table indexed by up to 10 bits of hash_bits(); mappings in none. */
 void memory_set_up(int processes, bool misaligned);
 void *memory_lock(int lock, int mapping);
-void memory_declare_hints(const void *start, size_t size);
-
-/* Whether this is the detour cell of no lock in play, so that writing it can change nothing. */
-bool memory_is_unused(uintptr_t address);
 
 /* Whether nothing is known to write here, so that reading is not a step. */
 bool memory_is_constant(uintptr_t address);
@@ -43,8 +38,11 @@ void memory_reset(struct state *state);
 uint64_t memory_value(value_id id);
 
 uint64_t memory_load(const struct state *state, const struct thread *thread, int cell);
-void memory_store(struct state *state, struct thread *thread, int cell);
+void memory_store(struct state *state, struct thread *thread, int cell, uint64_t operand);
 uint64_t memory_update(struct state *state, struct thread *thread, int cell);
+
+/* Stores even if it changes nothing, as x86's compare-and-swap does. */
+uint64_t memory_update_unlocked(struct state *state, struct thread *thread, int cell);
 
 bool memory_is_buffered_elsewhere(const struct state *state, const struct thread *thread, int cell);
 
@@ -53,7 +51,7 @@ int memory_next_to_drain(const struct thread *thread, int position);
 void memory_drain(struct state *state, struct thread *thread, int position);
 void memory_drain_all(struct state *state, struct thread *thread);
 
-/* The lock's marks and WORD_ flags as the thread would read them now. */
+/* The lock's flags and WORD_ flags as the thread would read them now. */
 unsigned memory_lock_state(const struct state *state, const struct thread *thread, int lock);
 
 /* What a load outside any call returns: during memory_lock_state(), the state's value. */

@@ -4,7 +4,7 @@ endif
 
 # Stacks are compared as bytes, and are small: so no canaries, and no lazy binding on them.
 explorer_dep = declare_dependency(
-  compile_args: common_args + ['-O2', '-fno-stack-protector', '-DWATCH_PLACES=1',
+  compile_args: common_args + ['-O2', '-fno-stack-protector',
     '-include', meson.current_source_dir() / 'inert.h'],
   link_args: '-Wl,-z,now',
   include_directories: lib_inc,
@@ -13,7 +13,7 @@ explorer_dep = declare_dependency(
 explorer_core = static_library('explorer',
   'call.c', 'hooks.c', 'machine.c', 'main.c', 'memory.c', 'replay.c', 'rules.c', 'search.c',
   'setup.c', fiber_sources, settings_store_sources,
-  '../../lib/wait/hints.c', '../../lib/wait/slow_path.c', '../../lib/wait/watch.c',
+  '../../lib/wait/slow_path.c',
   dependencies: explorer_dep,
 )
 

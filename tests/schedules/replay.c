@@ -3,8 +3,8 @@
 #include "memory.h"
 #include "rules.h"
 #include "setup.h"
-#include "wait/release_flags.h"
 #include "wait/slow_path.h"
+#include "wait/spinners.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -42,20 +42,24 @@ static void tell_cell(const struct state *state, const struct thread *thread, in
     if (cell->lock != NO_LOCK)
         printf("lock%d+%d", cell->lock,
                (int)(cell->address - (uintptr_t)memory_lock(cell->lock, 0)));
-    else if (cell->address - (uintptr_t)spk_detours < sizeof spk_detours)
-        printf("detours");
+    else if (cell->address == (uintptr_t)spk_spinners_cell(memory_lock(0, thread->mapping)))
+        printf("spinners");
     else if (cell->address == (uintptr_t)&spk_slow_path)
-        printf("care");
+        printf("slow-path flags");
     else
-        printf("%s%d", cell->is_hint ? "hints" : "cell", number);
+        printf("cell%d", number);
     printf(" [%#" PRIx64 "]", memory_load(state, thread, number));
 }
 
 static void tell_step(const struct state *state, const struct thread *thread, int choice)
 {
-    static const char *const kinds[] = {
-        "load", "store", "update", "fence", "fence all threads", "read the clock",   "wait on",
-        "nap",  "block", "wake",   "post",  "name itself",       "see the lock free"};
+    static const char *const kinds[] = {"load",           "store",
+                                        "update",         "unlocked cas",
+                                        "fence",          "fence all threads",
+                                        "read the clock", "wait on",
+                                        "sleep",          "block",
+                                        "wake",           "post",
+                                        "name itself",    "see the lock free"};
     static const char *const operations[] = {"cas", "exchange", "or", "add"};
     const struct request *request = request_of(thread);
 
@@ -63,10 +67,11 @@ static void tell_step(const struct state *state, const struct thread *thread, in
                                                   : kinds[request->kind]);
     if (request->address)
         tell_cell(state, thread, memory_cell_of(thread));
-    if (request->kind == REQUEST_WAIT ||
+    if (request->kind == REQUEST_WAIT || request->kind == REQUEST_UNLOCKED_UPDATE ||
         (request->kind == REQUEST_UPDATE && request->change.operation == SEAM_CAS))
         printf(" if %#" PRIx64, request->change.expected);
-    if (request->kind == REQUEST_STORE || request->kind == REQUEST_UPDATE)
+    if (request->kind == REQUEST_STORE || request->kind == REQUEST_UPDATE ||
+        request->kind == REQUEST_UNLOCKED_UPDATE)
         printf(" with %#" PRIx64, request->change.operand);
     if (request->deadline && request->deadline != NEVER)
         printf(" for %" PRIu64 " us",

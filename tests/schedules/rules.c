@@ -2,15 +2,12 @@
 
 #include "memory.h"
 #include "setup.h"
-#include "wait/release_flags.h"
-#include "wait/slow_path.h"
+#include "wait/spinners.h"
 
 #include <errno.h>
+#include <string.h>
 
 #define LONGEST_EXCUSE (60 * SECOND) /* so that a timed lock's deadline hides nothing */
-
-/* Stepping aside is far shorter than any sleep that expects a wake-up. */
-#define LONGEST_STEP (100 * MICROSECOND)
 
 const char *broken_rule;
 unsigned paths_reached;
@@ -31,14 +28,6 @@ static bool is_trylock(const struct thread *thread)
     return action_of(thread)->letter == 'T' || action_of(thread)->letter == 'X';
 }
 
-static bool has_other_mapping(const struct state *state, const struct thread *thread)
-{
-    for (int i = 0; i < thread_count; i++)
-        if (state->threads[i].mapping != thread->mapping)
-            return true;
-    return false;
-}
-
 void rules_access(const struct state *state, struct thread *thread, int cell)
 {
     struct cell *accessed = &memory_cells[cell];
@@ -53,7 +42,7 @@ void rules_access(const struct state *state, struct thread *thread, int cell)
         rules_fail("access after release");
     } else if (kind == REQUEST_WAIT) {
         if (!(memory_lock_state(state, thread, accessed->lock) & LOCK_HELD))
-            thread->excused = EXCUSED_BY_KEEPING;
+            thread->excused = EXCUSED_BY_HANDOFF;
         else if (memory_is_buffered_elsewhere(state, thread, cell))
             thread->excused = EXCUSED_BY_RACE;
     } else if (is_trylock(thread) && thread->phase == ACQUIRING) {
@@ -63,8 +52,8 @@ void rules_access(const struct state *state, struct thread *thread, int cell)
 
 void rules_blocks(const struct state *state, struct thread *thread)
 {
-    if (memory_lock_state(state, thread, lock_of(thread)) & LOCK_KEPT)
-        thread->excused = EXCUSED_BY_KEEPING;
+    if (memory_lock_state(state, thread, lock_of(thread)) & LOCK_HANDOFF_PENDING)
+        thread->excused = EXCUSED_BY_HANDOFF;
 }
 
 static void taken(struct state *state, struct thread *thread, int lock)
@@ -73,10 +62,11 @@ static void taken(struct state *state, struct thread *thread, int lock)
         rules_fail("taken without acquire ordering");
     thread->phase = TAKEN;
 
-    /* A native word shows its taker that it was kept, so the taker answers for those sleepers. */
+    /* A native word shows its taker that a handoff was pending, so the taker answers for those
+     * sleepers. */
     for (int i = 0; i < thread_count && scenario_kind != PRELOADED; i++) {
         struct thread *other = &state->threads[i];
-        if (other->asleep && lock_of(other) == lock && other->excused == EXCUSED_BY_KEEPING)
+        if (other->asleep && lock_of(other) == lock && other->excused == EXCUSED_BY_HANDOFF)
             other->excused = NOT_EXCUSED;
     }
 }
@@ -86,10 +76,10 @@ static void released(struct thread *thread, unsigned after)
     if (request_of(thread)->change.order != SEAM_RELEASE)
         rules_fail("released without release ordering");
     thread->phase = RELEASED;
-    if (request_of(thread)->kind == REQUEST_STORE && !is_foreign(thread))
-        paths_reached |= PLAIN_RELEASE;
-    if (after & LOCK_KEPT)
-        paths_reached |= KEPT;
+    if (request_of(thread)->kind == REQUEST_UNLOCKED_UPDATE)
+        paths_reached |= UNLOCKED_RELEASE;
+    if (after & LOCK_HANDOFF_PENDING)
+        paths_reached |= HANDOFF;
 }
 
 void rules_lock_written(struct state *state, struct thread *thread, int lock, unsigned before)
@@ -107,15 +97,12 @@ void rules_lock_written(struct state *state, struct thread *thread, int lock, un
         state->may_need_rescue = true;
 }
 
-void rules_store_drains(struct state *state, const struct thread *thread, int lock)
+void rules_store_drains(const struct state *state, int lock)
 {
     static const struct thread bystander;
 
-    if (!(memory_lock_state(state, &bystander, lock) & LOCK_HAS_SLEEPERS))
-        return;
-    paths_reached |= MARK_WIPED;
-    if (scenario_kind == PRELOADED && has_other_mapping(state, thread))
-        state->may_need_rescue = true;
+    if (memory_lock_state(state, &bystander, lock) & LOCK_HAS_SLEEPERS)
+        paths_reached |= FLAG_WIPED;
 }
 
 static void acquired(const struct state *state, struct thread *thread)
@@ -172,13 +159,11 @@ unsigned rules_excuse(const struct state *state, const struct thread *thread)
 
     if (request_of(thread)->deadline > clock + LONGEST_EXCUSE)
         return NO_PATH;
-    if ((scenario.options & STEPS_ASIDE) && request_of(thread)->deadline <= clock + LONGEST_STEP)
-        return NAPPED;
-    if (request_of(thread)->kind == REQUEST_NAP ||
+    if (request_of(thread)->kind == REQUEST_SLEEP ||
         (request_of(thread)->kind == REQUEST_BLOCK && state->threads[thread_count - 1].process))
-        return NAPPED;
+        return SLEPT;
     if (thread->excused != NOT_EXCUSED)
-        return thread->excused == EXCUSED_BY_KEEPING ? KEPT_TIMED_OUT : RACE_TIMED_OUT;
+        return thread->excused == EXCUSED_BY_HANDOFF ? HANDOFF_TIMED_OUT : RACE_TIMED_OUT;
     return (scenario.options & RESCUE) && state->may_need_rescue ? RESCUED : NO_PATH;
 }
 
@@ -188,15 +173,11 @@ static bool is_as_initialised(const struct state *state, int cell)
     return memory_value(state->cells[cell]) == seam_peek((const void *)part->address, part->size);
 }
 
-/* A count that outlives its waiters would slow the fast paths for ever. One watch may stay. */
+/* A count that outlived its spinners would take on a duty that nobody fulfils. */
 static bool leaks_count(const struct state *state, int cell)
 {
-    const uint64_t value = memory_value(state->cells[cell]);
-
-    if (memory_cells[cell].address == (uintptr_t)&spk_slow_path)
-        return value >= SLOW_KEPT_LOCKS && !has_other_mapping(state, state->threads);
-    return memory_cells[cell].address - (uintptr_t)spk_detours < sizeof spk_detours &&
-           value / DETOUR_WATCHES > 1;
+    return memory_cells[cell].address == (uintptr_t)spk_spinners_cell(memory_lock(0, 0)) &&
+           (memory_value(state->cells[cell]) & (SPINNERS_COUNT | SPINNERS_DUTY));
 }
 
 void rules_at_end(const struct state *state)
@@ -205,9 +186,14 @@ void rules_at_end(const struct state *state)
         if (state->threads[i].point)
             rules_fail("lost wake-up");
 
-    /* A dead waiter may leave its seat or reservation, which expire. libc's word has neither. */
+    /* A dead waiter may leave its slot or a handoff, and version 1.0 a stamp. A failed unlocked
+     * release may revive the request of a waiter that gave up. libc's word holds none of these. */
+    const bool may_hold_leftovers =
+        state->may_need_rescue || strchr(scenario.script, 'R') ||
+        (strpbrk(scenario.script, "DZ") &&
+         (memory_lock_state(state, state->threads, 0) & LOCK_HANDOFF_PENDING));
     const bool exactly =
-        target_has_one_idle_value && (scenario_kind == PRELOADED || !state->may_need_rescue);
+        target_has_one_idle_value && (scenario_kind == PRELOADED || !may_hold_leftovers);
     for (int cell = 1; cell < memory_cell_count; cell++) {
         const int lock = memory_cells[cell].lock;
         if (lock != NO_LOCK && ((exactly && !is_as_initialised(state, cell)) ||

@@ -4,13 +4,12 @@
  * A wake-up is lost if no thread can run while one sleeps. A timer may end that, and only a short
  * one, for a sleeper that is excused:
  *
- *   - it naps or steps aside, expecting no wake-up;
+ *   - it sleeps for a time, expecting no wake-up;
  *   - it sleeps in the wait queue of lib/os/queue.c, which another process cannot see;
- *   - it saw the lock kept, and so could leave no mark;
- *   - the word that it last read was already released in another thread's store buffer, which is
- *     the race that a watcher's first sleep covers;
- *   - the rescue is on, and a waiter has died, libc has released the lock or wiped a mark, or a
- *     plain release has wiped a mark while the lock is in use through another mapping.
+ *   - it saw a handoff pending, and so could set no flag;
+ *   - the word that it last read was about to be overwritten from another thread's store buffer,
+ * which is the race that a watcher's first sleep covers, and for version 1.0 its rescue;
+ *   - the rescue is on, and a waiter has died, or libc has released the lock or wiped a flag.
  */
 #ifndef SCHEDULES_RULES_H
 #define SCHEDULES_RULES_H
@@ -32,7 +31,7 @@ void rules_blocks(const struct state *state, struct thread *thread);
 void rules_lock_written(struct state *state, struct thread *thread, int lock, unsigned before);
 
 /* Before a store to the lock leaves the thread's buffer. */
-void rules_store_drains(struct state *state, const struct thread *thread, int lock);
+void rules_store_drains(const struct state *state, int lock);
 
 void rules_returned(const struct state *state, struct thread *thread, int result);
 

@@ -16,17 +16,15 @@ enum disturbance {
 };
 
 enum option {
-    OVERDUE = 1 << 0,        /* every waiter may reserve the lock at once */
-    ATOMIC_RELEASE = 1 << 1, /* the process starts without plain releases */
+    STARVING = 1 << 0,       /* every waiter may ask for a handoff at once */
+    ATOMIC_RELEASE = 1 << 1, /* the process starts without unlocked releases */
     RESCUE = 1 << 2,         /* the safety timeout is on, for the cases that may rely on it */
-    NAPS = 1 << 3,           /* SPINPARK_PARK=sleep */
+    SLEEPS_ONLY = 1 << 3,    /* SPINPARK_PARK=sleep */
     NO_PARKING = 1 << 4,     /* SPINPARK_PARK=never */
     MISALIGNED = 1 << 5,
-    HINTS_STEPS = 1 << 6, /* accesses to hints are scheduling points too */
-    NO_FENCE = 1 << 7,    /* the system has no asymmetric fence */
-    PATIENT = 1 << 8,     /* every wait polls patiently (lib/pace.h) */
-    STEPS_ASIDE = 1 << 9, /* every wait begins by stepping aside (lib/turn.h) */
-    TWO_SEATS = 1 << 10   /* so that a third waiter is a crowd */
+    NO_FENCE = 1 << 6, /* the system has no asymmetric fence, so every release is atomic */
+    ALONE = 1 << 7,    /* a wait begins with a brief poll, and a pause without a slot */
+    TWO_SLOTS = 1 << 8
 };
 
 /* Recognised at the seams, so that the lock can be retuned without touching them. */
@@ -36,16 +34,17 @@ enum option {
     ROW(PARKED, "a park")                                                                          \
     ROW(WOKEN, "a wake-up")                                                                        \
     ROW(WOKEN_AT_FRONT, "a wake-up at the front")                                                  \
-    ROW(PLAIN_RELEASE, "a plain release")                                                          \
-    ROW(MARK_WIPED, "a mark wiped by a store")                                                     \
+    ROW(UNLOCKED_RELEASE, "an unlocked release")                                                   \
+    ROW(FLAG_WIPED, "a flag wiped by a store")                                                     \
     ROW(RACE_TIMED_OUT, "a watcher's first sleep that ends a race")                                \
     ROW(FENCED, "a fence that drains a store")                                                     \
     ROW(FENCE_REFUSED, "a refused fence")                                                          \
-    ROW(KEPT, "a reservation")                                                                     \
-    ROW(KEPT_TIMED_OUT, "a sleep on a kept lock that expires")                                     \
+    ROW(HANDOFF, "a handoff")                                                                      \
+    ROW(HANDOFF_TIMED_OUT, "a sleep on a pending handoff that expires")                            \
     ROW(BUSY, "a failed trylock")                                                                  \
     ROW(GAVE_UP, "a timed lock that expires")                                                      \
-    ROW(NAPPED, "a nap")                                                                           \
+    ROW(SLEPT, "a timed sleep")                                                                    \
+    ROW(DELEGATED, "a sleep that relies on a spinner")                                             \
     ROW(COLLIDED, "a collision in a table")                                                        \
     ROW(RESCUED, "a rescue")
 
@@ -63,10 +62,10 @@ enum path {
 /*
  * A script has a word for each thread and a letter for each turn with the lock:
  *
- *   L  lock       D  timed lock             F  libc's lock       +  turns plain releases on
+ *   L  lock       D  timed lock             F  libc's lock       +  turns unlocked releases on
  *   T  trylock    Z  timed lock of no time  X  libc's trylock    -  turns them off
  *
- * Small letters use the second lock, and "w" only posts a watch on it. Threads after "/" use a
+ * R is the lock of version 1.0. Small letters use the second lock. Threads after "/" use a
  * second mapping, and those after "|" are also in a second process.
  */
 struct scenario {

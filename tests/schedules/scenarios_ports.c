@@ -6,15 +6,15 @@
 /* clang-format off */
 const struct scenario scenarios[] = {
     /* name, kinds, script, polls, options; preemptions, disturbances and their sorts; paths */
-    {"2-lock",      NATIVE,  "LL L",    0, NO_FENCE,           ALL, 1, ANY,    WOKEN | KEPT},
+    {"2-lock",      NATIVE,  "LL L",    0, NO_FENCE,           ALL, 1, ANY,    WOKEN | HANDOFF},
     {"2-spin",      NATIVE,  "L L",     1, NO_FENCE,           ALL, 1, ANY,    SPIN_WON | SPIN_SPENT},
-    {"2-try",       PRIVATE, "LT L",    0, NO_FENCE | OVERDUE, ALL, 1, SLEEPS, BUSY | KEPT},
+    {"2-try",       PRIVATE, "LT L",    0, NO_FENCE | STARVING, ALL, 1, SLEEPS, BUSY | HANDOFF},
     {"2-timed",     NATIVE,  "L D",     0, NO_FENCE,           ALL, 2, ANY,    GAVE_UP},
     {"2-processes", SHARED,  "LL | L",  0, NO_FENCE,           ALL, 1, ANY,    PARKED},
     {"2-mappings",  SHARED,  "LL / L",  0, NO_FENCE,           ALL, 1, SLEEPS, WOKEN},
     {"3-lock",      NATIVE,  "L L L",   0, NO_FENCE,           2,   1, ANY,    WOKEN},
     {"3-relock",    PRIVATE, "LL L L",  0, NO_FENCE,           2,   0, 0,      WOKEN},
-    {"3-try",       PRIVATE, "LT L L",  0, NO_FENCE | OVERDUE, 2,   0, 0,      BUSY | KEPT},
+    {"3-try",       PRIVATE, "LT L L",  0, NO_FENCE | STARVING, 2,   0, 0,      BUSY | HANDOFF},
     {"3-timed",     PRIVATE, "L D L",   0, NO_FENCE,           2,   1, ANY,    GAVE_UP},
     {"3-death",     PRIVATE, "L L L",   0, NO_FENCE | RESCUE,  2,   1, DEATH,  RESCUED},
     {"3-processes", SHARED,  "L | L L", 0, NO_FENCE,           2,   0, 0,      PARKED},

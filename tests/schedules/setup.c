@@ -4,9 +4,7 @@
 #include "init.h"
 #include "memory.h"
 #include "settings/settings.h"
-#include "wait/hints.h"
 #include "wait/slow_path.h"
-#include "wait/watch.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -14,7 +12,7 @@
 struct scenario scenario;
 enum lock_kind scenario_kind;
 int thread_count;
-int polls_patiently, steps_aside;
+int brief_polls, lone_pauses;
 
 static struct thread threads[MOST_THREADS];
 static const struct action *actions[128];
@@ -24,34 +22,25 @@ void spk_start(void)
 {
 }
 
-static int allow_plain_release(void *lock)
+static int allow_unlocked_release(void *lock)
 {
     (void)lock;
-    spk_watch_allow_plain_release(true);
+    spk_slow_path_set(SLOW_ATOMIC_RELEASE, false);
     return 0;
 }
 
-static int forbid_plain_release(void *lock)
+static int forbid_unlocked_release(void *lock)
 {
     (void)lock;
-    spk_watch_allow_plain_release(false);
-    return 0;
-}
-
-static int post_watch(void *lock)
-{
-    if (spk_watch_post(lock))
-        spk_watch_leave(lock);
+    spk_slow_path_set(SLOW_ATOMIC_RELEASE, true);
     return 0;
 }
 
 static void list_actions(void)
 {
-    static const struct action allow = {'+', allow_plain_release, NULL};
-    static const struct action forbid = {'-', forbid_plain_release, NULL};
-    static const struct action watch = {'w', post_watch, NULL};
+    static const struct action allow = {'+', allow_unlocked_release, NULL};
+    static const struct action forbid = {'-', forbid_unlocked_release, NULL};
 
-    actions['w'] = &watch;
     actions['+'] = &allow;
     actions['-'] = &forbid;
     for (const struct action *action = target_actions; action->letter; action++)
@@ -83,15 +72,14 @@ static void read_script(const char *script)
 static void configure_library(unsigned options)
 {
     spk_setting_store(SETTING_SPIN_MAX, scenario.polls * CLOCK_POLL);
-    spk_setting_store(SETTING_SPINNERS, options & TWO_SEATS ? 2 : 1);
-    spk_setting_store(SETTING_FAIR_AFTER, options & OVERDUE ? 0 : MILLISECOND);
+    spk_setting_store(SETTING_SPINNERS, options & TWO_SLOTS ? 2 : 1);
+    spk_setting_store(SETTING_FAIR_AFTER, options & STARVING ? 0 : MILLISECOND);
     spk_setting_store(SETTING_RESCUE_AFTER, options & RESCUE ? 100 * MILLISECOND : NEVER);
-    if (options & (NAPS | NO_PARKING))
-        spk_setting_store(SETTING_PARK, options & NAPS ? PARK_SLEEP : PARK_NEVER);
-    polls_patiently = (options & PATIENT) != 0;
-    steps_aside = (options & STEPS_ASIDE) != 0;
+    if (options & (SLEEPS_ONLY | NO_PARKING))
+        spk_setting_store(SETTING_PARK, options & SLEEPS_ONLY ? PARK_SLEEP : PARK_NEVER);
+    brief_polls = lone_pauses = (options & ALONE) != 0;
     spk_slow_path_set(SLOW_SANITIZER, false);
-    spk_watch_allow_plain_release(!(options & ATOMIC_RELEASE));
+    spk_slow_path_set(SLOW_ATOMIC_RELEASE, (options & (ATOMIC_RELEASE | NO_FENCE)) != 0);
 }
 
 void set_up(const struct scenario *chosen, enum lock_kind kind)
@@ -103,12 +91,8 @@ void set_up(const struct scenario *chosen, enum lock_kind kind)
     memory_set_up(threads[thread_count - 1].process + 1, (scenario.options & MISALIGNED) != 0);
     configure_library(scenario.options);
 
-    for (int lock = 0; lock < LOCKS; lock++) {
+    for (int lock = 0; lock < LOCKS; lock++)
         target_init(memory_lock(lock, 0), kind);
-        for (int mapping = 0; mapping < MAPPINGS; mapping++)
-            memory_declare_hints(spk_hints_for(memory_lock(lock, mapping), CLOCK_START),
-                                 sizeof(struct hints));
-    }
 }
 
 void first_state(struct state *state)

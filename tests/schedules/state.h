@@ -21,7 +21,7 @@ enum phase {
 /* Why the protocol may leave a sleeper to its timer (rules.h). */
 enum excuse {
     NOT_EXCUSED,
-    EXCUSED_BY_KEEPING,
+    EXCUSED_BY_HANDOFF,
     EXCUSED_BY_RACE
 };
 

@@ -25,10 +25,13 @@ extern const struct action target_actions[]; /* ends with a letter of 0 */
 
 void target_init(void *lock, enum lock_kind kind);
 
+/* Whether this is a hint that changes only how long something takes. */
+bool target_ignores_writes(uintptr_t address);
+
 /* The shipped word_read(), reduced to what the rules ask. */
 enum {
     LOCK_HELD = 1 << 0,
-    LOCK_KEPT = 1 << 1,
+    LOCK_HANDOFF_PENDING = 1 << 1,
     LOCK_HAS_SLEEPERS = 1 << 2
 };
 unsigned target_lock_state(const void *lock);
@@ -40,7 +43,8 @@ const bool target_has_one_idle_value = sizeof(word_t) == sizeof(uint32_t);
 unsigned target_lock_state(const void *lock)
 {
     const unsigned state = word_read((const word_t *)lock).state;
-    return (state & WORD_HELD ? LOCK_HELD : 0) | (state & WORD_HANDOFF_PENDING ? LOCK_KEPT : 0) |
+    return (state & WORD_HELD ? LOCK_HELD : 0) |
+           (state & WORD_HANDOFF_PENDING ? LOCK_HANDOFF_PENDING : 0) |
            (state & FLAG_PARKED ? LOCK_HAS_SLEEPERS : 0);
 }
 #endif

@@ -1,11 +1,11 @@
 /*
  * The native lock with one fault planted, as PLANTED_FAULT in the environment says. Each wraps a
- * function that lock.h calls, so a fault whose function has gone is no longer caught, and says so.
+ * function that the lock calls, so a fault whose function has gone is no longer caught, and says
+ * so.
  */
 #include "sync/word/native.h"
 
-#include "wait/spinners.h"
-#include "wait/watch.h"
+#include "wait/wait.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -21,18 +21,21 @@ static bool planted(const char *fault)
 /* getenv() and strcmp() would use the fiber's small stack, so each fault is looked up at start. */
 #define FAULTS(ROW)                                                                                \
     ROW(dropped_wake)                                                                              \
+    ROW(dropped_watch)                                                                             \
     ROW(dropped_fence)                                                                             \
     ROW(ignored_refusal)                                                                           \
-    ROW(dropped_watch)                                                                             \
-    ROW(uncounted_guest)                                                                           \
-    ROW(leaked_guest)                                                                              \
-    ROW(forgotten_mark)                                                                            \
-    ROW(silent_unmark)                                                                             \
+    ROW(private_fence)                                                                             \
+    ROW(ignored_race)                                                                              \
+    ROW(forgotten_flag)                                                                            \
+    ROW(silent_withdrawal)                                                                         \
+    ROW(dropped_duty)                                                                              \
+    ROW(unchanged_gate)                                                                            \
+    ROW(absent_spinner)                                                                            \
     ROW(read_after_release)                                                                        \
     ROW(split_atomic)                                                                              \
     ROW(relaxed_acquire)                                                                           \
     ROW(private_queue)                                                                             \
-    ROW(leaked_seat)
+    ROW(leaked_slot)
 
 #define DECLARE(fault) static bool fault;
 #define LOOK_UP(fault) fault = planted(#fault);
@@ -43,10 +46,16 @@ __attribute__((constructor)) static void plant(void)
     FAULTS(LOOK_UP)
 }
 
+#define spk_os_wake(...) (dropped_wake ? (void)0 : (void)spk_os_wake(__VA_ARGS__))
+#define spk_os_fence_all_threads(shared)                                                           \
+    (dropped_fence || spk_os_fence_all_threads((shared) && !private_fence) || ignored_refusal)
+
+#include "waiting.h"
+
 static bool faulty_take_free(word_t *word)
 {
     if (relaxed_acquire)
-        return arch_cas(word, 0, NATIVE_CLOSED);
+        return arch_cas(word, 0, NATIVE_LOCKED);
     if (!split_atomic)
         return word_take_free(word);
     if (word_read(word).state)
@@ -55,11 +64,11 @@ static bool faulty_take_free(word_t *word)
     return true;
 }
 
-static unsigned faulty_after_release(word_t *word, unsigned marks)
+static unsigned faulty_after_release(word_t *word, unsigned flags)
 {
     if (read_after_release)
         (void)word_read(word);
-    return marks;
+    return flags;
 }
 
 static struct os_queue faulty_queue(struct os_queue queue)
@@ -68,31 +77,45 @@ static struct os_queue faulty_queue(struct os_queue queue)
     return queue;
 }
 
-static bool faulty_watch_post(const volatile void *lock, bool guest)
-{
-    if (guest && uncounted_guest)
-        spk_watch_leave(lock);
-    return guest && !uncounted_guest && !leaked_guest;
-}
-
 /* Leaves the wake-up that was due to nobody. */
-static bool faulty_unmark(word_t *word, struct word_snapshot *seen)
+static bool faulty_clear_flags(word_t *word, struct word_snapshot *seen)
 {
-    const bool unmarked = word_unmark(word, *seen);
-    if (unmarked && silent_unmark)
+    const bool cleared = word_clear_flags(word, *seen);
+    if (cleared && silent_withdrawal)
         seen->state &= ~(unsigned)ALL_FLAGS;
-    return unmarked;
+    return cleared;
 }
 
-#define spk_os_wake(...)     (dropped_wake ? (void)0 : (void)spk_os_wake(__VA_ARGS__))
-#define spk_watch_secure()   (dropped_fence || spk_watch_secure() || ignored_refusal)
-#define spk_watch_post(lock) (!dropped_watch && faulty_watch_post(lock, spk_watch_post(lock)))
-#define seat_leave(...)      (leaked_seat ? (void)0 : (void)seat_leave(__VA_ARGS__))
+static struct wait *faulty_wait(struct wait *wait)
+{
+    wait->is_watching &= !dropped_watch;
+    return wait;
+}
 
-#define word_take(word, seen, marks) word_take(word, seen, forgotten_mark ? 0 : (marks))
+/* The last spinner leaves the duty where it is, or a spinner stays counted. */
+static uint32_t faulty_left(uint32_t bits)
+{
+    return leaked_slot ? bits : spinners_left(bits) | (dropped_duty ? bits & SPINNERS_DUTY : 0);
+}
+
+/* Wakes a sleeper, but does not stop one that is on its way to sleep. */
+static struct os_queue faulty_open_gate(const volatile void *word)
+{
+    const struct os_queue gate = {.word = &entry_of(word)->gate};
+    return unchanged_gate ? gate : spk_spinners_open_gate(word);
+}
+
+#define spk_wait_park(wait, ...) spk_wait_park(faulty_wait(wait), __VA_ARGS__)
+#define spk_spinners_open_gate   faulty_open_gate
+#define spinners_left            faulty_left
+#define spinners_awake(...)      (absent_spinner ? 1 : spinners_awake(__VA_ARGS__))
+
+#define word_take(word, seen, spinners, flags, now)                                                \
+    word_take(word, seen, spinners, forgotten_flag ? 0 : (flags), now)
+#define word_release(word, seen, raced)                                                            \
+    faulty_after_release(word, word_release(word, seen, (raced) && !ignored_race))
 #define word_take_free(word)         faulty_take_free(word)
-#define word_unmark(word, seen)      faulty_unmark(word, &(seen))
-#define word_release(word, ...)      faulty_after_release(word, word_release(word, __VA_ARGS__))
+#define word_clear_flags(word, seen) faulty_clear_flags(word, &(seen))
 #define word_queue(...)              faulty_queue(word_queue(__VA_ARGS__))
 
 #include "target_native.c" /* NOLINT(bugprone-suspicious-include): under the macros above */

@@ -2,7 +2,7 @@
 #include "preload/pthread_spin.c" /* NOLINT(bugprone-suspicious-include): for its word_read() */
 
 #include "check.h"
-#include "target.h"
+#include "waiting.h"
 
 static int lock(void *word)
 {
@@ -19,7 +19,7 @@ static int unlock(void *word)
     return pthread_spin_unlock(word);
 }
 
-/* Wipes any mark, even when it fails. */
+/* Wipes any flag, even when it fails. */
 static int foreign_try_lock(void *word)
 {
     return seam_fetch(word, SEAM_EXCHANGE, LIBC_HELD, SEAM_ACQUIRE) == LIBC_FREE ? 0 : EBUSY;

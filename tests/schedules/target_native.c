@@ -2,7 +2,8 @@
 #include "native.c" /* NOLINT(bugprone-suspicious-include): for its word_read() */
 
 #include "check.h"
-#include "target.h"
+#include "first_release.h"
+#include "waiting.h"
 
 static int lock(void *word)
 {
@@ -30,11 +31,9 @@ static int unlock(void *word)
 }
 
 const unsigned target_kinds = NATIVE;
-const struct action target_actions[] = {{'L', lock, unlock},
-                                        {'T', try_lock, unlock},
-                                        {'D', timed_lock, unlock},
-                                        {'Z', lock_in_no_time, unlock},
-                                        {0, NULL, NULL}};
+const struct action target_actions[] = {{'L', lock, unlock},         {'T', try_lock, unlock},
+                                        {'D', timed_lock, unlock},   {'Z', lock_in_no_time, unlock},
+                                        {'R', old_lock, old_unlock}, {0, NULL, NULL}};
 
 void target_init(void *word, enum lock_kind kind)
 {

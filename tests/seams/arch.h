@@ -67,13 +67,6 @@ static inline bool arch_test_and_set_acquire(volatile uint32_t *cell)
     return !(seam_fetch(cell, SEAM_OR, 1, SEAM_ACQUIRE) & 1U);
 }
 
-#define ARCH_DECREMENTS
-
-static inline bool arch_decrement_acquire(volatile uint32_t *cell)
-{
-    return seam_fetch(cell, SEAM_ADD, UINT32_MAX, SEAM_ACQUIRE) == 1;
-}
-
 static inline uint32_t arch_load_and_clear_acquire(volatile uint32_t *cell)
 {
     return seam_fetch(cell, SEAM_EXCHANGE, 0, SEAM_ACQUIRE);
@@ -97,6 +90,23 @@ static inline uint32_t arch_exchange_release(volatile uint32_t *cell, uint32_t v
 static inline bool arch_cas_release(volatile uint32_t *cell, uint32_t expected, uint32_t desired)
 {
     return seam_cas(cell, sizeof *cell, expected, desired, SEAM_RELEASE);
+}
+
+#ifndef ARCH_ONLY_LOADS_AND_CLEARS
+#define ARCH_HAS_UNLOCKED_CAS
+
+static inline bool arch_cas_unlocked(volatile uint32_t *cell, uint32_t expected, uint32_t desired)
+{
+    const struct seam_change change = {SEAM_CAS, SEAM_RELEASE, desired, expected};
+    return seam_update_unlocked(cell, sizeof *cell, &change) == expected;
+}
+#endif
+
+#define ARCH_HAS_PREFETCH
+
+static inline void arch_prefetch_for_write(const volatile uint32_t *cell)
+{
+    seam_prefetch_for_write(cell);
 }
 
 static inline void arch_fence(void)

@@ -35,6 +35,10 @@ void seam_store(volatile void *cell, size_t size, uint64_t value, enum seam_orde
 /* One indivisible read-modify-write. Returns what the cell held before. */
 uint64_t seam_update(volatile void *cell, size_t size, const struct seam_change *change);
 
+/* The same as a load and a store, which no preemption separates but another CPU's write may. */
+uint64_t seam_update_unlocked(volatile void *cell, size_t size, const struct seam_change *change);
+
+void seam_prefetch_for_write(const volatile void *cell);
 void seam_fence(void);
 void seam_relax(void);
 

@@ -21,7 +21,7 @@ static inline void sandbox_calls(const long *calls, size_t count, uint32_t verdi
         JUMP_IF_EQUAL = 0x15,
         RETURN = 0x06,
         MODE_FILTER = 2,
-        MOST_CALLS = 16
+        MOST_CALLS = 24
     };
     struct instruction {
         uint16_t code;

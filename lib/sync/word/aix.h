@@ -35,7 +35,6 @@ static inline void word_init(word_t *word)
     native_init(word, true);
 }
 
-/* AIX has no asymmetric fence, hence no plain release, so the lock is always there to be read. */
 static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen)
 {
     struct os_queue queue = native_queue(word, seen);
@@ -45,8 +44,8 @@ static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen
     return queue;
 }
 
-/* For pthread_spin_destroy(). This word says itself whether it is kept. */
-static inline void libc_stop_keeping(const word_t *word)
+/* For init and destroy. All of this lock's state is in its own bytes. */
+static inline void word_forget(const word_t *word)
 {
     (void)word;
 }

@@ -4,7 +4,7 @@
  *
  *   turn      written by the holder alone, and different for every hold. Sleepers wait on it.
  *   sleepers  FLAG_PARKED. Waiters only set it, so none can undo another; the holder clears it.
- *   hints     the other marks, tagged with the turn that they are about. They may be lost.
+ *   hints     the other flags, tagged with the turn that they are about. They may be lost.
  *
  *     releaser                        waiter
  *     store turn: not OPEN            store sleepers
@@ -29,16 +29,16 @@ typedef struct {
     volatile uint32_t turn;
     volatile uint32_t sleepers;
     volatile uint32_t hints;
-    volatile uint32_t shared; /* set by spinpark_init() alone */
-    volatile uint32_t seats;  /* shared locks only (seats.h) */
+    volatile uint32_t shared;   /* set by spinpark_init() alone */
+    volatile uint32_t spinners; /* shared locks only (wait/spinners.h) */
     struct waiter_id waiter_id;
 } word_t;
 
 #include "word.h"
 
-#define TURN_OPEN 1U /* held, and its release will see a mark made now */
-#define TURN_KEPT 2U
-#define TURN_STEP 4U
+#define TURN_OPEN    1U /* held, and its release will see a flag made now */
+#define TURN_PENDING 2U
+#define TURN_STEP    4U
 
 #define HINT_TAG_SHIFT 8
 
@@ -60,12 +60,12 @@ static inline unsigned ldcw_hints(const word_t *word, uint32_t turn)
     return untagged >> HINT_TAG_SHIFT ? 0 : untagged & ALL_FLAGS;
 }
 
-static inline void ldcw_add_marks(word_t *word, uint32_t turn, unsigned marks)
+static inline void ldcw_add_flags(word_t *word, uint32_t turn, unsigned flags)
 {
-    const unsigned hints = marks & ~(unsigned)FLAG_PARKED;
+    const unsigned hints = flags & ~(unsigned)FLAG_PARKED;
     if (hints)
         arch_store(&word->hints, turn << HINT_TAG_SHIFT | ldcw_hints(word, turn) | hints);
-    if (marks & FLAG_PARKED)
+    if (flags & FLAG_PARKED)
         arch_store(&word->sleepers, FLAG_PARKED);
 }
 
@@ -76,47 +76,52 @@ static inline struct word_snapshot word_read(const word_t *word)
         seen.state = WORD_HELD | arch_load(&word->sleepers) | ldcw_hints(word, seen.bits);
     else if (!spinlock_is_free(word->spinlock))
         seen.state = WORD_HELD | WORD_SEALED;
-    else if (seen.bits & TURN_KEPT)
+    else if (seen.bits & TURN_PENDING)
         seen.state = WORD_HANDOFF_PENDING;
     return seen;
 }
 
-static inline bool ldcw_take(word_t *word, unsigned marks)
+static inline bool ldcw_take(word_t *word, unsigned flags)
 {
     if (!spinlock_try(word->spinlock))
         return false;
-    /* It may have become kept since the caller looked, and others may be asleep on that. */
-    if ((arch_load(&word->turn) & TURN_KEPT) && setting(SETTING_PARK) == PARK_KERNEL)
-        marks |= FLAG_PARKED;
+    /* It may have become a pending handoff since the caller looked, and others may be asleep on
+     * that. */
+    if ((arch_load(&word->turn) & TURN_PENDING) && setting(SETTING_PARK) == PARK_KERNEL)
+        flags |= FLAG_PARKED;
     const uint32_t turn = ldcw_next_turn(word, TURN_OPEN);
-    ldcw_add_marks(word, turn, marks);
+    ldcw_add_flags(word, turn, flags);
     arch_store(&word->turn, turn);
     return true;
 }
 
 static inline bool word_take_free(word_t *word)
 {
-    const uint32_t obstacles = SPINPARK_READ_FIRST ? TURN_KEPT | TURN_OPEN : TURN_KEPT;
+    const uint32_t obstacles = SPINPARK_READ_FIRST ? TURN_PENDING | TURN_OPEN : TURN_PENDING;
     return !(arch_load(&word->turn) & obstacles) && ldcw_take(word, 0);
 }
 
-static inline bool word_take(word_t *word, struct word_snapshot seen, unsigned marks)
+static inline bool word_take(word_t *word, struct word_snapshot seen, uint32_t spinners,
+                             unsigned flags, uint64_t now)
 {
-    return arch_load(&word->turn) == seen.bits && ldcw_take(word, marks);
+    (void)spinners, (void)now; /* the turn tells one hold from the next */
+    return arch_load(&word->turn) == seen.bits && ldcw_take(word, flags);
 }
 
-static inline bool word_mark(word_t *word, struct word_snapshot *seen, unsigned marks)
+static inline bool word_set_flags(word_t *word, struct word_snapshot *seen, unsigned flags,
+                                  uint64_t now)
 {
+    (void)now;
     if (arch_load(&word->turn) != seen->bits)
         return false;
-    ldcw_add_marks(word, seen->bits, marks); /* if too late, these are merely stale */
+    ldcw_add_flags(word, seen->bits, flags); /* if too late, these are merely stale */
     arch_fence();                            /* pairs with the fence in word_release() */
-    seen->state |= marks;
+    seen->state |= flags;
     return true;
 }
 
 /* FLAG_PARKED stays: a waiter on its way to sleep would not notice that it had gone. */
-static inline bool word_unmark(word_t *word, struct word_snapshot seen)
+static inline bool word_clear_flags(word_t *word, struct word_snapshot seen)
 {
     if (arch_load(&word->turn) != seen.bits)
         return false;
@@ -124,22 +129,17 @@ static inline bool word_unmark(word_t *word, struct word_snapshot seen)
     return true;
 }
 
-static inline bool word_allows_plain_release(struct word_snapshot seen)
-{
-    (void)seen;
-    return false;
-}
-
-static inline bool word_release_unmarked(word_t *word)
+static inline enum quick_release word_release_quickly(word_t *word)
 {
     (void)word;
-    return false;
+    return QUICK_DECLINED;
 }
 
-static inline unsigned word_release(word_t *word, struct word_snapshot seen)
+static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced)
 {
-    arch_store(&word->turn, ldcw_next_turn(word, seen.state & FLAG_HANDOFF ? TURN_KEPT : 0));
-    arch_fence(); /* pairs with the fence in word_mark() */
+    (void)raced;
+    arch_store(&word->turn, ldcw_next_turn(word, seen.state & FLAG_HANDOFF ? TURN_PENDING : 0));
+    arch_fence(); /* pairs with the fence in word_set_flags() */
     const unsigned sleepers = arch_load(&word->sleepers);
     if (sleepers)
         arch_store(&word->sleepers, 0);
@@ -158,10 +158,17 @@ static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen
     return queue;
 }
 
-static inline volatile uint32_t *word_seats(word_t *word, struct word_snapshot seen)
+/* There is no room for a stamp. */
+static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot seen, uint64_t now)
+{
+    (void)word, (void)seen, (void)now;
+    return 0;
+}
+
+static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen)
 {
     (void)seen;
-    return arch_load(&word->shared) ? &word->seats : NULL;
+    return arch_load(&word->shared) ? &word->spinners : spk_spinners_cell(word);
 }
 
 #endif

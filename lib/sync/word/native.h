@@ -1,15 +1,17 @@
 /*
  * spinpark_t, on every CPU that has compare-and-swap. Zero is a free private lock.
  *
- *    31           16 15     8 7      4    3       2        1        0
- *   +---------------+--------+--------+-------+--------+--------+--------+
- *   |     seats     |   0    | marks  |   0   | SHARED | VACANT | CLOSED |
- *   +---------------+--------+--------+-------+--------+--------+--------+
+ *    31    22 21   16 15 14 13    8 7     4    3       2         1         0
+ *   +--------+-------+-----+-------+-------+------+--------+---------+--------+
+ *   | stamp  | seats |  0  | count | flags | DUTY | SHARED | PENDING | LOCKED |
+ *   +--------+-------+-----+-------+-------+------+--------+---------+--------+
  *
- *   CLOSED  first attempts fail: the lock is held, or kept
- *   VACANT  with CLOSED: kept, so nobody holds it
- *   SHARED  set by spinpark_init() alone
- *   seats   shared locks only (seats.h)
+ *   LOCKED       first attempts fail: the lock is held, or a handoff is pending
+ *   PENDING      with LOCKED: a handoff is pending, so nobody holds it
+ *   SHARED       set by spinpark_init() alone
+ *   DUTY, count  a shared lock's spinners (wait/spinners.h)
+ *   seats        version 1.0's count of its own spinners, which take on no duty
+ *   stamp        when a slot was last taken, PARKED was set, or the handoff began
  *
  * Shared locks live in files and meet older processes, so these positions never change, and every
  * operation on a shared lock preserves the bits that it does not know.
@@ -24,11 +26,12 @@ typedef volatile uint32_t word_t;
 
 #include "word.h"
 
-#define NATIVE_CLOSED     1U
-#define NATIVE_VACANT     2U
+#define NATIVE_LOCKED     1U
+#define NATIVE_PENDING    2U
 #define NATIVE_SHARED     4U
-#define NATIVE_MARK_SHIFT 4
-#define NATIVE_MARKS      ((uint32_t)ALL_FLAGS << NATIVE_MARK_SHIFT)
+#define NATIVE_FLAG_SHIFT 4
+#define NATIVE_FLAGS      ((uint32_t)ALL_FLAGS << NATIVE_FLAG_SHIFT)
+#define NATIVE_SPINNERS   (SPINNERS_COUNT | 63U << 16) /* of either version */
 
 static inline void word_init(word_t *word, bool shared)
 {
@@ -38,11 +41,24 @@ static inline void word_init(word_t *word, bool shared)
 static inline struct word_snapshot native_decode(uint32_t bits)
 {
     struct word_snapshot seen = {bits, 0};
-    if (bits & NATIVE_VACANT)
+    if (bits & NATIVE_PENDING)
         seen.state = WORD_HANDOFF_PENDING;
-    else if (bits & NATIVE_CLOSED)
-        seen.state = WORD_HELD | (bits & NATIVE_MARKS) >> NATIVE_MARK_SHIFT;
+    else if (bits & NATIVE_LOCKED)
+        seen.state = WORD_HELD | (bits & NATIVE_FLAGS) >> NATIVE_FLAG_SHIFT;
     return seen;
+}
+
+/* While spinners are counted the stamp is theirs, since a new one would revive a dead spinner. */
+static inline uint32_t native_stamped(uint32_t bits, uint32_t stamp)
+{
+    return bits & NATIVE_SPINNERS ? bits : (bits & ~STAMP_MASK) | stamp;
+}
+
+static inline uint32_t native_flagged(uint32_t bits, unsigned flags, uint64_t now)
+{
+    if (flags & ~(bits >> NATIVE_FLAG_SHIFT) & FLAG_PARKED)
+        bits = native_stamped(bits, stamp_at(now));
+    return bits | flags << NATIVE_FLAG_SHIFT;
 }
 
 static inline struct word_snapshot word_read(const word_t *word)
@@ -52,58 +68,70 @@ static inline struct word_snapshot word_read(const word_t *word)
 
 static inline bool word_take_free(word_t *word)
 {
-    if (SPINPARK_READ_FIRST && (arch_load(word) & NATIVE_CLOSED))
+    if (SPINPARK_READ_FIRST && (arch_load(word) & NATIVE_LOCKED))
         return false;
     return arch_test_and_set_acquire(word);
 }
 
-static inline bool word_take(word_t *word, struct word_snapshot seen, unsigned marks)
+static inline bool word_take(word_t *word, struct word_snapshot seen, uint32_t spinners,
+                             unsigned flags, uint64_t now)
 {
-    const uint32_t held = (seen.bits & ~NATIVE_VACANT) | NATIVE_CLOSED;
-    return arch_cas_acquire(word, seen.bits, held | marks << NATIVE_MARK_SHIFT);
+    const uint32_t held = native_stamped((spinners & ~NATIVE_PENDING) | NATIVE_LOCKED, 0);
+    return arch_cas_acquire(word, seen.bits, native_flagged(held, flags, now));
 }
 
-static inline bool word_mark(word_t *word, struct word_snapshot *seen, unsigned marks)
+static inline bool word_set_flags(word_t *word, struct word_snapshot *seen, unsigned flags,
+                                  uint64_t now)
 {
-    const uint32_t marked = seen->bits | marks << NATIVE_MARK_SHIFT;
-    if (marked != seen->bits && !arch_cas(word, seen->bits, marked))
+    const uint32_t flagged = native_flagged(seen->bits, flags, now);
+    if (flagged != seen->bits && !arch_cas(word, seen->bits, flagged))
         return false;
-    *seen = native_decode(marked);
+    *seen = native_decode(flagged);
     return true;
 }
 
-static inline bool word_unmark(word_t *word, struct word_snapshot seen)
+static inline bool word_clear_flags(word_t *word, struct word_snapshot seen)
 {
-    return arch_cas(word, seen.bits, seen.bits & ~NATIVE_MARKS);
+    return arch_cas(word, seen.bits, seen.bits & ~NATIVE_FLAGS);
 }
 
-static inline bool word_allows_plain_release(struct word_snapshot seen)
+static inline enum quick_release word_release_quickly(word_t *word)
 {
-    return !(seen.bits & NATIVE_SHARED);
+    arch_prefetch_for_write(word); /* or a line that a rival took would be fetched twice */
+    const uint32_t bits = arch_load(word);
+    if (UNLIKELY((bits & ~NATIVE_SHARED) != NATIVE_LOCKED))
+        return QUICK_DECLINED;
+    if (LIKELY(arch_cas_unlocked(word, bits, bits - NATIVE_LOCKED)))
+        return QUICK_RELEASED;
+    return RELEASE_CAN_WIPE && (bits & NATIVE_SHARED) ? QUICK_RACED : QUICK_DECLINED;
 }
 
-static inline bool word_release_unmarked(word_t *word)
+/* Spinners that died, or were revived by a race, are dropped here. */
+static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced)
 {
-    const uint32_t rest = arch_load(word) - NATIVE_CLOSED;
-    const uint32_t released = computed(rest);
-    if (UNLIKELY(rest))
-        return rest == NATIVE_SHARED && arch_cas_release(word, rest | NATIVE_CLOSED, rest);
-    arch_store_release(word, released);
-    return true;
-}
-
-static inline unsigned word_release(word_t *word, struct word_snapshot seen)
-{
-    if (!(seen.bits & NATIVE_SHARED) && !(seen.state & FLAG_HANDOFF))
-        return native_decode(arch_exchange_release(word, 0)).state & ALL_FLAGS;
-
     for (;; seen = word_read(word)) {
-        uint32_t released = seen.bits & ~(NATIVE_CLOSED | NATIVE_VACANT | NATIVE_MARKS);
-        if (seen.state & FLAG_HANDOFF)
-            released |= NATIVE_CLOSED | NATIVE_VACANT;
+        uint32_t released = seen.bits & ~(NATIVE_LOCKED | NATIVE_PENDING | NATIVE_FLAGS);
+        unsigned flags = seen.state & ALL_FLAGS;
+
+        if (raced || ((released & NATIVE_SPINNERS) && spk_spinners_look_dead(released))) {
+            flags |= raced || (released & SPINNERS_DUTY) ? FLAG_PARKED : 0;
+            released &= ~(NATIVE_SPINNERS | SPINNERS_DUTY);
+        }
+        if (flags & FLAG_HANDOFF)
+            released =
+                native_stamped(released, stamp_at(spk_os_now())) | NATIVE_LOCKED | NATIVE_PENDING;
+        else
+            released = native_stamped(released, 0);
         if (arch_cas_release(word, seen.bits, released))
-            return seen.state & ALL_FLAGS;
+            return flags;
     }
+}
+
+/* A spinner's stamp says nothing about the handoff. */
+static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot seen, uint64_t now)
+{
+    (void)word;
+    return spinners_awake(seen.bits, now) ? 0 : stamp_age(seen.bits, now);
 }
 
 static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen)
@@ -112,9 +140,9 @@ static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen
     return queue;
 }
 
-static inline volatile uint32_t *word_seats(word_t *word, struct word_snapshot seen)
+static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen)
 {
-    return seen.bits & NATIVE_SHARED ? word : NULL;
+    return seen.bits & NATIVE_SHARED ? word : spk_spinners_cell(word);
 }
 
 #endif

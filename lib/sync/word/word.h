@@ -1,6 +1,19 @@
 /*
- * The lock word as the algorithm sees it. Each header in word/ defines `word_t`, includes this
- * file, and implements it in one encoding.
+ * The lock word as the algorithm sees it. Each header in this folder defines `word_t`,
+ * includes this file, and implements it in one encoding.
+ *
+ * Where the CPU has one, a lock that nobody waits for is released by a compare-and-swap that is not
+ * locked. No preemption can split that instruction, but a write from another CPU can fall between
+ * its load and its store, and is then wiped. So the waiter that sets PARKED watches over it:
+ *
+ *     releaser                        watcher
+ *     load word: no flag              set PARKED
+ *                                     sleep, with a timeout
+ *     store word            <---->    fence every thread, if the timeout expired
+ *                                     sleep without one, if PARKED is still set
+ *
+ * The fence interrupts other CPUs, and the race lasts only while one store is buffered. That is why
+ * the watcher sleeps first.
  */
 #ifndef SPK_WORD_H
 #define SPK_WORD_H
@@ -8,58 +21,88 @@
 #include "arch.h"
 #include "base/compiler.h"
 #include "os/os.h"
+#include "wait/spinners.h"
 
 /*
- * Marks: notes that waiters leave on a held lock. Every release wipes them. Only SLEEPERS bears on
- * correctness, and only by its absence; any mark may be stale at the cost of a little time.
+ * Waiters set flags on a held lock, and every release clears them. Only PARKED bears on
+ * correctness, and only by its absence. Any flag may be stale at the cost of a little time.
  */
 enum {
-    FLAG_PARKED = 1 << 0,    /* the release must wake one sleeper... */
-    FLAG_FRONT = 1 << 1,     /* ...preferring one that was woken before and lost the race */
-    FLAG_HANDOFF = 1 << 2,   /* the release must keep the lock for an overdue waiter */
-    FLAG_OUTLASTED = 1 << 3, /* this hold has outlasted a spin, so another would be wasted */
-    ALL_FLAGS = (1 << 4) - 1
+    FLAG_PARKED = 1 << 0,    /* the release must see to it that a sleeper is woken... */
+    FLAG_FRONT = 1 << 1,     /* ...at once, and if possible one that was woken before */
+    FLAG_HANDOFF = 1 << 2,   /* the release must keep the lock for a starving waiter */
+    ALL_FLAGS = (1 << 4) - 1 /* version 1.0 sets the fourth, as a hint that is no longer read */
 };
 
 enum {
     WORD_HELD = 1 << 4,
-    WORD_HANDOFF_PENDING = 1 << 5, /* not held, but newcomers must leave it to an overdue waiter */
-    WORD_SEALED = 1 << 6           /* held and cannot be marked, so waiters must poll */
+    WORD_HANDOFF_PENDING = 1 << 5, /* not held, but newcomers must leave it to a starving waiter */
+    WORD_SEALED = 1 << 6           /* held and cannot be flagged, so waiters must poll */
 };
 
 /* One reading of the word. */
 struct word_snapshot {
     uint32_t bits;  /* in the encoding's own terms; what a sleeper expects its queue's word to be */
-    unsigned state; /* marks and WORD_ flags */
+    unsigned state; /* flags and WORD_ states */
+};
+
+enum quick_release {
+    QUICK_RELEASED,
+    QUICK_DECLINED, /* there are waiters */
+    QUICK_RACED     /* the same, and their latest change to the word may have been undone */
 };
 
 #ifndef SPINPARK_READ_FIRST
 #define SPINPARK_READ_FIRST ARCH_READS_FIRST
 #endif
 
+/* Without it the count of spinners is approximate, and no duty can be left with them. */
+#ifdef ARCH_ONLY_LOADS_AND_CLEARS
+#define WORD_HAS_CAS false
+#else
+#define WORD_HAS_CAS true
+#endif
+
+#ifndef ARCH_HAS_PREFETCH
+#define arch_prefetch_for_write(cell) ((void)(cell))
+#endif
+
+#ifdef ARCH_HAS_UNLOCKED_CAS
+#define RELEASE_CAN_WIPE true
+#else
+#define RELEASE_CAN_WIPE  false
+#define arch_cas_unlocked arch_cas_release
+#endif
+
 static inline struct word_snapshot word_read(const word_t *word);
 
-/* The first attempt: one atomic, which fails on a held lock, and on one whose word says kept. */
+/* The first attempt: one atomic, which fails on a held lock and on a pending handoff. */
 static inline bool word_take_free(word_t *word);
 
-/* Each of these three fails, and does nothing, if it would change a word that is no longer as seen.
+/*
+ * Each of these three fails, and does nothing, if it would change a word that is no longer as seen.
+ * Setting PARKED also stamps the word, so that a sleeper can tell one hold from the next. Where the
+ * spinners are in the word, taking replaces them with those of `spinners`.
  */
-static inline bool word_take(word_t *word, struct word_snapshot seen, unsigned marks);
-static inline bool word_mark(word_t *word, struct word_snapshot *seen, unsigned marks);
-static inline bool word_unmark(word_t *word, struct word_snapshot seen);
+static inline bool word_take(word_t *word, struct word_snapshot seen, uint32_t spinners,
+                             unsigned flags, uint64_t now);
+static inline bool word_set_flags(word_t *word, struct word_snapshot *seen, unsigned flags,
+                                  uint64_t now);
+static inline bool word_clear_flags(word_t *word, struct word_snapshot seen);
 
-/* Whether this word is ever released by a plain store, which can wipe a mark unseen (watch.h). */
-static inline bool word_allows_plain_release(struct word_snapshot seen);
+/* The cheapest release, for a lock that nobody waits for. */
+static inline enum quick_release word_release_quickly(word_t *word);
 
-/* The cheapest release, a plain store where that is allowed. Fails at least on a marked word. */
-static inline bool word_release_unmarked(word_t *word);
+/* Releases atomically. Returns the flags that it cleared, with PARKED if a wake-up is owed. */
+static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced);
 
-/* Releases without missing a sleeper's mark. Returns the marks that it wiped. */
-static inline unsigned word_release(word_t *word, struct word_snapshot seen);
+/* For how long the handoff has been pending, or less if that is not known. */
+static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot seen,
+                                        uint64_t now);
 
 static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen);
 
-/* Where other processes can see the count of spinners (seats.h), or NULL if there is no room. */
-static inline volatile uint32_t *word_seats(word_t *word, struct word_snapshot seen);
+/* The lock's cell of wait/spinners.h, which may be the word itself. */
+static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen);
 
 #endif

@@ -1,0 +1,115 @@
+/*
+ * Every constant of the waiting policy, under the rule that it serves. Times are nanoseconds.
+ * tests/ablation.sh takes each rule out by changing a constant here, and prints what that costs.
+ */
+#ifndef SPK_TUNING_H
+#define SPK_TUNING_H
+
+#include "base/arithmetic.h"
+
+/* ---- 1. Spin for a learned budget (budget.h) ---- */
+
+/* Polls before the clock is first read. Most waits take less time than the bookkeeping would. */
+#define BRIEF_POLLS 32
+
+/* A shrunken budget cannot see that a full one would win again, so it tries one this often. */
+#define PROBE_EVERY 256
+
+/* Whether a lock without a history starts from what other such locks have taught. */
+#define INHERITS_BUDGET 1
+
+/* ---- 2. Back off (backoff.h) ---- */
+
+/* The gap between polls doubles from about one cache-line transfer to a small part of a wake-up. */
+#define FIRST_GAP   40
+#define LONGEST_GAP 500
+
+/* A slow poll shows a congested cache line, so the gap is at least this many times as long. */
+#define GAP_PER_POLL_TIME 2
+#define CONGESTED_GAP     4000
+
+/* A waiter that sees the lock free and still loses it is not needed, so it gives way for longer. */
+#define GIVES_WAY_AFTER_LOST_RACE 1
+#define FIRST_PATIENT_GAP         500
+#define LONGEST_PATIENT_GAP       16000
+
+/*
+ * A thread that collides within this many cache-line transfers of its last collision spends more
+ * on moving the line than its CPU adds. It judges that every so often, and then gives way for the
+ * longest patient gap at each of its next 1, 2, 4... collisions.
+ */
+#define BOUNCING_TRANSFERS 12
+#define LONGEST_TRANSFER   500
+#define JUDGE_EVERY        16
+#define PATIENCE_LEVELS    7
+
+/* ---- 3. Few spinners (spinners.h) ---- */
+
+/* A spin that is this short needs no slot, which would cost as much as it does. */
+#define SLOTLESS_BUDGET 1000
+
+/* After meeting other spinners, a thread asks for a slot at once in this many waits. */
+#define CROWDED_WAITS 8
+
+/* One in this many releases that find spinners in the word reads the clock, to see if they live. */
+#define CHECK_SPINNERS_EVERY 4
+
+/* A long spin takes its slot anew this often, so that it does not look abandoned. */
+#define SLOT_LEASE (4 * MILLISECOND)
+
+/* ---- 4. No wake-up while a waiter is spinning (spinners.h) ---- */
+
+#define SPINNERS_INHERIT_DUTY 1
+
+/* ---- 5. Serve the oldest sleeper ---- */
+
+/* Spinners put a wake-up off for at most 2^17 ns, so a thousand sleepers all get one in 0.13 s. */
+#define WAKE_EVERY_SHIFT 17
+
+/*
+ * A handoff stops everyone else, so a woken waiter first competes for this part of FAIR_AFTER.
+ * Otherwise every sleeper in a crowd, having waited that long, would ask for one.
+ */
+#define QUANTUM_PERCENT 50
+
+/* How long a released lock waits for the waiter that asked for it, which may have died. */
+#define HANDOFF_LASTS MILLISECOND
+
+/* ---- 6. Yield before parking (yield.h) ---- */
+
+#define YIELDS 1
+
+/*
+ * A lone waiter's first pauses need no slot, and are yields. These are enough to reach a preempted
+ * holder on the same CPU, and take a few microseconds on an idle one.
+ */
+#define LONE_PAUSES 8
+
+/* A yield can last a round of the whole run queue, so a waiter with a nearer deadline makes none.
+ */
+#define LONGEST_YIELD SECOND
+
+/* What a yield takes from the spin budget: about one system call. */
+#define YIELD_COST 500
+
+/* No contender runs this long without colliding, so whoever did is a stranger to the locks. */
+#define STRANGER_RUNS_FOR MILLISECOND
+
+/* Yields may give strangers one part in this many of a CPU, and about two time slices at once. */
+#define STRANGERS_SHARE 32
+#define STRANGERS_BURST (5 * MILLISECOND)
+
+/* ---- 7. One safety timeout (park.c) ---- */
+
+/* It doubles up to this many times RESCUE_AFTER, and further only while the queue is moving. */
+#define SAFETY_GROWTH          8
+#define TIMEOUT_OUTGROWS_QUEUE 1
+
+/* A watcher's first sleep. It is longer than a scheduler tick, which makes its timer cheap. */
+#define FENCE_AFTER (10 * MILLISECOND)
+
+/* Where the kernel cannot wait on the lock, each sleep is a quarter of the wait so far. */
+#define SHORTEST_SLEEP (50 * MICROSECOND)
+#define LONGEST_SLEEP  (8 * MILLISECOND)
+
+#endif

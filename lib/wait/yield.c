@@ -1,0 +1,58 @@
+#include "yield.h"
+
+#include "base/checkers.h"
+#include "base/compiler.h"
+#include "base/shard.h"
+#include "os/os.h"
+#include "tuning.h"
+
+#define CPUS 128 /* more than these share entries */
+
+/* Times are microseconds, and wrap. */
+static struct cpu {
+    volatile uint32_t contender_seen_at;
+    volatile uint32_t paid_off_at; /* when what strangers got will be within their share again */
+    char padding[SHARD_BYTES - 2 * sizeof(uint32_t)];
+} cpus[CPUS] LINE_ALIGNED;
+RACES_BY_DESIGN(cpus);
+
+#define CREDIT (STRANGERS_BURST / MICROSECOND * STRANGERS_SHARE)
+
+static uint32_t microseconds(uint64_t time)
+{
+    return (uint32_t)(time / MICROSECOND);
+}
+
+/* No more than twice the credit is ever charged, so a larger figure is a time that has passed. */
+static uint32_t debt_of(const struct cpu *cpu, uint64_t now)
+{
+    const uint32_t debt = arch_load(&cpu->paid_off_at) - microseconds(now);
+    return debt <= 2 * CREDIT ? debt : 0;
+}
+
+void spk_yield_note_contender(uint64_t now)
+{
+    arch_store(&cpus[spk_os_cpu() % CPUS].contender_seen_at, microseconds(now));
+}
+
+bool spk_yield(uint64_t *now)
+{
+    const uint64_t before = *now;
+    struct cpu *cpu = &cpus[spk_os_cpu() % CPUS];
+
+    arch_store(&cpu->contender_seen_at, microseconds(before));
+    if (debt_of(cpu, before) > CREDIT)
+        return false;
+    spk_os_yield();
+    *now = spk_os_now();
+
+    cpu = &cpus[spk_os_cpu() % CPUS];
+    const uint64_t unseen = min_u64(microseconds(*now) - arch_load(&cpu->contender_seen_at),
+                                    (*now - before) / MICROSECOND);
+    if (unseen > STRANGER_RUNS_FOR / MICROSECOND) {
+        const uint64_t debt = min_u64(debt_of(cpu, *now) + unseen * STRANGERS_SHARE, 2 * CREDIT);
+        arch_store(&cpu->paid_off_at, microseconds(*now) + (uint32_t)debt);
+    }
+    arch_store(&cpu->contender_seen_at, microseconds(*now));
+    return true;
+}
