@@ -67,6 +67,10 @@ int spinpark_lock_until(spinpark_t *lock, uint64_t deadline)
 /* Always 0. Any thread may unlock, and the next owner may free the lock at once. */
 int spinpark_unlock(spinpark_t *lock) SPINPARK_ANNOTATE(__release_capability__(*lock));
 
+/* For inlined code alone: unlocks after its own attempt has failed, which may have hidden a waiter.
+ */
+int spinpark_unlock_raced(spinpark_t *lock) SPINPARK_ANNOTATE(__release_capability__(*lock));
+
 /* 1 or 0. For assertions: the answer can be stale on return. */
 int spinpark_is_locked(const spinpark_t *lock);
 
@@ -146,6 +150,22 @@ spinpark_stuck_handler_t spinpark_on_stuck(spinpark_stuck_handler_t handler);
 
 #ifdef __cplusplus
 }
+#endif
+
+/* ThreadSanitizer has to hear of each hand-over from the library. */
+#if defined(__SANITIZE_THREAD__)
+#define SPINPARK_THREAD_SANITIZED
+#elif defined(__has_feature)
+#if __has_feature(thread_sanitizer)
+#define SPINPARK_THREAD_SANITIZED
+#endif
+#endif
+
+/* SPINPARK_INLINE puts the uncontended paths in the caller, where this compiler and CPU allow. */
+#if defined(SPINPARK_INLINE) && defined(__GNUC__) && !defined(SPINPARK_THREAD_SANITIZED) &&        \
+    (((defined(__x86_64__) || defined(__i386__)) && defined(__GCC_ASM_FLAG_OUTPUTS__)) ||          \
+     defined(__aarch64__) || defined(__powerpc__))
+#include "spinpark_inline.h"
 #endif
 
 #endif

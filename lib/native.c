@@ -51,6 +51,11 @@ EXPORTED LINE_ALIGNED int spinpark_unlock(spinpark_t *lock)
     return lock_release((word_t *)lock);
 }
 
+EXPORTED int spinpark_unlock_raced(spinpark_t *lock)
+{
+    return release_atomically((word_t *)lock, true);
+}
+
 EXPORTED int spinpark_is_locked(const spinpark_t *lock)
 {
     return (word_read((const word_t *)lock).state & WORD_HELD) != 0;

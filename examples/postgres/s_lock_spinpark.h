@@ -5,6 +5,7 @@
 #ifndef S_LOCK_SPINPARK_H
 #define S_LOCK_SPINPARK_H
 
+#define SPINPARK_INLINE
 #include <spinpark.h>
 
 #undef S_INIT_LOCK

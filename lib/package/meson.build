@@ -3,6 +3,7 @@
 install_headers(
   '../../include/spinpark.h',
   '../../include/spinpark.hpp',
+  '../../include/spinpark_inline.h',
   '../../include/spinpark_pthread.h',
 )
 

@@ -32,7 +32,8 @@ TEST(code_and_data_take_under_256_kib)
 static void forbid_growth(void)
 {
     static const long allowed[] = {
-        SYS_sched_yield, SYS_getcpu, SYS_futex,           SYS_membarrier,
+        SYS_sched_yield,     SYS_getcpu,
+        SYS_futex,           SYS_membarrier,
         SYS_clock_nanosleep, SYS_clock_gettime,
         SYS_nanosleep,       SYS_write,
         SYS_exit_group,      SYS_rt_sigaction,

@@ -1,20 +1,23 @@
 /*
  * spinpark_t, on every CPU that has compare-and-swap. Zero is a free private lock.
  *
- *    31    22 21   16 15 14 13    8 7     4    3       2         1         0
- *   +--------+-------+-----+-------+-------+------+--------+---------+--------+
- *   | stamp  | seats |  0  | count | flags | DUTY | SHARED | PENDING | LOCKED |
- *   +--------+-------+-----+-------+-------+------+--------+---------+--------+
+ *    31   22 21   16 15 14 13    8     7     6     4    3       2         1         0
+ *   +-------+-------+-----+-------+---------+-------+------+--------+---------+--------+
+ *   | stamp | seats |  0  | count | TRACKED | flags | DUTY | SHARED | PENDING | LOCKED |
+ *   +-------+-------+-----+-------+---------+-------+------+--------+---------+--------+
  *
  *   LOCKED       first attempts fail: the lock is held, or a handoff is pending
  *   PENDING      with LOCKED: a handoff is pending, so nobody holds it
  *   SHARED       set by spinpark_init() alone
  *   DUTY, count  a shared lock's spinners (wait/spinners.h)
+ *   TRACKED      the diagnostics know of this hold, so an inlined release must call the library.
+ *                To version 1.0 it is a hint not to spin, which its releases clear.
  *   seats        version 1.0's count of its own spinners, which take on no duty
  *   stamp        when a slot was last taken, PARKED was set, or the handoff began
  *
- * Shared locks live in files and meet older processes, so these positions never change, and every
- * operation on a shared lock preserves the bits that it does not know.
+ * Shared locks live in files and meet older processes, and spinpark_inline.h puts LOCKED and SHARED
+ * into callers. So these positions never change, and every operation on a shared lock preserves the
+ * bits that it does not know.
  */
 #ifndef SPK_WORD_NATIVE_H
 #define SPK_WORD_NATIVE_H
@@ -24,6 +27,7 @@
 
 typedef volatile uint32_t word_t;
 
+#include "wait/slow_path.h"
 #include "word.h"
 
 #define NATIVE_LOCKED     1U
@@ -31,6 +35,7 @@ typedef volatile uint32_t word_t;
 #define NATIVE_SHARED     4U
 #define NATIVE_FLAG_SHIFT 4
 #define NATIVE_FLAGS      ((uint32_t)ALL_FLAGS << NATIVE_FLAG_SHIFT)
+#define NATIVE_TRACKED    (1U << 7)
 #define NATIVE_SPINNERS   (SPINNERS_COUNT | 63U << 16) /* of either version */
 
 static inline void word_init(word_t *word, bool shared)
@@ -76,7 +81,8 @@ static inline bool word_take_free(word_t *word)
 static inline bool word_take(word_t *word, struct word_snapshot seen, uint32_t spinners,
                              unsigned flags, uint64_t now)
 {
-    const uint32_t held = native_stamped((spinners & ~NATIVE_PENDING) | NATIVE_LOCKED, 0);
+    const uint32_t tracked = arch_load(&spk_slow_path) & SLOW_FOR_OWNERS ? NATIVE_TRACKED : 0;
+    const uint32_t held = native_stamped((spinners & ~NATIVE_PENDING) | NATIVE_LOCKED | tracked, 0);
     return arch_cas_acquire(word, seen.bits, native_flagged(held, flags, now));
 }
 
@@ -103,14 +109,17 @@ static inline enum quick_release word_release_quickly(word_t *word)
         return QUICK_DECLINED;
     if (LIKELY(arch_cas_unlocked(word, bits, bits - NATIVE_LOCKED)))
         return QUICK_RELEASED;
-    return RELEASE_CAN_WIPE && (bits & NATIVE_SHARED) ? QUICK_RACED : QUICK_DECLINED;
+    return RELEASE_CAN_WIPE ? QUICK_RACED : QUICK_DECLINED;
 }
 
 /* Spinners that died, or were revived by a race, are dropped here. */
 static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced)
 {
+    raced = raced &&
+            (seen.bits & NATIVE_SHARED); /* a private word holds only flags, which are watched */
     for (;; seen = word_read(word)) {
-        uint32_t released = seen.bits & ~(NATIVE_LOCKED | NATIVE_PENDING | NATIVE_FLAGS);
+        uint32_t released =
+            seen.bits & ~(NATIVE_LOCKED | NATIVE_PENDING | NATIVE_FLAGS | NATIVE_TRACKED);
         unsigned flags = seen.state & ALL_FLAGS;
 
         if (raced || ((released & NATIVE_SPINNERS) && spk_spinners_look_dead(released))) {

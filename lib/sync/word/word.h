@@ -28,10 +28,10 @@
  * correctness, and only by its absence. Any flag may be stale at the cost of a little time.
  */
 enum {
-    FLAG_PARKED = 1 << 0,    /* the release must see to it that a sleeper is woken... */
-    FLAG_FRONT = 1 << 1,     /* ...at once, and if possible one that was woken before */
-    FLAG_HANDOFF = 1 << 2,   /* the release must keep the lock for a starving waiter */
-    ALL_FLAGS = (1 << 4) - 1 /* version 1.0 sets the fourth, as a hint that is no longer read */
+    FLAG_PARKED = 1 << 0,  /* the release must see to it that a sleeper is woken... */
+    FLAG_FRONT = 1 << 1,   /* ...at once, and if possible one that was woken before */
+    FLAG_HANDOFF = 1 << 2, /* the release must keep the lock for a starving waiter */
+    ALL_FLAGS = (1 << 3) - 1
 };
 
 enum {
