@@ -62,7 +62,7 @@ spinpark_dep = declare_dependency(
   dependencies: threads,
 )
 
-# These two are built here so that they lie beside the library, in the build tree as when installed.
+# These are built here so that they lie beside the library, in the build tree as when installed.
 if has_preload
   preload_lib = shared_library('spinpark-preload', preload_sources,
     c_args: lib_args + libc_word_args,
@@ -76,13 +76,23 @@ if has_preload
   )
 endif
 if has_report
-  report_lib = shared_module('spinpark-report', report_sources,
+  report_lib = shared_library('spinpark-report', report_sources,
     c_args: lib_args,
     include_directories: lib_inc,
     dependencies: lib_deps + report_deps,
     link_args: link_args,
     gnu_symbol_visibility: 'hidden',
     install: true,
+  )
+  observe_lib = shared_library('spinpark-observe', observe_sources,
+    c_args: lib_args + cc.get_supported_arguments('-fno-plt'),
+    include_directories: lib_inc,
+    dependencies: lib_deps,
+    link_with: report_lib,
+    link_args: link_args,
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+    install_rpath: '$ORIGIN',
   )
 endif
 

@@ -15,6 +15,7 @@ EXPORTED int spinpark_init(spinpark_t *lock, unsigned flags)
         return EINVAL;
     lock_forget((word_t *)lock);
     word_init((word_t *)lock, (flags & SPINPARK_SHARED) != 0);
+    observer_lock_made(lock);
     return 0;
 }
 

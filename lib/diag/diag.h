@@ -14,8 +14,9 @@ static inline void diag_acquired(const volatile void *lock, const void *call_sit
         spk_owner_acquired(lock, call_site);
 }
 
-static inline void diag_releasing(const volatile void *lock)
+static ALWAYS_INLINE void diag_releasing(const volatile void *lock)
 {
+    observer_releasing(lock);
     if (arch_load(&spk_slow_path) & SLOW_FOR_OWNERS)
         spk_owner_releasing(lock);
 }

@@ -3,13 +3,17 @@
 
 #include "base/log.h"
 #include "os/os.h"
+#include "settings/control.h"
 #include "settings/parse.h"
 #include "settings/settings.h"
 #include "spinpark.h"
+#include "wait/slow_path.h"
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 volatile uintptr_t spk_observer;
 
@@ -17,7 +21,27 @@ volatile uintptr_t spk_observer;
 
 typedef void *opener(const char *path, int flags);
 
-static void *open_beside_this_copy(opener *open_module)
+/* Why the module would not load. That it is absent from one place says the least. */
+struct failure {
+    char reason[512];
+    bool is_absence;
+};
+
+static void *try_path(opener *open_module, const char *path, struct failure *failure)
+{
+    void *module = open_module(path, RTLD_NOW);
+    const char *error = module ? NULL : dlerror();
+
+    if (error && failure->is_absence) {
+        struct text text = spk_text_in(failure->reason, sizeof failure->reason);
+        spk_text_add(&text, "%s", error);
+        failure->is_absence = strstr(error, REPORT_FILE) && strstr(error, strerror(ENOENT)) &&
+                              !strstr(error, "liburcu");
+    }
+    return module;
+}
+
+static void *open_beside_this_copy(opener *open_module, struct failure *failure)
 {
     char path[REPORT_PATH_SIZE];
     struct text text = spk_text_in(path, sizeof path);
@@ -29,7 +53,7 @@ static void *open_beside_this_copy(opener *open_module)
         return NULL;
     const int directory = (int)(strrchr(self.dli_fname, '/') - self.dli_fname);
     spk_text_add(&text, "%.*s/" REPORT_FILE, directory, self.dli_fname);
-    return text.length < sizeof path ? open_module(path, RTLD_NOW) : NULL;
+    return text.length < sizeof path ? try_path(open_module, path, failure) : NULL;
 }
 
 static const struct report_interface *find_module(void)
@@ -41,7 +65,7 @@ static const struct report_interface *find_module(void)
         SPINPARK_LIBDIR "/" REPORT_FILE,
 #endif
     };
-    char reason[512] = "";
+    struct failure failure = {"", true};
 
     /* Naming dlopen() would draw a linker warning in every fully static program. */
     opener *open_module = (opener *)(uintptr_t)dlsym(RTLD_DEFAULT, "dlopen");
@@ -53,22 +77,17 @@ static const struct report_interface *find_module(void)
     /* Another copy of the core may have loaded it, from anywhere. */
     void *module = open_module(REPORT_FILE, RTLD_NOW | RTLD_NOLOAD);
     if (!module)
-        module = open_beside_this_copy(open_module);
-    for (size_t i = 0; !module && i < sizeof places / sizeof *places; i++) {
-        /* Keep the most telling failure: a module that was found but lacks liburcu. */
-        const char *error = dlerror();
-        if (error && !strstr(reason, "liburcu")) {
-            struct text text = spk_text_in(reason, sizeof reason);
-            spk_text_add(&text, "%s", error);
-        }
-        module = open_module(places[i], RTLD_NOW);
-    }
+        module = open_beside_this_copy(open_module, &failure);
+    for (size_t i = 0; !module && i < sizeof places / sizeof *places; i++)
+        module = try_path(open_module, places[i], &failure);
 
     const struct report_interface *report = module ? dlsym(module, REPORT_SYMBOL) : NULL;
-    if (!module)
+    if (!module && !failure.is_absence)
+        spk_log("no contention report: " REPORT_FILE " does not load: %s", failure.reason);
+    else if (!module)
         spk_log("no contention report: it needs " REPORT_FILE ", which is built beside the library "
                 "where liburcu is installed (%s)",
-                reason);
+                failure.reason);
     else if (!report)
         spk_log("no contention report: " REPORT_FILE " belongs to another release of spinpark");
     (void)dlerror();
@@ -90,27 +109,34 @@ static const struct report_interface *load(void)
 {
     if (observer())
         return observer();
-    if (!setting(SETTING_MEMBARRIER)) {
-        spk_log("no contention report: liburcu calls membarrier, and SPINPARK_MEMBARRIER is off");
-        return NULL;
-    }
 
     const struct report_interface *report = find_module();
     if (!report || report->start() != 0)
         return NULL;
     arch_fence(); /* pairs with the dependent loads through observer() */
     arch_store_wide(&spk_observer, (uintptr_t)report);
+    /* A holder is blamed as it releases, and the fast path cannot tell that a waiter spins. */
+    spk_slow_path_set(SLOW_RECORDING, report->is_read_outside());
     return report;
+}
+
+/* The program's own choice follows descriptor 2. The environment's stays with the first file. */
+static int stderr_for_reports(void)
+{
+    const int fd = spk_stderr_for(SETTING_REPORT);
+    return fd == STDERR_FILENO && fd != spk_original_stderr() ? PRESENT_STDERR : fd;
 }
 
 void spk_observer_start(void)
 {
     const int saved_errno = errno;
-    const struct report_interface *report = setting(SETTING_REPORT) ? load() : observer();
+    const bool is_wanted =
+        setting(SETTING_REPORT) || (getenv(RECORDING_VARIABLE) && !spk_os_is_set_id());
+    const struct report_interface *report = is_wanted ? load() : observer();
     char destination[REPORT_PATH_SIZE];
 
     if (report && spinpark_get("REPORT", destination, sizeof destination) == 0)
-        report->configure(destination, setting(SETTING_REPORT_EVERY));
+        report->configure(destination, setting(SETTING_REPORT_EVERY), stderr_for_reports());
     errno = saved_errno;
 }
 

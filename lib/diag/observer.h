@@ -6,16 +6,16 @@
 #include "base/compiler.h"
 #include "report_interface.h"
 
+/* A source whose locks are of another kind defines this before it includes anything. */
+#ifndef OBSERVED_KIND
+#define OBSERVED_KIND KIND_SPINPARK
+#endif
+
 /* The module's interface once it records, and until then 0. */
 extern INTERNAL volatile uintptr_t spk_observer;
 
 /* Makes the report follow its settings. Call it at load and whenever they change. */
 void spk_observer_start(void);
-
-/* One wait. It lives on the waiter's stack, and the waiter can vanish at any instruction. */
-struct observation {
-    struct tally *tally; /* NULL if nobody is watching */
-};
 
 static inline const struct report_interface *observer(void)
 {
@@ -27,23 +27,42 @@ static inline void observer_wait_begins(struct observation *observation, const v
                                         const void *call_site)
 {
     const struct report_interface *report = observer();
-    observation->tally = LIKELY(!report) ? NULL : report->wait_begins(lock, call_site);
+
+    observation->site = NULL;
+    if (UNLIKELY(report))
+        report->wait_begins(observation, lock, OBSERVED_KIND, call_site);
 }
 
 /* After waiting. If `acquired`, the lock is held, so time spent here delays everyone. */
 static inline void observer_wait_ends(struct observation *observation, bool acquired,
                                       uint64_t waited, unsigned parks, uint64_t budget)
 {
-    if (!LIKELY(!observation->tally))
-        observer()->wait_ends(observation->tally, acquired, waited, parks, budget);
+    if (UNLIKELY(observation->site))
+        observer()->wait_ends(observation, acquired, waited, parks, budget);
+}
+
+/* While the lock is still held. Always inlined, so that the stack starts at the caller's caller. */
+static ALWAYS_INLINE void observer_releasing(const volatile void *lock)
+{
+    const struct report_interface *report = observer();
+    if (report && UNLIKELY(may_be_awaited(report->awaited, lock)))
+        report->releasing(lock, CALL_SITE(), NULL);
 }
 
 /* The lock at this address is being initialised or destroyed. */
 static inline void observer_lock_gone(const volatile void *lock)
 {
     const struct report_interface *report = observer();
-    if (!LIKELY(!report))
+    if (UNLIKELY(report))
         report->lock_gone(lock);
+}
+
+/* In an exported function that has initialised a lock, which is then known by its caller. */
+static ALWAYS_INLINE void observer_lock_made(const volatile void *lock)
+{
+    const struct report_interface *report = observer();
+    if (UNLIKELY(report))
+        report->lock_made(lock, CALL_SITE());
 }
 
 #endif

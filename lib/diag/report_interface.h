@@ -1,40 +1,100 @@
-/* All that the core and libspinpark-report.so know of each other. */
+/* All that libspinpark-report.so, the recorder, and those who feed it know of each other. */
 #ifndef SPK_REPORT_INTERFACE_H
 #define SPK_REPORT_INTERFACE_H
 
+#include "base/arithmetic.h"
+
 #include <stdbool.h>
-#include <stdint.h>
 
 #define REPORT_FILE "libspinpark-report.so"
 
-/* The module's only symbol, a struct report_interface. Any change below needs a new number. */
-#define REPORT_SYMBOL "spinpark_report_interface_1"
+/* A struct report_interface. Any change below needs a new number. */
+#define REPORT_SYMBOL "spinpark_report_interface_2"
 
 #define REPORT_PATH_SIZE 4096
 
-/* Where the outcome of one wait will be counted. */
-struct tally;
+/* The command sets these. They lack the settings' prefix, under which a stranger is an error. */
+#define RECORDING_VARIABLE "_SPINPARK_RECORDING" /* where `spinpark record` keeps the recording */
+#define FIRST_PID_VARIABLE "_SPINPARK_FIRST_PID" /* the process that `spinpark run` became */
+
+#define AWAITED_BITS 12
+
+/* Stands for whatever descriptor 2 is when a report is written. */
+#define PRESENT_STDERR (-2)
+
+enum lock_kind {
+    KIND_SPINPARK,
+    KIND_SPINPARK_RWLOCK,
+    KIND_REPLACED_SPINLOCK,
+    KIND_REPLACED_MUTEX,
+    KIND_LIBC_SPINLOCK, /* from here on, locks that are only watched */
+    KIND_LIBC_MUTEX,
+    KIND_LIBC_RWLOCK,
+    KINDS
+};
+
+/* One wait. It lives on the waiter's stack, and the waiter can vanish at any instruction. */
+struct observation {
+    struct site *site; /* NULL if nobody is watching */
+    uint64_t began;
+    uint32_t releases; /* how many the lock had seen by then */
+    uint32_t forks;
+};
 
 /*
  * Every copy of the core in a process shares one module, which is never unloaded. The module never
- * calls back, for a copy may be unloaded at any time. Only `wait_ends` and `lock_gone` keep errno.
+ * calls back, for a copy may be unloaded at any time. All but `start`, `configure`, `name` and
+ * `write` keep errno, take no lock and do not allocate.
  */
 struct report_interface {
     /* Starts recording, if it has not begun. Returns an error number, having explained it. */
     int (*start)(void);
 
-    /* Where reports go at exit ("" for nowhere), and how often before that (or NEVER). */
-    void (*configure)(const char *destination, uint64_t interval);
+    /*
+     * Where reports go at exit ("" for nowhere), and how often before that (or NEVER). `stderr_fd`
+     * is a descriptor for the file that "stderr" means, or PRESENT_STDERR, or -1 for none.
+     */
+    void (*configure)(const char *destination, uint64_t interval, int stderr_fd);
 
-    /* Never NULL. Holds nothing on return, so `wait_ends` need not follow. */
-    struct tally *(*wait_begins)(const volatile void *lock, const void *call_site);
-    void (*wait_ends)(struct tally *tally, bool acquired, uint64_t waited, unsigned parks,
-                      uint64_t budget);
+    /* Whether `spinpark record` is reading, so that holders, stacks and origins are wanted. */
+    bool (*is_read_outside)(void);
+
+    /* Holds nothing on return, so `wait_ends` need not follow. That may time the wait itself. */
+    void (*wait_begins)(struct observation *observation, const volatile void *lock,
+                        enum lock_kind kind, const void *call_site);
+    void (*wait_ends)(const struct observation *observation, bool acquired, uint64_t waited,
+                      unsigned parks, uint64_t budget);
+
+    /*
+     * Before a release, if may_be_awaited(). `taken_at` is the call that took the lock if its
+     * function has since left the stack, as by a tail call, and otherwise NULL.
+     */
+    const volatile uint32_t *awaited;
+    void (*releasing)(const volatile void *lock, const void *call_site, const void *taken_at);
+
+    /* Initialising a lock is `lock_gone` and then `lock_made`. */
     void (*lock_gone)(const volatile void *lock);
+    void (*lock_made)(const volatile void *lock, const void *call_site);
+
+    /*
+     * Around starting a program, in this process or in a new one. `launched` gets the ticket, and
+     * the new process's id or 0 for a failure.
+     */
+    unsigned (*launching)(const char *program, bool in_new_process);
+    void (*launched)(unsigned ticket, long process);
 
     /* Behind spinpark_name() and spinpark_report(). */
     int (*name)(const volatile void *lock, const char *name);
     int (*write)(const char *destination);
 };
+
+/* Defined in the module, for those that link to it. */
+extern const struct report_interface spinpark_report_interface_2;
+
+/* One load acquits a lock that nobody waits for. */
+static inline bool may_be_awaited(const volatile uint32_t *awaited, const volatile void *lock)
+{
+    return awaited[hash_bits((uintptr_t)lock, AWAITED_BITS)] != 0;
+}
 
 #endif

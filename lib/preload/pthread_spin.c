@@ -1,4 +1,6 @@
 /* POSIX spinlocks on the same algorithm, in place and in libc's encoding. */
+#define OBSERVED_KIND KIND_REPLACED_SPINLOCK
+
 #ifdef SPINPARK_PRELOAD_WORD
 #include SPINPARK_PRELOAD_WORD
 #else
@@ -18,6 +20,7 @@ EXPORTED int pthread_spin_init(pthread_spinlock_t *lock, int pshared)
     (void)pshared; /* every lock is treated as shared */
     lock_forget((word_t *)lock);
     word_init((word_t *)lock);
+    observer_lock_made(lock);
     return 0;
 }
 

@@ -41,7 +41,7 @@ static bool expand(char path[PATH_MAX], const char *pattern)
     return text.length < PATH_MAX;
 }
 
-void spk_destination_set(struct destination *destination, const char *text)
+void spk_destination_set(struct destination *destination, const char *text, int stderr_fd)
 {
     struct text pattern = spk_text_in(destination->pattern, sizeof destination->pattern);
     char path[PATH_MAX];
@@ -51,16 +51,42 @@ void spk_destination_set(struct destination *destination, const char *text)
             spk_text_add(&pattern, "%.*s%s", 1, at, *at == '%' ? "%" : "");
         spk_text_add(&pattern, "%s", path[1] ? "/" : "");
     }
-    spk_text_add(&pattern, "%s", text);
+    /* This path follows descriptor 2 too, wherever the program has led it. */
+    spk_text_add(&pattern, "%s", strcmp(text, "/dev/stderr") == 0 ? "stderr" : text);
     destination->is_failing = false;
+    destination->stderr_fd = stderr_fd;
+    if (stderr_fd >= 0 && fstat(stderr_fd, &destination->stderr_file) != 0)
+        destination->stderr_fd = -1;
     if (!expand(path, destination->pattern) || stat(path, &destination->last_seen) != 0)
         memset(&destination->last_seen, 0, sizeof destination->last_seen);
+}
+
+static bool same_file(const struct stat *a, const struct stat *b)
+{
+    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+static bool is_open_on(int fd, const struct stat *file)
+{
+    struct stat found;
+    return fstat(fd, &found) == 0 && same_file(&found, file);
+}
+
+/* The program may have closed either descriptor since, and reused its number. -1 is nowhere. */
+static int find_stderr(const struct destination *destination, enum occasion occasion)
+{
+    if (occasion == ON_REQUEST || destination->stderr_fd == PRESENT_STDERR)
+        return STDERR_FILENO;
+    if (destination->stderr_fd < 0 || is_open_on(destination->stderr_fd, &destination->stderr_file))
+        return destination->stderr_fd;
+    return is_open_on(STDERR_FILENO, &destination->stderr_file) ? STDERR_FILENO : -1;
 }
 
 /* ---- Writing ---- */
 
 struct report {
     const struct snapshot *snapshot;
+    int stderr_fd;
     void (*put)(struct output *output, const struct snapshot *snapshot);
 };
 
@@ -115,11 +141,6 @@ static int replace(const char *target, const struct stat *old, const struct repo
     return error;
 }
 
-static bool same_file(const struct stat *a, const struct stat *b)
-{
-    return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
 /* A symbolic link stays, and the file that the kernel let it lead to is replaced. */
 static int replace_file(const char *path, const struct stat *file, const struct report *report)
 {
@@ -136,7 +157,6 @@ static int replace_file(const char *path, const struct stat *file, const struct 
 static int write_to_path(const char *path, const struct report *report)
 {
     struct stat file;
-    struct stat stream;
 
     if (stat(path, &file) != 0) {
         const int error = errno;
@@ -145,7 +165,7 @@ static int write_to_path(const char *path, const struct report *report)
     }
     /* Such as /dev/stdout when that is a log, which must not be replaced. */
     for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fstat(fd, &stream) == 0 && same_file(&file, &stream))
+        if (is_open_on(fd, &file))
             return write_to(fd, report);
     if (!S_ISREG(file.st_mode))
         return write_in_place(path, report);
@@ -168,7 +188,7 @@ static int write_without_signals(const char *path, const struct report *report)
     (void)sigpending(&pending);
 
     const int error =
-        is_stderr(path) ? write_to(STDERR_FILENO, report) : write_to_path(path, report);
+        is_stderr(path) ? write_to(report->stderr_fd, report) : write_to_path(path, report);
 
     const int raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
     (void)sigdelset(&signals, error == EPIPE ? SIGXFSZ : SIGPIPE);
@@ -178,31 +198,35 @@ static int write_without_signals(const char *path, const struct report *report)
     return error;
 }
 
-/* A wrapper script or an idle parent must not bury the report of the process that did the work. */
-static bool would_bury_another(const struct destination *destination, enum occasion occasion,
+/*
+ * Whether a process that never waited says so. The first one does, and a fork of it that finds an
+ * earlier run's report still there. Neither buries the report of a process that did some work.
+ */
+static bool reports_idleness(const struct destination *destination, enum occasion occasion,
                                const char *path)
 {
     const struct stat *seen = &destination->last_seen;
     struct stat file;
 
-    if (is_stderr(path))
-        return occasion == UNATTENDED_IN_CHILD;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode) &&
-           !(same_file(&file, seen) && file.st_mtim.tv_sec == seen->st_mtim.tv_sec &&
-             file.st_mtim.tv_nsec == seen->st_mtim.tv_nsec);
+    if (is_stderr(path) || stat(path, &file) != 0 || !S_ISREG(file.st_mode))
+        return occasion == UNATTENDED;
+    return occasion != UNATTENDED_IN_CHILD && same_file(&file, seen) &&
+           file.st_mtim.tv_sec == seen->st_mtim.tv_sec &&
+           file.st_mtim.tv_nsec == seen->st_mtim.tv_nsec;
 }
 
 int spk_destination_write(struct destination *destination, enum occasion occasion, uint64_t elapsed)
 {
     static struct snapshot snapshot;
     static char path[PATH_MAX];
+    const int stderr_fd = find_stderr(destination, occasion);
     int error =
         expand(path, destination->pattern) ? spk_snapshot_take(&snapshot, elapsed) : ENAMETOOLONG;
 
     if (!error) {
         if (occasion == ON_REQUEST || waits_in(&snapshot.totals) > 0 ||
-            !would_bury_another(destination, occasion, path)) {
-            const struct report report = {&snapshot, is_json(path) ? spk_put_json : spk_put_table};
+            reports_idleness(destination, occasion, path)) {
+            const struct report report = {&snapshot, stderr_fd, is_json(path) ? spk_put_json : spk_put_table};
             error = write_without_signals(path, &report);
             if (!error)
                 (void)stat(path, &destination->last_seen);
@@ -210,7 +234,7 @@ int spk_destination_write(struct destination *destination, enum occasion occasio
         spk_snapshot_release(&snapshot);
     }
     if (error && (occasion == ON_REQUEST || !destination->is_failing))
-        spk_log("cannot write the contention report to %.*s: %s", 800, path, strerror(error));
+        spk_log_to(stderr_fd, "cannot write the contention report to %.*s: %s", 800, path, strerror(error));
     destination->is_failing = error != 0;
     return error;
 }

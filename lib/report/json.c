@@ -1,9 +1,9 @@
-/* The report as JSON. This is a stored format: add fields, but never remove or redefine one. */
+/* The report as JSON. */
 #include "output.h"
 
-#include <inttypes.h>
+#include "cells.h"
 
-#define FORMAT_VERSION 1
+#include <inttypes.h>
 
 /* Empty text is null. */
 static void put_string(struct output *output, const char *text)
@@ -35,13 +35,12 @@ static void put_address(struct output *output, uintptr_t address)
         spk_put(output, "null");
 }
 
-static void put_place(struct output *output, const struct snapshot *snapshot,
-                      const struct place *place)
+static void put_place(struct output *output, const struct place *place)
 {
     spk_put(output, "\"address\": ");
     put_address(output, place->address);
     spk_put(output, ", \"module\": ");
-    put_string(output, place->module ? spk_snapshot_path_of(snapshot, place->module) : "");
+    put_string(output, place->module ? place->module->file.path : "");
     spk_put(output, ", \"offset\": ");
     put_address(output, place->module ? file_address(place) : 0);
 }
@@ -65,17 +64,14 @@ static void put_histogram(struct output *output, const struct figures *figures)
         if (!figures->histogram[bucket])
             continue;
         spk_put(output, "%s{\"below_ns\": %" PRIu64 ", \"waits\": %" PRIu64 "}", separator,
-                bucket < BUCKETS - 1 ? bucket_bound(bucket) : figures->worst_wait + 1,
-                figures->histogram[bucket]);
+                spk_bucket_bound(figures, bucket), figures->histogram[bucket]);
         separator = ", ";
     }
     spk_put(output, "]");
 }
 
-static void put_identity(struct output *output, const struct snapshot *snapshot,
-                         const struct row *row)
+static void put_identity(struct output *output, const struct row *row)
 {
-    static const char *const states[] = {"live", "destroyed", "untracked"};
     const struct reading *lock = row->lock;
 
     spk_put(output, "\"name\": ");
@@ -83,18 +79,18 @@ static void put_identity(struct output *output, const struct snapshot *snapshot,
     spk_put(output, ", \"symbol\": ");
     put_string(output, lock->lock.symbol);
     spk_put(output, ", \"symbol_offset\": %" PRIuPTR ", \"state\": \"%s\", \"count\": %" PRIu64,
-            lock->lock.symbol_offset, states[lock->state], lock->locks);
+            lock->lock.symbol_offset, state_name(lock->state), lock->locks);
     spk_put(output, ",\n      ");
-    put_place(output, snapshot, &lock->lock);
+    put_place(output, &lock->lock);
 }
 
-static void put_row(struct output *output, const struct snapshot *snapshot, const struct row *row)
+static void put_row(struct output *output, const struct row *row)
 {
     const struct figures *figures = &row->figures;
     const unsigned spin_success = share(spin_wins_in(figures), figures->contended, 10000);
 
     spk_put(output, "    {\n      ");
-    put_identity(output, snapshot, row);
+    put_identity(output, row);
     spk_put(output, ",\n      ");
     put_counts(output, figures);
     spk_put(output,
@@ -110,7 +106,7 @@ static void put_row(struct output *output, const struct snapshot *snapshot, cons
         spk_put(output, "%s\n        {\"function\": ", i ? "," : "");
         put_string(output, site->site.symbol);
         spk_put(output, ", ");
-        put_place(output, snapshot, &site->site);
+        put_place(output, &site->site);
         spk_put(output, ",\n         ");
         put_counts(output, &site->figures);
         spk_put(output, "}");
@@ -122,7 +118,7 @@ void spk_put_json(struct output *output, const struct snapshot *snapshot)
 {
     spk_put(output, "{\n  \"format_version\": %d,\n  \"spinpark\": \"%s\",\n  \"program\": ",
             FORMAT_VERSION, SPINPARK_VERSION);
-    put_string(output, snapshot->program);
+    put_string(output, spk_program()->file.path);
     spk_put(output, ",\n  \"pid\": %ld,\n  \"elapsed_ns\": %" PRIu64 ",\n  \"totals\": {",
             snapshot->process, snapshot->elapsed);
     put_counts(output, &snapshot->totals);
@@ -132,7 +128,7 @@ void spk_put_json(struct output *output, const struct snapshot *snapshot)
     spk_put(output, "  \"locks\": [");
     for (size_t i = 0; i < snapshot->row_count; i++) {
         spk_put(output, "%s\n", i ? "," : "");
-        put_row(output, snapshot, snapshot->rows[i]);
+        put_row(output, snapshot->rows[i]);
     }
     spk_put(output, "\n  ]\n}\n");
 }

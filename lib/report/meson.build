@@ -1,47 +1,50 @@
-# The report's own shared object.
-report_sources = files(
+# The recorder's own shared object.
+
+# What the command uses too.
+recording_sources = files('cells.c', 'figures.c', 'launches.c')
+
+report_sources = recording_sources + files(
   '../base/log.c',
   '../base/text.c',
+  'blame.c',
+  'clock.c',
   'destination.c',
+  'index.c',
+  'join.c',
   'json.c',
+  'locks.c',
+  'maps.c',
   'modules.c',
+  'origins.c',
   'output.c',
-  'readers.c',
-  'registry.c',
+  'recorder.c',
   'report.c',
+  'samples.c',
+  'sites.c',
   'snapshot.c',
+  'stacks.c',
+  'store.c',
   'symbols.c',
   'table.c',
-  'tally.c',
 )
+
+# Some 32-bit CPUs add 64-bit counts in a library.
+wide_atomics_dep = cc.sizeof('void *') == 4 ? cc.find_library('atomic', required: false) : []
 
 report_option = get_option('report').require(host_machine.system() == 'linux',
   error_message: 'the contention report needs Linux')
-report_deps = []
-has_report = true
-foreach name : ['liburcu-bp', 'liburcu-cds']
-  report_deps += dependency(name, version: '>=0.11', required: report_option, include_type: 'system')
-  has_report = has_report and report_deps[-1].found()
-endforeach
+urcu_dep = dependency('liburcu-cds', version: '>=0.11', required: report_option,
+  include_type: 'system')
 
 # pkg-config may describe another libc's or CPU's liburcu, as it does under musl-gcc or -m32.
-if has_report
-  has_report = cc.links('''
-    #include <urcu/urcu-bp.h>
-    int main(void) { urcu_bp_register_thread(); return 0; }
-    ''', args: '-D_GNU_SOURCE', dependencies: report_deps, name: 'liburcu for this target')
-  assert(has_report or not report_option.enabled(), 'liburcu does not link for this target')
-endif
+has_report = urcu_dep.found() and cc.links('''
+  #include <urcu/rculfhash.h>
+  int main(void) { return cds_lfht_destroy(0, 0); }
+  ''', args: '-D_GNU_SOURCE', dependencies: urcu_dep, name: 'liburcu for this target')
+assert(has_report or not report_option.enabled(), 'liburcu does not link for this target')
 
-if has_report
-  report_deps += declare_dependency(
-    # See readers.c. musl needs no such help, and refuses it.
-    compile_args: cc.get_define('__GLIBC__', prefix: '#include <limits.h>') == '' ? [] : [
-      '-ftls-model=initial-exec',
-    ],
-    # By this name a second copy of the core finds the module that the first one loaded.
-    link_args: '-Wl,-soname,libspinpark-report.so',
-    # Some 32-bit CPUs add 64-bit counts in a library.
-    dependencies: cc.sizeof('void *') == 4 ? cc.find_library('atomic', required: false) : [],
-  )
-endif
+report_deps = [urcu_dep, wide_atomics_dep, declare_dependency(
+  # See stacks.c.
+  compile_args: '-funwind-tables',
+  link_args: cc.get_supported_link_arguments('-static-libgcc'),
+)]

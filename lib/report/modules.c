@@ -2,13 +2,14 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
+#include "maps.h"
 #include "shared.h"
+#include "store.h"
 
-#include <dlfcn.h>
+#include <errno.h>
 #include <link.h>
-#include <string.h>
 
-#define MOST_MODULES 256
+#define MOST_MODULES 512
 
 static struct {
     bool is_ready;
@@ -16,29 +17,58 @@ static struct {
 } known[MOST_MODULES];
 static unsigned known_count;
 
-uint64_t spk_module_fingerprint(const void *first_bytes)
-{
-    const uint64_t *words = first_bytes;
-    uint64_t hash = 0;
+static const struct module unknown_program;
+static const struct module *program = &unknown_program;
 
-    for (size_t i = 0; i < FINGERPRINT_BYTES / sizeof *words; i++)
-        hash = (hash ^ (hash >> 29) ^ words[i]) * UINT64_C(0x9E3779B97F4A7C15);
-    return hash | 1;
+static size_t count_known(void)
+{
+    return (size_t)min_u64(LOAD(known_count), MOST_MODULES);
+}
+
+/* Processes share a file's record, so that their places in it compare equal. */
+static uint32_t record_file(const struct module_record *file)
+{
+    const uint64_t count = min_u64(LOAD(spk_recording->head.modules), MODULE_RECORDS - 1);
+
+    for (uint32_t i = 1; i <= count; i++) {
+        const struct module_record *other = &spk_recording->modules[i];
+        if (OBSERVE(other->fingerprint) == file->fingerprint &&
+            strncmp(other->path, file->path, sizeof file->path) == 0)
+            return i;
+    }
+    const uint32_t record = TAKE_RECORDS(modules, 1);
+    memcpy(spk_recording->modules[record].path, file->path, sizeof file->path);
+    PUBLISH(spk_recording->modules[record].fingerprint, file->fingerprint);
+    return record;
+}
+
+/*
+ * The loader has no name for the program, and a relative one goes stale. /proc/self/exe would be
+ * the loader itself if the program was started through it, so the kernel is asked by address.
+ */
+static void find_path(struct module *module, const char *name)
+{
+    char *path = module->file.path;
+
+    if (name[0] == '/' || !spk_mapped_path(module->start, path, sizeof module->file.path)) {
+        struct text text = spk_text_in(path, sizeof module->file.path);
+        spk_text_add(&text, "%s", name[0] ? name : program_invocation_name);
+    }
 }
 
 /* Threads that race here may each add the module, which costs only room. */
-static const struct module *remember(const char *path, uintptr_t bias, uintptr_t start)
+static const struct module *remember(const char *name, uintptr_t bias, uintptr_t start,
+                                     uintptr_t end)
 {
     const void *header = (const void *)start;
     const bool has_header = start % FINGERPRINT_BYTES == 0 && !memcmp(header, ELFMAG, SELFMAG);
-    const uint64_t fingerprint = has_header ? spk_module_fingerprint(header) : 0;
-    const size_t count = (size_t)min_u64(LOAD(known_count), MOST_MODULES);
+    const uint64_t fingerprint = has_header ? fingerprint_of(header) : 0;
+    const size_t count = count_known();
 
     for (size_t i = 0; i < count; i++) {
         const struct module *module = &known[i].module;
         if (OBSERVE(known[i].is_ready) && module->bias == bias &&
-            module->fingerprint == fingerprint &&
-            strncmp(module->path, path, sizeof module->path - 1) == 0)
+            module->file.fingerprint == fingerprint)
             return module;
     }
 
@@ -46,45 +76,71 @@ static const struct module *remember(const char *path, uintptr_t bias, uintptr_t
     if (slot >= MOST_MODULES)
         return NULL;
     struct module *added = &known[slot].module;
-    struct text text = spk_text_in(added->path, sizeof added->path);
-    spk_text_add(&text, "%s", path);
     added->bias = bias;
-    added->fingerprint = fingerprint;
+    added->start = start;
+    added->end = end;
+    added->file.fingerprint = fingerprint;
+    find_path(added, name);
+    added->record = record_file(&added->file);
     PUBLISH(known[slot].is_ready, true);
     return added;
 }
 
-static bool holds(const struct dl_phdr_info *info, uintptr_t address)
+static bool holds(const struct module *module, uintptr_t address)
 {
+    return address >= module->start && address < module->end;
+}
+
+static const struct module *remember_loaded(const struct dl_phdr_info *info)
+{
+    uintptr_t start = 0;
+    uintptr_t end = 0;
+
+    /* Loaded segments come in the order of their addresses. */
     for (size_t i = 0; i < info->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &info->dlpi_phdr[i];
-        if (segment->p_type == PT_LOAD &&
-            address - info->dlpi_addr - segment->p_vaddr < segment->p_memsz)
-            return true;
+        if (segment->p_type == PT_LOAD) {
+            start = end ? start : info->dlpi_addr + segment->p_vaddr;
+            end = info->dlpi_addr + segment->p_vaddr + segment->p_memsz;
+        }
     }
-    return false;
+    return end ? remember(info->dlpi_name, info->dlpi_addr, start, end) : NULL;
 }
 
-/* The run-time address of the first segment of a type, or 0. */
-static uintptr_t segment_at(const struct dl_phdr_info *info, unsigned type)
+/* The program comes first. The others can wait, unless the loader cannot be asked later. */
+static int remember_at_start(struct dl_phdr_info *info, size_t size, void *unused)
 {
-    for (size_t i = 0; i < info->dlpi_phnum; i++)
-        if (info->dlpi_phdr[i].p_type == type)
-            return info->dlpi_addr + info->dlpi_phdr[i].p_vaddr;
-    return 0;
+    const struct module *module = remember_loaded(info);
+
+    (void)size;
+    (void)unused;
+    if (module && program == &unknown_program)
+        program = module;
+    return LOADER_IS_LOCK_FREE;
 }
 
-/* ---- From an address to its module ---- */
+void spk_modules_start(void)
+{
+    (void)dl_iterate_phdr(remember_at_start, NULL);
+}
 
-#ifdef DLFO_STRUCT_HAS_EH_DBASE /* glibc 2.35 and later */
+const struct module *spk_program(void)
+{
+    return program;
+}
+
+#if LOADER_IS_LOCK_FREE
 
 const struct module *spk_module_note(uintptr_t address)
 {
     struct dl_find_object found;
+
+    if (holds(program, address))
+        return program;
     if (_dl_find_object((void *)address, &found) != 0)
         return NULL;
     return remember(found.dlfo_link_map->l_name, found.dlfo_link_map->l_addr,
-                    (uintptr_t)found.dlfo_map_start);
+                    (uintptr_t)found.dlfo_map_start, (uintptr_t)found.dlfo_map_end);
 }
 
 const struct module *spk_module_find(uintptr_t address)
@@ -95,67 +151,18 @@ const struct module *spk_module_find(uintptr_t address)
 
 #else
 
-struct module_search {
-    uintptr_t address;
-    const struct module *found;
-};
-
 const struct module *spk_module_note(uintptr_t address)
 {
-    (void)address;
+    for (size_t i = count_known(); i-- > 0;)
+        if (OBSERVE(known[i].is_ready) && holds(&known[i].module, address))
+            return &known[i].module;
     return NULL;
-}
-
-static int try_module(struct dl_phdr_info *info, size_t size, void *argument)
-{
-    struct module_search *search = argument;
-    (void)size;
-    if (!holds(info, search->address))
-        return 0;
-    search->found = remember(info->dlpi_name, info->dlpi_addr, segment_at(info, PT_LOAD));
-    return 1;
 }
 
 const struct module *spk_module_find(uintptr_t address)
 {
-    struct module_search search = {address, NULL};
-    (void)dl_iterate_phdr(try_module, &search);
-    return search.found;
+    (void)dl_iterate_phdr(remember_at_start, NULL);
+    return spk_module_note(address);
 }
 
 #endif
-
-/* ---- What modules link to ---- */
-
-struct import_search {
-    const char *name;
-    const char *provider;
-};
-
-static int imports(struct dl_phdr_info *info, size_t size, void *argument)
-{
-    const struct import_search *search = argument;
-    uintptr_t names = 0;
-    size_t names_size = 0;
-
-    (void)size;
-    if (holds(info, (uintptr_t)known) || strstr(info->dlpi_name, search->provider))
-        return 0;
-    for (const ElfW(Dyn) *tag = (const void *)segment_at(info, PT_DYNAMIC);
-         tag && tag->d_tag != DT_NULL; tag++) {
-        if (tag->d_tag == DT_STRTAB)
-            names = tag->d_un.d_ptr;
-        else if (tag->d_tag == DT_STRSZ)
-            names_size = tag->d_un.d_val;
-    }
-    if (!holds(info, names)) /* only some loaders relocate the tags */
-        names += info->dlpi_addr;
-    return names && holds(info, names) &&
-           memmem((const void *)names, names_size, search->name, strlen(search->name));
-}
-
-bool spk_modules_import(const char *name, const char *provider)
-{
-    struct import_search search = {name, provider};
-    return dl_iterate_phdr(imports, &search) != 0;
-}

@@ -34,35 +34,3 @@ void spk_put(struct output *output, const char *format, ...)
     if (length > 0)
         output->used += (size_t)min_u64((uint64_t)length, LONGEST_PIECE);
 }
-
-uint32_t spk_next_character(const char **text)
-{
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)(*text)++;
-
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    if (bytes[0] < 0xC0 || bytes[0] >= 0xF8)
-        return NOT_UTF8;
-
-    const unsigned following = 1U + (bytes[0] >= 0xE0) + (bytes[0] >= 0xF0);
-    uint32_t character = bytes[0] & (0x3FU >> following);
-    for (unsigned i = 1; i <= following; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return NOT_UTF8;
-        character = character << 6 | (bytes[i] & 0x3FU);
-    }
-    if (character < least[following] || character > 0x10FFFF ||
-        (character >= 0xD800 && character <= 0xDFFF))
-        return NOT_UTF8;
-    *text += following;
-    return character;
-}
-
-bool spk_is_control(uint32_t character)
-{
-    return character < ' ' || (character >= 0x7F && character < 0xA0) ||
-           (character >= 0x200B && character <= 0x200F) ||
-           (character >= 0x2028 && character <= 0x202E) ||
-           (character >= 0x2066 && character <= 0x2069);
-}

@@ -18,14 +18,6 @@ void spk_put(struct output *output, const char *format, ...) PRINTF_LIKE(2, 3);
 /* Returns 0, or the first error of any write. */
 int spk_output_flush(struct output *output);
 
-#define NOT_UTF8 0xFFFDU
-
-/* Decodes one character of UTF-8 and moves past it. A byte that starts none is NOT_UTF8. */
-uint32_t spk_next_character(const char **text);
-
-/* Whether a terminal would act on the character, or reorder text by it, instead of showing it. */
-bool spk_is_control(uint32_t character);
-
 /* The two forms of a report. */
 void spk_put_table(struct output *output, const struct snapshot *snapshot);
 void spk_put_json(struct output *output, const struct snapshot *snapshot);

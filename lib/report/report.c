@@ -1,14 +1,18 @@
 /* The module's entry point, and when reports are written: on request, periodically and at exit. */
 #include "base/arithmetic.h"
 #include "base/log.h"
+#include "blame.h"
+#include "clock.h"
 #include "destination.h"
-#include "readers.h"
-#include "registry.h"
+#include "maps.h"
+#include "recorder.h"
+#include "shared.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <time.h>
 #include <unistd.h>
@@ -22,41 +26,52 @@ static uint64_t interval = NEVER;
 static uint64_t began;
 static uint64_t due;
 static bool has_helper;
-static bool is_child;
+static enum occasion unattended = UNATTENDED;
 static int start_error = EAGAIN;
-
-static uint64_t now(void)
-{
-    struct timespec time;
-    (void)clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
-}
 
 /* ---- The mutex ---- */
 
-static __thread volatile bool is_inside;
+/* The module has no thread-local storage, for which a late dlopen() may find no room. */
+static pthread_t visitor;
 
 struct visit {
     int error; /* EDEADLK in a signal handler that interrupted a report */
     int cancel_state;
 };
 
+/* So that no handler finds the mutex taken and its visitor not yet named. */
+static void block_signals(sigset_t *mask)
+{
+    sigset_t all;
+    (void)sigfillset(&all);
+    (void)pthread_sigmask(SIG_BLOCK, &all, mask);
+}
+
 static struct visit enter(void)
 {
     struct visit visit;
+    sigset_t mask;
+
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit.cancel_state);
-    visit.error = is_inside ? EDEADLK : 0;
-    is_inside = true;
-    if (!visit.error)
+    visit.error = pthread_equal(LOAD(visitor), pthread_self()) ? EDEADLK : 0;
+    if (!visit.error) {
+        block_signals(&mask);
         (void)pthread_mutex_lock(&mutex);
+        STORE(visitor, pthread_self());
+        (void)pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    }
     return visit;
 }
 
 static void leave(struct visit visit)
 {
+    sigset_t mask;
+
     if (!visit.error) {
+        block_signals(&mask);
+        STORE(visitor, (pthread_t)0);
         (void)pthread_mutex_unlock(&mutex);
-        is_inside = false;
+        (void)pthread_sigmask(SIG_SETMASK, &mask, NULL);
     }
     (void)pthread_setcancelstate(visit.cancel_state, &visit.cancel_state);
 }
@@ -74,8 +89,7 @@ static void reset_condition(void)
 static void write_unattended(void)
 {
     if (configured_as[0])
-        (void)spk_destination_write(&configured, is_child ? UNATTENDED_IN_CHILD : UNATTENDED,
-                                    now() - began);
+        (void)spk_destination_write(&configured, unattended, spk_clock_now() - began);
 }
 
 /* ---- The helper thread ---- */
@@ -104,11 +118,11 @@ static void *run_helper(void *unused)
     (void)pthread_setname_np(pthread_self(), "spinpark-report");
     (void)pthread_mutex_lock(&mutex);
     while (interval != NEVER && !is_last_thread()) {
-        if (now() >= due) {
+        if (spk_clock_now() >= due) {
             write_unattended();
-            due = time_after(now(), interval);
+            due = time_after(spk_clock_now(), interval);
         }
-        const uint64_t wake = min_u64(due, now() + SECOND);
+        const uint64_t wake = min_u64(due, spk_clock_now() + SECOND);
         const struct timespec until = {(time_t)(wake / SECOND), (long)(wake % SECOND)};
         (void)pthread_cond_timedwait(&changed, &mutex, &until);
     }
@@ -119,17 +133,15 @@ static void *run_helper(void *unused)
 
 static void follow_interval(void)
 {
-    sigset_t all;
     sigset_t mask;
     pthread_t helper;
 
-    due = time_after(now(), interval);
+    due = time_after(spk_clock_now(), interval);
     (void)pthread_cond_signal(&changed);
     if (has_helper || interval == NEVER)
         return;
 
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_BLOCK, &all, &mask);
+    block_signals(&mask);
     const int error = pthread_create(&helper, NULL, run_helper, NULL);
     (void)pthread_sigmask(SIG_SETMASK, &mask, NULL);
     has_helper = error == 0;
@@ -148,13 +160,11 @@ static void before_fork(void)
     const int saved_errno = errno;
     const struct visit visit = enter();
     fork_visit = visit; /* only once it is inside */
-    spk_readers_before_fork();
     errno = saved_errno;
 }
 
 static void after_fork_in_parent(void)
 {
-    spk_readers_after_fork(false);
     leave(fork_visit);
 }
 
@@ -162,11 +172,10 @@ static void after_fork_in_child(void)
 {
     const int saved_errno = errno;
 
-    spk_readers_after_fork(true);
-    spk_registry_forget_waits();
+    spk_recorder_after_fork();
     reset_condition();
-    began = now();
-    is_child = true;
+    began = spk_clock_now();
+    unattended = unattended == UNATTENDED ? UNATTENDED_IN_FORK : unattended;
     has_helper = false;
     configured.is_failing = false;
     follow_interval();
@@ -191,10 +200,9 @@ __attribute__((destructor)) static void at_exit(void)
 static void start_once(void)
 {
     reset_condition();
-    began = now();
-    spk_tally_start();
-    spk_readers_start();
-    start_error = spk_registry_start()
+    spk_clock_start();
+    began = spk_clock_now();
+    start_error = spk_recorder_start()
                       ? pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)
                       : ENOMEM;
     if (start_error)
@@ -208,7 +216,14 @@ static int start(void)
     return start_error;
 }
 
-static void configure(const char *destination, uint64_t every)
+/* Whether this program has the setting only because a program that reports too started it. */
+static bool has_inherited_the_setting(void)
+{
+    const char *first = getenv(FIRST_PID_VARIABLE);
+    return first ? strtol(first, NULL, 10) != getpid() : spk_process_maps(getppid(), REPORT_FILE);
+}
+
+static void configure(const char *destination, uint64_t every, int stderr_fd)
 {
     const struct visit visit = enter();
 
@@ -216,9 +231,13 @@ static void configure(const char *destination, uint64_t every)
     if (!visit.error && strcmp(destination, configured_as) != 0) {
         struct text text = spk_text_in(configured_as, sizeof configured_as);
         spk_text_add(&text, "%s", destination);
-        spk_destination_set(&configured, destination);
+        spk_destination_set(&configured, destination, stderr_fd);
+        if (stderr_fd != PRESENT_STDERR && has_inherited_the_setting())
+            unattended = UNATTENDED_IN_CHILD;
     }
     if (!visit.error) {
+        if (stderr_fd == PRESENT_STDERR)
+            configured.stderr_fd = stderr_fd;
         interval = destination[0] ? every : NEVER;
         follow_interval();
     }
@@ -234,20 +253,26 @@ static int write_now(const char *text)
     if (!error) {
         const bool as_configured = !text[0] && configured_as[0];
         if (!as_configured)
-            spk_destination_set(&given, text[0] ? text : "stderr");
+            spk_destination_set(&given, text[0] ? text : "stderr", PRESENT_STDERR);
         error =
-            spk_destination_write(as_configured ? &configured : &given, ON_REQUEST, now() - began);
+            spk_destination_write(as_configured ? &configured : &given, ON_REQUEST, spk_clock_now() - began);
     }
     leave(visit);
     return error;
 }
 
-EXPORTED const struct report_interface spinpark_report_interface_1 = {
+EXPORTED const struct report_interface spinpark_report_interface_2 = {
     .start = start,
     .configure = configure,
-    .wait_begins = spk_registry_tally_for,
-    .wait_ends = spk_tally_count,
-    .lock_gone = spk_registry_lock_gone,
-    .name = spk_registry_name,
+    .is_read_outside = spk_recorder_is_read_outside,
+    .wait_begins = spk_recorder_wait_begins,
+    .wait_ends = spk_recorder_wait_ends,
+    .awaited = spk_awaited,
+    .releasing = spk_blame_releasing,
+    .lock_gone = spk_recorder_lock_gone,
+    .lock_made = spk_recorder_lock_made,
+    .launching = spk_recorder_launching,
+    .launched = spk_recorder_launched,
+    .name = spk_lock_name,
     .write = write_now,
 };

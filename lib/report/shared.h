@@ -7,6 +7,7 @@
 #define STORE(cell, value) __atomic_store_n(&(cell), value, __ATOMIC_RELAXED)
 #define ADD(cell, amount)  __atomic_fetch_add(&(cell), amount, __ATOMIC_RELAXED)
 #define SUB(cell, amount)  __atomic_fetch_sub(&(cell), amount, __ATOMIC_RELAXED)
+#define SWAP(cell, value)  __atomic_exchange_n(&(cell), value, __ATOMIC_RELAXED)
 
 /* PUBLISH pairs with a later OBSERVE or CLAIM of the same cell. */
 #define PUBLISH(cell, value)  __atomic_store_n(&(cell), value, __ATOMIC_RELEASE)

@@ -1,45 +1,44 @@
 #include "snapshot.h"
 
-#include "base/arithmetic.h"
-#include "base/text.h"
+#include "shared.h"
+#include "sites.h"
 #include "sort.h"
+#include "store.h"
 
 #include <errno.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* Readings with the same identity make one row. */
-struct identity {
-    unsigned kind;
-    uint64_t number;
-};
-
-static struct identity identity_of(const struct reading *reading)
+/* Returns false if the site is unused or changes hands, or if its lock is only being watched. */
+static bool read_site(struct reading *reading, const struct site *site)
 {
-    if (reading->state == LOCK_LIVE)
-        return (struct identity){0, reading->lock.address};
-    if (reading->locks == 1)
-        return (struct identity){1, reading->destruction};
-    return (struct identity){reading->state == LOCK_DESTROYED ? 2 : 3, reading->site.address};
+    const uintptr_t owner = OBSERVE(site->entry.key.owner);
+    const struct lock *lock = (const void *)owner;
+
+    if (owner < FIRST_OWNER || LOAD(lock->kind) >= KIND_LIBC_SPINLOCK)
+        return false;
+    *reading = (struct reading){.state = LOAD(lock->state), .locks = LOAD(lock->count)};
+    reading->lock.address = LOAD(lock->address);
+    reading->lock.module = OBSERVE(lock->module);
+    reading->identity = reading->state == LOCK_LIVE ? reading->lock.address : owner;
+    reading->site.address = call_site_of(site);
+    reading->site.module = LOAD(site->module);
+    spk_copy_name(reading->name, lock->name);
+    spk_site_sum(&reading->figures, site);
+    return OBSERVE(site->entry.key.owner) == owner && reading->state != LOCK_UNUSED;
 }
 
 static bool same_row(const struct reading *a, const struct reading *b)
 {
-    return identity_of(a).kind == identity_of(b).kind &&
-           identity_of(a).number == identity_of(b).number;
+    return a->identity == b->identity;
 }
 
 static bool by_row_and_site(const void *first, const void *second)
 {
     const struct reading *a = first;
     const struct reading *b = second;
-
-    if (same_row(a, b))
-        return a->site.address < b->site.address;
-    if (identity_of(a).kind != identity_of(b).kind)
-        return identity_of(a).kind < identity_of(b).kind;
-    return identity_of(a).number < identity_of(b).number;
+    return same_row(a, b) ? a->site.address < b->site.address : a->identity < b->identity;
 }
 
 static bool worse(const struct figures *a, const struct figures *b)
@@ -58,17 +57,6 @@ static bool worse_row(const void *a, const void *b)
     return worse(&((const struct row *)a)->figures, &((const struct row *)b)->figures);
 }
 
-static void merge_twin(struct reading *kept, const struct reading *twin)
-{
-    spk_figures_add(&kept->figures, &twin->figures);
-    if (kept->locks > 1)
-        kept->locks += twin->locks;
-    if (kept->lock.address != twin->lock.address)
-        kept->lock.address = 0;
-    if (strcmp(kept->name, twin->name) != 0)
-        kept->name[0] = '\0';
-}
-
 /* Makes a row of readings sorted by site, reusing their array. Returns whether it has waits. */
 static bool fill_row(struct row *row, void **readings, size_t count)
 {
@@ -83,7 +71,7 @@ static bool fill_row(struct row *row, void **readings, size_t count)
             continue;
         spk_figures_add(&row->figures, &reading->figures);
         if (last && last->site.address == reading->site.address)
-            merge_twin(last, reading);
+            spk_figures_add(&last->figures, &reading->figures);
         else
             row->sites[row->site_count++] = last = reading;
     }
@@ -130,22 +118,15 @@ static void name_places(const struct snapshot *snapshot, void **places)
     spk_symbols_resolve(places, count);
 }
 
-static void name_program(struct snapshot *snapshot)
-{
-    if (readlink("/proc/self/exe", snapshot->program, sizeof snapshot->program - 1) <= 0) {
-        struct text text = spk_text_in(snapshot->program, sizeof snapshot->program);
-        spk_text_add(&text, "%s", program_invocation_name);
-    }
-}
-
 int spk_snapshot_take(struct snapshot *snapshot, uint64_t elapsed)
 {
-    const size_t size = spk_registry_size();
+    size_t size = 0;
+    size_t count = 0;
+    const struct site *sites = spk_sites_all(&size);
 
     memset(snapshot, 0, sizeof *snapshot);
     snapshot->process = getpid();
     snapshot->elapsed = elapsed;
-    name_program(snapshot);
 
     /* Each entry may need a reading, a row, a pointer to each, and pointers to two places. */
     snapshot->memory_size =
@@ -159,7 +140,10 @@ int spk_snapshot_take(struct snapshot *snapshot, uint64_t elapsed)
     void **sorted = (void *)(rows + size);
     snapshot->rows = sorted + size;
 
-    const size_t count = spk_registry_read(readings, size, &snapshot->dropped);
+    spk_figures_add(&snapshot->dropped.figures, &spk_recording->head.dropped_waits);
+    snapshot->dropped.names = LOAD(spk_recording->head.dropped_names);
+    for (size_t i = 0; i < size; i++)
+        count += read_site(&readings[count], &sites[i]);
     for (size_t i = 0; i < count; i++)
         sorted[i] = &readings[i];
     make_rows(snapshot, rows, sorted, count);
@@ -171,21 +155,4 @@ int spk_snapshot_take(struct snapshot *snapshot, uint64_t elapsed)
 void spk_snapshot_release(struct snapshot *snapshot)
 {
     (void)munmap(snapshot->memory, snapshot->memory_size);
-}
-
-const char *spk_snapshot_path_of(const struct snapshot *snapshot, const struct module *module)
-{
-    return module->path[0] ? module->path : snapshot->program;
-}
-
-uint64_t spk_percentile(const struct figures *figures, unsigned hundredths)
-{
-    uint64_t below = 0;
-
-    for (unsigned bucket = 0; bucket < BUCKETS - 1; bucket++) {
-        below += figures->histogram[bucket];
-        if (below * 100 >= waits_in(figures) * hundredths)
-            return min_u64(bucket_bound(bucket), figures->worst_wait);
-    }
-    return figures->worst_wait;
 }

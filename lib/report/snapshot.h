@@ -1,10 +1,27 @@
-/* One report's contents: the registry copied, merged, named and ranked. Never calls malloc. */
+/* One report's contents: this process's waits, merged, named and ranked. Never calls malloc. */
 #ifndef SPK_REPORT_SNAPSHOT_H
 #define SPK_REPORT_SNAPSHOT_H
 
-#include "registry.h"
+#include "symbols.h"
 
-/* One lock, or all the destroyed or untracked locks of one call site. */
+/* A copy of one call site's figures, and of what is known of its lock. */
+struct reading {
+    enum lock_state state;
+    uintptr_t identity; /* the same in all readings of one row */
+    struct place lock;  /* at address 0 if it stands for several addresses */
+    struct place site;
+    uint64_t locks; /* how many it stands for, or 0 if unknown */
+    char name[NAME_SIZE];
+    struct figures figures;
+};
+
+/* What there was no room for at all. */
+struct dropped {
+    struct figures figures;
+    uint64_t names;
+};
+
+/* One lock, or a group of destroyed or untracked ones. */
 struct row {
     struct reading *lock; /* says which; its figures are only one site's */
     const char *name;
@@ -14,7 +31,6 @@ struct row {
 };
 
 struct snapshot {
-    char program[REPORT_PATH_SIZE];
     long process;
     uint64_t elapsed; /* since recording began, or since the fork */
     void **rows;      /* struct row, by total wait */
@@ -29,22 +45,5 @@ struct snapshot {
 /* Returns 0, after which the snapshot must be released, or an error number. */
 int spk_snapshot_take(struct snapshot *snapshot, uint64_t elapsed);
 void spk_snapshot_release(struct snapshot *snapshot);
-
-const char *spk_snapshot_path_of(const struct snapshot *snapshot, const struct module *module);
-
-/* A time that this many hundredths of the waits did not exceed: too high by at most double. */
-uint64_t spk_percentile(const struct figures *figures, unsigned hundredths);
-
-static inline uint64_t spin_wins_in(const struct figures *figures)
-{
-    return figures->contended > figures->parked_wins ? figures->contended - figures->parked_wins
-                                                     : 0;
-}
-
-/* `part` as a share of `whole`, out of `scale` and rounded down. */
-static inline unsigned share(uint64_t part, uint64_t whole, unsigned scale)
-{
-    return whole ? (unsigned)((double)part / (double)whole * scale) : 0;
-}
 
 #endif

@@ -26,7 +26,7 @@ static const void *part_of(struct image image, uint64_t offset, uint64_t size, s
 
 static struct image map_file(const struct module *module)
 {
-    const char *path = module->path[0] ? module->path : "/proc/self/exe";
+    const char *path = module->file.path;
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct image image = {NULL, 0};
     struct stat status;
@@ -101,7 +101,7 @@ static void resolve_in(const struct module *module, void **places, size_t count)
     if (!image.bytes)
         return;
     /* An upgrade may have replaced the file, and no name is better than a wrong one. */
-    if (!module->fingerprint || module->fingerprint == spk_module_fingerprint(image.bytes))
+    if (!module->file.fingerprint || module->file.fingerprint == fingerprint_of(image.bytes))
         apply_image(image, places, count);
     (void)munmap((void *)image.bytes, image.size);
 }

@@ -2,6 +2,7 @@
 #include "output.h"
 
 #include "base/arithmetic.h"
+#include "cells.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,75 +17,18 @@
 
 /* ---- Cells ---- */
 
-struct cell {
-    char text[24];
-};
-
-/* Three significant digits, rounded down. */
-static struct cell time_cell(uint64_t nanoseconds)
-{
-    static const char *const units[] = {"ns", "us", "ms", "s"};
-    struct cell cell;
-    size_t unit = 0;
-    uint64_t whole = nanoseconds;
-    unsigned thousandths = 0;
-
-    for (; whole >= 1000 && unit < 3; unit++, whole /= 1000)
-        thousandths = (unsigned)(whole % 1000);
-    if (whole >= 1000000)
-        (void)snprintf(cell.text, sizeof cell.text, "%" PRIu64 "d", whole / 86400);
-    else if (unit == 0 || whole >= 100)
-        (void)snprintf(cell.text, sizeof cell.text, "%u%s", (unsigned)whole, units[unit]);
-    else
-        (void)snprintf(cell.text, sizeof cell.text, "%u.%0*u%s", (unsigned)whole,
-                       whole < 10 ? 2 : 1, thousandths / (whole < 10 ? 10 : 100), units[unit]);
-    return cell;
-}
-
-/* Exact up to nine digits. */
-static struct cell count_cell(uint64_t count)
-{
-    struct cell cell;
-    int multiple = 0;
-
-    for (; count >= (multiple ? 100000000U : 1000000000U); multiple++)
-        count /= 1000;
-    (void)snprintf(cell.text, sizeof cell.text, "%" PRIu64 "%.*s", count, multiple > 0,
-                   &" kMGT"[multiple]);
-    return cell;
-}
-
-/* Combining marks count as a column too, which can only make a line shorter than planned. */
-static int columns_of(uint32_t character)
-{
-    if (spk_is_control(character))
-        return 0;
-    const bool wide = (character >= 0x1100 && character <= 0x115F) ||
-                      (character >= 0x2E80 && character <= 0xD7A3) ||
-                      (character >= 0xF900 && character <= 0xFF60) || character >= 0x1F300;
-    return wide ? 2 : 1;
-}
-
-static int width_of(const char *text)
-{
-    int width = 0;
-    while (*text)
-        width += columns_of(spk_next_character(&text));
-    return width;
-}
-
 /* Writes foreign text without its control characters, cut to fit. Returns the columns used. */
 static int put_clean(struct output *output, const char *text, int most)
 {
-    const bool cut = width_of(text) > most;
+    const bool cut = spk_width_of(text) > most;
     int used = 0;
 
     while (*text) {
         const char *start = text;
         const uint32_t character = spk_next_character(&text);
-        if (cut && used + columns_of(character) > most - 3)
+        if (cut && used + spk_columns_of(character) > most - 3)
             break;
-        used += columns_of(character);
+        used += spk_columns_of(character);
         if (character == NOT_UTF8)
             spk_put(output, "?");
         else if (!spk_is_control(character))
@@ -100,21 +44,9 @@ static void put_padded(struct output *output, const char *text, int width)
     spk_put(output, "%*s", width - used, "");
 }
 
-static const char *base_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-static const char *plural(uint64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 /* ---- Rows ---- */
 
-static void put_site(struct output *output, const struct snapshot *snapshot, const struct row *row,
-                     const struct reading *reading)
+static void put_site(struct output *output, const struct row *row, const struct reading *reading)
 {
     const struct place *site = &reading->site;
     const bool timed = row->figures.total_wait > 0;
@@ -131,9 +63,9 @@ static void put_site(struct output *output, const struct snapshot *snapshot, con
     struct cell offset;
     const int room = WIDTH - SITE_INDENT - FUNCTION_WIDTH - 1 -
                      snprintf(offset.text, sizeof offset.text, "+0x%" PRIxPTR, file_address(site));
-    const char *path = spk_snapshot_path_of(snapshot, site->module);
+    const char *path = site->module->file.path;
     spk_put(output, " ");
-    (void)put_clean(output, width_of(path) <= room ? path : base_name(path), room);
+    (void)put_clean(output, spk_width_of(path) <= room ? path : spk_base_name(path), room);
     spk_put(output, "%s\n", offset.text);
 }
 
@@ -169,11 +101,11 @@ static void put_details(struct output *output, const struct row *row)
     if (lock->state == LOCK_UNTRACKED)
         spk_text_add(&text, ", no room to track them one by one");
     else if (lock->state == LOCK_DESTROYED && lock->locks > 1)
-        spk_text_add(&text, ", %s destroyed locks", count_cell(lock->locks).text);
+        spk_text_add(&text, ", %s destroyed locks", spk_count_cell(lock->locks).text);
     else if (lock->state == LOCK_DESTROYED)
         spk_text_add(&text, ", destroyed");
     if (row->figures.timeouts)
-        spk_text_add(&text, ", %s timed out", count_cell(row->figures.timeouts).text);
+        spk_text_add(&text, ", %s timed out", spk_count_cell(row->figures.timeouts).text);
     if (text.length)
         spk_put(output, "    %s\n", details + strlen(", "));
 }
@@ -185,14 +117,14 @@ static void put_row(struct output *output, const struct snapshot *snapshot, size
 
     spk_put(output, "%2zu  ", rank + 1);
     put_label(output, row);
-    spk_put(output, " %9s %3u%% %9s %7s %7s %7s %7s %6s\n", count_cell(figures->contended).text,
-            share(spin_wins_in(figures), figures->contended, 100), count_cell(figures->parks).text,
-            time_cell(figures->total_wait).text, time_cell(spk_percentile(figures, 50)).text,
-            time_cell(spk_percentile(figures, 99)).text, time_cell(figures->worst_wait).text,
-            time_cell(figures->budget).text);
+    spk_put(output, " %9s %3u%% %9s %7s %7s %7s %7s %6s\n", spk_count_cell(figures->contended).text,
+            share(spin_wins_in(figures), figures->contended, 100), spk_count_cell(figures->parks).text,
+            spk_time_cell(figures->total_wait).text, spk_time_cell(spk_percentile(figures, 50)).text,
+            spk_time_cell(spk_percentile(figures, 99)).text, spk_time_cell(figures->worst_wait).text,
+            spk_time_cell(figures->budget).text);
     put_details(output, row);
     for (size_t i = 0; i < min_u64(row->site_count, MOST_SITES); i++)
-        put_site(output, snapshot, row, row->sites[i]);
+        put_site(output, row, row->sites[i]);
     if (row->site_count > MOST_SITES)
         spk_put(output, "%*sand %zu more\n", SITE_INDENT, "", row->site_count - MOST_SITES);
 }
@@ -226,8 +158,8 @@ static void put_losses(struct output *output, const struct snapshot *snapshot)
     if (snapshot->untracked_waits || dropped || snapshot->dropped.names)
         spk_put(output,
                 "out of room: %s waits kept by call site only, %s dropped, %s names dropped\n",
-                count_cell(snapshot->untracked_waits).text, count_cell(dropped).text,
-                count_cell(snapshot->dropped.names).text);
+                spk_count_cell(snapshot->untracked_waits).text, spk_count_cell(dropped).text,
+                spk_count_cell(snapshot->dropped.names).text);
 }
 
 void spk_put_table(struct output *output, const struct snapshot *snapshot)
@@ -235,10 +167,10 @@ void spk_put_table(struct output *output, const struct snapshot *snapshot)
     const uint64_t waits = waits_in(&snapshot->totals);
 
     spk_put(output, "spinpark: ");
-    (void)put_clean(output, base_name(snapshot->program), 18);
+    (void)put_clean(output, spk_base_name(spk_program()->file.path), 18);
     spk_put(output, " (pid %ld) waited %s time%s, for %s in all, over %s\n", snapshot->process,
-            count_cell(waits).text, plural(waits), time_cell(snapshot->totals.total_wait).text,
-            time_cell(snapshot->elapsed).text);
+            spk_count_cell(waits).text, plural(waits), spk_time_cell(snapshot->totals.total_wait).text,
+            spk_time_cell(snapshot->elapsed).text);
 
     if (snapshot->row_count > 0)
         spk_put(output, "    %-*s %9s %4s %9s %7s %7s %7s %7s %6s\n", LABEL_WIDTH,

@@ -30,7 +30,9 @@ extern int polls_patiently, steps_aside;
 
 #define observer_wait_begins INERT
 #define observer_wait_ends   INERT
+#define observer_releasing   INERT
 #define observer_lock_gone   INERT
+#define observer_lock_made   INERT
 #define spk_owner_acquired   INERT
 #define spk_owner_releasing  INERT
 #define spk_pace_count_turn  INERT

@@ -1,0 +1,86 @@
+#include "observe.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+struct next_library spk_next;
+__thread struct taking spk_takings[1 << TAKING_BITS];
+
+static __thread bool is_looking_up __attribute__((tls_model("initial-exec")));
+
+static void *look_up(const char *name)
+{
+#ifdef __GLIBC__
+    /* Before glibc 2.36, dlsym() finds the condition variable of 2002, with another layout. */
+    if (strncmp(name, "pthread_cond_", strlen("pthread_cond_")) == 0) {
+        void *current = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
+        if (current)
+            return current;
+        (void)dlerror();
+    }
+#endif
+    return dlsym(RTLD_NEXT, name);
+}
+
+static int do_nothing(pthread_mutex_t *mutex)
+{
+    (void)mutex;
+    return 0;
+}
+
+void spk_find_next(void)
+{
+    static const uint32_t nothing_awaited[1 << AWAITED_BITS];
+    const int saved_errno = errno;
+
+    /* Before glibc 2.34 the first dlsym() allocates. There is then only one thread to exclude. */
+    if (is_looking_up) {
+        spk_next.pthread_mutex_lock = spk_next.pthread_mutex_trylock = do_nothing;
+        spk_next.pthread_mutex_unlock = do_nothing;
+        spk_next.awaited = nothing_awaited;
+        return;
+    }
+    is_looking_up = true;
+    (void)look_up("pthread_mutex_lock");
+#define LOOK_UP(name) spk_next.name = (__typeof__(name) *)(uintptr_t)look_up(#name);
+    WRAPPED_FUNCTIONS(LOOK_UP)
+    __atomic_store_n(&spk_next.awaited, RECORDER.awaited, __ATOMIC_RELEASE); /* pairs with next() */
+    is_looking_up = false;
+    errno = saved_errno;
+}
+
+__attribute__((constructor)) static void start_recording(void)
+{
+    const int saved_errno = errno;
+    (void)next();
+    (void)RECORDER.start();
+    errno = saved_errno;
+}
+
+void spk_observe_release(const volatile void *lock, const void *call_site, uintptr_t frame)
+{
+    const struct taking *taking = &spk_takings[hash_bits((uintptr_t)lock, TAKING_BITS)];
+    const bool taker_has_left = taking->lock == lock && taking->frame < frame;
+
+    RECORDER.releasing(lock, call_site, taker_has_left ? taking->call_site : NULL);
+}
+
+int spk_observe_outcome(const struct observation *observation, int result)
+{
+    RECORDER.wait_ends(observation, result == 0 || result == EOWNERDEAD, 0, 0, 0);
+    return result;
+}
+
+int spk_observe_init(const volatile void *lock, int result, const void *call_site)
+{
+    if (spk_observe_destroy(lock, result) == 0)
+        RECORDER.lock_made(lock, call_site);
+    return result;
+}
+
+int spk_observe_destroy(const volatile void *lock, int result)
+{
+    if (result == 0)
+        RECORDER.lock_gone(lock);
+    return result;
+}

@@ -1,0 +1,156 @@
+/* Watches pthread mutexes, and the condition waits that release them. */
+#include "observe.h"
+
+#include <sys/syscall.h>
+
+#ifdef __GLIBC__
+
+#if __GLIBC_PREREQ(2, 32)
+#include <sys/single_threaded.h>
+#define IS_SINGLE_THREADED __libc_single_threaded
+#else
+#define IS_SINGLE_THREADED false
+#endif
+
+#define KIND_ROBUST 16
+
+/*
+ * glibc's try is atomic even in a process with one thread, where its lock is not. And a try leaves
+ * an unrecoverable robust mutex locked. In both cases a look at the word takes its place.
+ */
+static ALWAYS_INLINE bool must_not_try(const pthread_mutex_t *mutex)
+{
+    return IS_SINGLE_THREADED || (mutex->__data.__kind & KIND_ROBUST);
+}
+
+static ALWAYS_INLINE bool looks_free(const pthread_mutex_t *mutex)
+{
+    return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 0;
+}
+
+static bool is_own(const pthread_mutex_t *mutex)
+{
+    return mutex->__data.__owner == syscall(SYS_gettid);
+}
+
+static bool stays_held(const pthread_mutex_t *mutex)
+{
+    return mutex->__data.__count > 1;
+}
+
+#else
+#define must_not_try(mutex) false
+#define looks_free(mutex)   false
+#define is_own(mutex)       false
+#define stays_held(mutex)   false
+#endif
+
+static int lock_within(pthread_mutex_t *mutex, struct limit limit)
+{
+    if (!limit.deadline)
+        return spk_next.pthread_mutex_lock(mutex);
+#ifdef HAS_CLOCK_LOCKS
+    if (limit.clock != CLOCK_REALTIME)
+        return spk_next.pthread_mutex_clocklock(mutex, limit.clock, limit.deadline);
+#endif
+    return spk_next.pthread_mutex_timedlock(mutex, limit.deadline);
+}
+
+static OUT_OF_LINE int wait_for(pthread_mutex_t *mutex, struct limit limit, const void *call_site)
+{
+    struct observation observation;
+
+    /* Without a try, taking a recursive mutex again looks like a wait. */
+    if (must_not_try(mutex) && is_own(mutex))
+        return lock_within(mutex, limit);
+    RECORDER.wait_begins(&observation, mutex, KIND_LIBC_MUTEX, call_site);
+    return spk_observe_outcome(&observation, lock_within(mutex, limit));
+}
+
+static ALWAYS_INLINE int take(pthread_mutex_t *mutex, struct limit limit)
+{
+    const struct next_library *libc = next();
+
+    note_taking(mutex);
+    if (must_not_try(mutex))
+        return looks_free(mutex) ? lock_within(mutex, limit) : wait_for(mutex, limit, CALL_SITE());
+
+    const int result = libc->pthread_mutex_trylock(mutex);
+    return LIKELY(result != EBUSY) ? result : wait_for(mutex, limit, CALL_SITE());
+}
+
+EXPORTED LINE_ALIGNED int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    return take(mutex, (struct limit){NULL, CLOCK_REALTIME});
+}
+
+EXPORTED int pthread_mutex_trylock(pthread_mutex_t *mutex)
+{
+    note_taking(mutex);
+    return next()->pthread_mutex_trylock(mutex);
+}
+
+EXPORTED int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline)
+{
+    if (!is_valid_deadline(CLOCK_REALTIME, deadline))
+        return next()->pthread_mutex_timedlock(mutex, deadline);
+    return take(mutex, (struct limit){deadline, CLOCK_REALTIME});
+}
+
+static OUT_OF_LINE int release_slowly(pthread_mutex_t *mutex, const void *call_site,
+                                      uintptr_t frame)
+{
+    if (is_awaited(mutex) && !stays_held(mutex))
+        spk_observe_release(mutex, call_site, frame);
+    return spk_next.pthread_mutex_unlock(mutex);
+}
+
+EXPORTED LINE_ALIGNED int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    return LIKELY(is_plain_release(mutex)) ? spk_next.pthread_mutex_unlock(mutex)
+                                           : release_slowly(mutex, CALL_SITE(), CALLER_FRAME());
+}
+
+EXPORTED int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes)
+{
+    return spk_observe_init(mutex, next()->pthread_mutex_init(mutex, attributes), CALL_SITE());
+}
+
+EXPORTED int pthread_mutex_destroy(pthread_mutex_t *mutex)
+{
+    return spk_observe_destroy(mutex, next()->pthread_mutex_destroy(mutex));
+}
+
+/* libc takes the mutex back inside these, where no wait can be told from that for the condition. */
+
+EXPORTED int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
+{
+    note_release(mutex);
+    return spk_next.pthread_cond_wait(condition, mutex);
+}
+
+EXPORTED int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                    const struct timespec *deadline)
+{
+    note_release(mutex);
+    return spk_next.pthread_cond_timedwait(condition, mutex, deadline);
+}
+
+#ifdef HAS_CLOCK_LOCKS
+
+EXPORTED int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
+                                    clockid_t clock, const struct timespec *deadline)
+{
+    note_release(mutex);
+    return spk_next.pthread_cond_clockwait(condition, mutex, clock, deadline);
+}
+
+EXPORTED int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
+                                     const struct timespec *deadline)
+{
+    if (!is_valid_deadline(clock, deadline))
+        return next()->pthread_mutex_clocklock(mutex, clock, deadline);
+    return take(mutex, (struct limit){deadline, clock});
+}
+
+#endif

@@ -1,0 +1,20 @@
+/* Call stacks, each recorded once and then known by its record. 0 means that there was no room. */
+#ifndef SPK_REPORT_STACKS_H
+#define SPK_REPORT_STACKS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Returns false for want of memory. */
+bool spk_stacks_start(void);
+
+/*
+ * The calling thread's stack from the frame that returns to `call_site` outwards, after `taken_at`
+ * unless that is NULL. It takes microseconds.
+ */
+uint32_t spk_stack_capture(const void *call_site, const void *taken_at);
+
+/* A stack of that one frame. */
+uint32_t spk_stack_of_call(const void *call_site);
+
+#endif
