@@ -33,6 +33,7 @@ summary({
   'Preload': has_preload,
   'Contention report': has_report,
   'Command': has_command,
+  'spinpark record': has_record,
   'Versioned symbols': has_version_script,
   'Tests': has_tests,
   'Prefix': get_option('prefix'),

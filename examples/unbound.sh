@@ -10,21 +10,23 @@ root=$(cd "$(dirname "$0")/.." && pwd)
 
 usage() {
     cat <<END
-usage: examples/unbound.sh [--rounds N] [--seconds N] [--report[=PATH]] [--build DIR]
+usage: examples/unbound.sh [--rounds N] [--seconds N] [--report[=PATH] | --record] [--build DIR]
   --rounds N       pairs of runs, one plain and one preloaded (9)
   --seconds N      length of each run (3)
   --report[=PATH]  instead, one preloaded run that ends with the contention report
+  --record         compare with \`spinpark record\`, not the preload, and show its last table
   --build DIR      the Meson build directory (build-demo)
 UNBOUND names the server to run. SPINPARK_* settings pass through.
 END
 }
 
-rounds=9 seconds=3 report='' names=1000
+rounds=9 seconds=3 report='' record='' names=1000
 while [ $# -gt 0 ]; do
     case $1 in
     --rounds) rounds=${2-} && shift ;;
     --seconds) seconds=${2-} && shift ;;
     --build) build=${2-} && shift ;;
+    --record) record=yes ;;
     --report) report=stderr ;;
     --report=/* | --report=stderr) report=${1#*=} ;;
     --report=?*) report=$PWD/${1#*=} ;;
@@ -138,6 +140,10 @@ run_plain() {
 }
 
 run_preloaded() {
+    if [ -n "$record" ]; then
+        measure "$build/tools/spinpark" record -o "$work/report.json" -- >"$work/preloaded"
+        return
+    fi
     measure LD_PRELOAD="$preload" SPINPARK_VERBOSE=1 "$@" >"$work/preloaded"
     grep '^spinpark: counters .* contended=' "$work/log" >>"$work/counters" ||
         fail "spinpark printed no counters, so it was not in use"
@@ -168,6 +174,10 @@ compare() {
     print_row median $(for field in 1 2 3 4 5 6; do median_of "\$$field"; done)
     printf '\nWith spinpark, as medians of per-round ratios: %.2f of the rate, %.2f of the worst latency.\n' \
         "$(median_of '$4 / $1')" "$(median_of '$5 / $2')"
+    if [ -n "$record" ]; then
+        "$build/tools/spinpark" report "$work/report.json"
+        return
+    fi
     tr ' =' '\n ' <"$work/counters" | awk '
         NF == 2 && $1 != "pid" { if (!($1 in sum)) name[++names] = $1; sum[$1] += $2 }
         END {
@@ -183,7 +193,7 @@ trap 'stop_server; rm -rf "$work"' EXIT
 trap 'exit 130' HUP INT TERM
 
 "$root/tools/bootstrap.sh" unbound
-build_targets spinpark-preload ${report:+spinpark-report}
+build_targets spinpark-preload ${report:+spinpark-report} ${record:+spinpark-observe spinpark:executable}
 find_unbound
 find_port
 write_files

@@ -1,5 +1,6 @@
 # The command reads ELF headers and relies on LD_PRELOAD.
 has_command = cc.has_header('elf.h')
+has_record = false
 if not has_command
   subdir_done()
 endif
@@ -22,13 +23,74 @@ foreach i : range(common, lib_parts.length())
   libdir_from_bindir = libdir_from_bindir / lib_parts[i]
 endforeach
 
+# The libraries behind record, report and top, which -Dreport=disabled leaves out too.
+# pkg-config may describe another libc's or CPU's, as it does under musl-gcc or -m32.
+verbs_option = get_option('report').disabled() ? get_option('report') : false
+jansson_dep = dependency('jansson', version: '>=2.13', required: verbs_option,
+  include_type: 'system')
+libdw_dep = dependency('libdw', required: verbs_option, include_type: 'system')
+demangler_dep = cc.find_library('stdc++', required: verbs_option)
+
+report_lacks = []
+if not (jansson_dep.found() and cc.has_function('json_object', dependencies: jansson_dep))
+  report_lacks += 'Jansson'
+endif
+if not (demangler_dep.found() and cc.has_function('__cxa_demangle', dependencies: demangler_dep))
+  report_lacks += 'libstdc++'
+endif
+record_lacks = report_lacks + (has_report ? [] : ['liburcu'])
+if not (libdw_dep.found() and cc.has_function('dwfl_begin', dependencies: libdw_dep))
+  record_lacks += 'libdw'
+endif
+has_record = record_lacks.length() == 0
+
+command_sources = files('command/common.c', 'command/inspect.c', 'command/launch.c',
+  'command/main.c', 'command/paths.c', 'command/run.c', 'command/settings.c')
+command_flags = common_args + ['-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir)]
+command_deps = lib_deps
+
+if report_lacks.length() == 0
+  command_sources += recording_sources + files(
+    'command/report.c',
+    'command/render/culprits.c',
+    'command/render/fields.c',
+    'command/render/flame_graph.c',
+    'command/render/folded.c',
+    'command/render/load.c',
+    'command/render/names.c',
+    'command/render/remarks.c',
+    'command/render/table.c',
+    'command/render/wrappers.c',
+  )
+  command_deps += [jansson_dep, demangler_dep, wide_atomics_dep]
+else
+  command_flags += '-DREPORT_LACKS="@0@"'.format(', '.join(report_lacks))
+endif
+
+if has_record
+  command_sources += files(
+    'command/record.c',
+    'command/top.c',
+    'command/recording/collect.c',
+    'command/recording/copy.c',
+    'command/recording/debug_info.c',
+    'command/recording/namer.c',
+    'command/recording/rows.c',
+    'command/recording/save.c',
+    'command/recording/share.c',
+    'command/recording/supervise.c',
+  )
+  command_deps += libdw_dep
+else
+  command_sources += files('command/lacking.c')
+  command_flags += '-DRECORD_LACKS="@0@"'.format(', '.join(record_lacks))
+endif
+
 # It takes only the settings from the archive. Without init.c, they do not apply to itself.
-spinpark_command = executable('spinpark',
-  files('command/common.c', 'command/inspect.c', 'command/main.c', 'command/paths.c',
-    'command/run.c', 'command/settings.c'),
-  c_args: common_args + ['-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir)],
+spinpark_command = executable('spinpark', command_sources,
+  c_args: command_flags,
   include_directories: lib_inc,
-  dependencies: lib_deps,
+  dependencies: command_deps,
   link_with: spinpark_static,
   install: true,
 )

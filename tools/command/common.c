@@ -9,6 +9,9 @@
 
 static const char help[] =
     "Usage: spinpark run [--report[=PATH]] [--set NAME=VALUE]... [--] PROGRAM [ARGUMENT]...\n"
+    "       spinpark record [-o FILE] [--replace] [--set NAME=VALUE]... [--] PROGRAM [ARGUMENT]...\n"
+    "       spinpark report [--format=table|json|folded|svg] [--blame=holders|waiters] FILE\n"
+    "       spinpark top [--once] PID\n"
     "       spinpark settings\n"
     "       spinpark --help | --version\n"
     "\n"
@@ -16,6 +19,14 @@ static const char help[] =
     "  --report[=PATH]   At exit, list the contended locks on stderr or in PATH.\n"
     "                    %p is the process id, and a .json name selects JSON.\n"
     "  --set NAME=VALUE  Change a setting, as in --set SPIN_MAX=20us.\n"
+    "record    Run a program, and find who waits for its locks and who holds them.\n"
+    "  -o, --output FILE Save the report there, not in spinpark.json.\n"
+    "  --replace         Also put spinpark in place of the program's locks.\n"
+    "report    Show a saved report.\n"
+    "  --format=FORMAT   A table, JSON, folded stacks, or a flame graph.\n"
+    "  --blame=WHOM      Show the stacks of the holders, or of the waiters.\n"
+    "top       Show the hottest locks of a running `spinpark record` every second.\n"
+    "  --once            Show one second, and exit.\n"
     "settings  List each setting with its default, the value in force and its meaning.\n"
     "\n"
     "The exit status is the program's, or 125 if spinpark itself fails, 126 if the\n"
@@ -50,6 +61,61 @@ char *formatted(const char *format, ...)
     if (length < 0)
         fail("out of memory");
     return string;
+}
+
+void *allocate(size_t count, size_t size)
+{
+    void *memory = calloc(count ? count : 1, size);
+    if (!memory)
+        fail("out of memory");
+    return memory;
+}
+
+FILE *open_text(char **text, size_t *length)
+{
+    FILE *stream = open_memstream(text, length);
+    if (!stream)
+        fail("out of memory");
+    return stream;
+}
+
+void close_text(FILE *stream)
+{
+    if (fclose(stream) != 0)
+        fail("out of memory");
+}
+
+void set_variable(const char *name, const char *value)
+{
+    if (setenv(name, value, 1) != 0)
+        fail("cannot set %s: %s", name, strerror(errno));
+}
+
+int next_option(char **arguments, const char *letters, const struct option *options)
+{
+    int count = 0;
+    while (arguments[count])
+        count++;
+
+    const int option = getopt_long(count, arguments, letters, options, NULL);
+    const char *last = arguments[optind - 1];
+    if (option == 'h')
+        show_help();
+    if (option == ':' || (option > 0 && optarg && !*optarg))
+        fail_usage("a value must follow", *last ? last : arguments[optind - 2]);
+    if (option == '?')
+        fail_usage("unknown option",
+                   optopt && strncmp(last, "--", 2) != 0 ? formatted("-%c", optopt) : last);
+    return option;
+}
+
+const char *only_operand(char **arguments, const char *what)
+{
+    if (!arguments[optind])
+        fail_usage(formatted("%s must follow", what), arguments[0]);
+    if (arguments[optind + 1])
+        fail_usage("unexpected argument", arguments[optind + 1]);
+    return arguments[optind];
 }
 
 void finish(int status)

@@ -1,9 +1,10 @@
-/* What every verb shares: failing, the help, and strings. */
+/* What every verb shares: failing, the help, options and memory. */
 #ifndef SPK_COMMAND_COMMON_H
 #define SPK_COMMAND_COMMON_H
 
 #include "base/text.h"
 
+#include <getopt.h>
 #include <stdio.h>
 
 /* As env(1) has them, so that they are unlikely to be the program's own. */
@@ -22,7 +23,20 @@ __attribute__((noreturn)) void finish(int status);
 void print_help(FILE *stream);
 __attribute__((noreturn)) void show_help(void);
 
-/* The command's strings are never freed: it soon exits or is replaced. */
+/* As getopt_long(), with the verb first. It deals with errors, and with 'h' for the help. */
+int next_option(char **arguments, const char *letters, const struct option *options);
+
+/* What follows the options, as `what` describes it. */
+const char *only_operand(char **arguments, const char *what);
+
+/* These fail rather than return NULL. Only what `top` repeats is ever freed. */
 char *formatted(const char *format, ...) PRINTF_LIKE(1, 2);
+void *allocate(size_t count, size_t size); /* zeroed */
+
+/* A stream that writes a string, which is complete once the stream is closed. */
+FILE *open_text(char **text, size_t *length);
+void close_text(FILE *stream);
+
+void set_variable(const char *name, const char *value);
 
 #endif

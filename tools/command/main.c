@@ -14,7 +14,9 @@ int main(int count, char **arguments)
 
     const char *command = arguments[1];
     if (strcmp(command, "run") == 0)
-        return run(arguments[0], arguments + 2);
+        return run(arguments[0], arguments + 1);
+    if (strcmp(command, "record") == 0)
+        return record(arguments[0], arguments + 1);
 
     const char *last = arguments[count - 1];
     if (strcmp(last, "--help") == 0 || strcmp(last, "-h") == 0 || strcmp(command, "help") == 0)
@@ -23,7 +25,11 @@ int main(int count, char **arguments)
         puts("spinpark " SPINPARK_VERSION);
         finish(EXIT_SUCCESS);
     }
+    if (strcmp(command, "report") == 0)
+        show_report(arguments + 1);
+    if (strcmp(command, "top") == 0)
+        show_top(arguments + 1);
     if (strcmp(command, "settings") != 0)
         fail_usage(*command == '-' ? "unknown option" : "unknown command", command);
-    show_settings(arguments + 2);
+    show_settings(arguments + 1);
 }

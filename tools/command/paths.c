@@ -2,15 +2,11 @@
 
 #include "common.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define PRELOAD_NAME "libspinpark-preload.so"
 
 /* Clear of the descriptors that shell scripts use by number. */
 #define HIGH_DESCRIPTOR 60
@@ -45,27 +41,26 @@ const char *find_self(const char *invoked_as)
     if (!self && find_program(invoked_as))
         self = realpath(find_program(invoked_as), NULL);
     if (!self)
-        fail("cannot find my own file, and so not " PRELOAD_NAME);
+        fail("cannot find my own file, and so not my libraries");
     return self;
 }
 
-static const char *find_libraries(const char *self)
+static const char *directory_of(const char *self, const char *name)
 {
     static const char *const places[] = {LIBDIR_FROM_BINDIR, "../lib" /* in a build tree */};
     const int length = (int)(strrchr(self, '/') - self);
 
     for (size_t i = 0; i < sizeof places / sizeof *places; i++) {
         const char *directory = realpath(formatted("%.*s/%s", length, self, places[i]), NULL);
-        if (directory && access(formatted("%s/" PRELOAD_NAME, directory), R_OK) == 0)
+        if (directory && access(formatted("%s/%s", directory, name), R_OK) == 0)
             return directory;
     }
-    fail("cannot find " PRELOAD_NAME " in %.*s/%s", length, self, places[0]);
+    return NULL;
 }
 
-void set_variable(const char *name, const char *value)
+bool has_library(const char *self, const char *name)
 {
-    if (setenv(name, value, 1) != 0)
-        fail("cannot set %s: %s", name, strerror(errno));
+    return directory_of(self, name) != NULL;
 }
 
 /* At the end, because what is there may need to be first, as a sanitizer's runtime does. */
@@ -91,18 +86,31 @@ static const char *alias_for(const char *directory)
     return alias;
 }
 
-void arrange_preload(const char *self)
+/* AddressSanitizer refuses to start behind a preload, lest that replace malloc. Ours do not. */
+static void reassure_address_sanitizer(void)
 {
-    const char *directory = find_libraries(self);
+    const char *options = getenv("ASAN_OPTIONS");
+    if (!options || !strstr(options, "verify_asan_link_order"))
+        add_to_list("ASAN_OPTIONS", "verify_asan_link_order=0");
+}
+
+void add_preload(const char *self, const char *name)
+{
+    const char *directory = directory_of(self, name);
+
+    if (!directory)
+        fail("cannot find %s in %.*s/%s", name, (int)(strrchr(self, '/') - self), self,
+             LIBDIR_FROM_BINDIR);
+    reassure_address_sanitizer();
 
     /* The loader has no quoting. LD_PRELOAD splits at ' ' and ':', and LD_LIBRARY_PATH at ':' and
      * ';'. Both expand '$'. */
     if (!strpbrk(directory, " :$")) {
-        add_to_list("LD_PRELOAD", formatted("%s/" PRELOAD_NAME, directory));
+        add_to_list("LD_PRELOAD", formatted("%s/%s", directory, name));
     } else if (!strpbrk(directory, ":;$")) {
         add_to_list("LD_LIBRARY_PATH", directory);
-        add_to_list("LD_PRELOAD", PRELOAD_NAME);
+        add_to_list("LD_PRELOAD", name);
     } else {
-        add_to_list("LD_PRELOAD", formatted("%s/" PRELOAD_NAME, alias_for(directory)));
+        add_to_list("LD_PRELOAD", formatted("%s/%s", alias_for(directory), name));
     }
 }

@@ -2,14 +2,19 @@
 #ifndef SPK_COMMAND_PATHS_H
 #define SPK_COMMAND_PATHS_H
 
+#include <stdbool.h>
+
+#define SPIN_PRELOAD    "libspinpark-preload.so"
+#define MUTEX_PRELOAD   "libspinpark-mutex.so"
+#define OBSERVE_PRELOAD "libspinpark-observe.so"
+
 /* The file that execvp() would run, or NULL. */
 const char *find_program(const char *name);
 
 const char *find_self(const char *invoked_as);
 
-/* Finds the preload from the command's own path, and adds it to LD_PRELOAD. */
-void arrange_preload(const char *self);
-
-void set_variable(const char *name, const char *value);
+/* Both look for one of spinpark's libraries from the command's own path. */
+bool has_library(const char *self, const char *name);
+void add_preload(const char *self, const char *name);
 
 #endif

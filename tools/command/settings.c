@@ -30,8 +30,8 @@ static void list_settings(void)
 
 void show_settings(char **arguments)
 {
-    if (*arguments)
-        fail_usage("unexpected argument", *arguments);
+    if (arguments[1])
+        fail_usage("unexpected argument", arguments[1]);
 
     const bool good = spk_read_environment(true);
     list_settings();

@@ -1,10 +1,13 @@
-/* One function, and one file, for each verb. Each gets the arguments that follow the verb. */
+/* One function, and one file, for each verb. Each gets the arguments from the verb on. */
 #ifndef SPK_COMMAND_VERBS_H
 #define SPK_COMMAND_VERBS_H
 
-/* Returns only if the program cannot be started. */
+/* These return the exit status. */
 int run(const char *invoked_as, char **arguments);
+int record(const char *invoked_as, char **arguments);
 
+__attribute__((noreturn)) void show_report(char **arguments);
+__attribute__((noreturn)) void show_top(char **arguments);
 __attribute__((noreturn)) void show_settings(char **arguments);
 
 #endif

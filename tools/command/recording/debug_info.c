@@ -1,0 +1,231 @@
+#include "debug_info.h"
+
+#include <dwarf.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOST_SCOPES 128
+
+/* The program chose the path, so it may lead to a device, which even opening could disturb. */
+static int open_if_unchanged(const struct module_record *record)
+{
+    char first_bytes[FINGERPRINT_BYTES];
+    struct stat file;
+
+    if (stat(record->path, &file) != 0 || !S_ISREG(file.st_mode))
+        return -1;
+    const int fd = open(record->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    if (fd < 0 || (pread(fd, first_bytes, sizeof first_bytes, 0) == (ssize_t)sizeof first_bytes &&
+                   fingerprint_of(first_bytes) == record->fingerprint))
+        return fd;
+    (void)close(fd);
+    return -1;
+}
+
+Dwfl_Module *open_module(const struct module_record *record)
+{
+    static const Dwfl_Callbacks callbacks = {
+        .find_elf = dwfl_build_id_find_elf,
+        .find_debuginfo = dwfl_standard_find_debuginfo,
+        .section_address = dwfl_offline_section_address,
+    };
+    const int fd = open_if_unchanged(record);
+
+    if (fd < 0)
+        return NULL;
+    /* A session for each, so that every module can lie at the addresses that its file gives. */
+    Dwfl *session = dwfl_begin(&callbacks);
+    Dwfl_Module *module = dwfl_report_elf(session, record->path, record->path, fd, 0, true);
+    if (module && dwfl_report_end(session, NULL, NULL) == 0)
+        return module;
+    if (!module)
+        (void)close(fd);
+    dwfl_end(session);
+    return NULL;
+}
+
+const char *symbol_at(Dwfl_Module *module, uint64_t offset, uint64_t *offset_in_symbol)
+{
+    GElf_Sym symbol;
+    GElf_Off within = 0;
+    const char *name =
+        module ? dwfl_module_addrinfo(module, offset, &within, &symbol, NULL, NULL, NULL) : NULL;
+
+    /* libdw would settle for a label that merely comes before the address. */
+    if (!name || within >= symbol.st_size)
+        return NULL;
+    *offset_in_symbol = within;
+    return name;
+}
+
+/* ---- Scopes ---- */
+
+struct scopes {
+    Dwarf_Die dies[MOST_SCOPES]; /* the function, and then ever smaller parts of it */
+    size_t count;
+};
+
+/* Clang leaves out the table of addresses by which libdw finds a unit. */
+static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t offset, Dwarf_Addr *bias)
+{
+    Dwarf_Die *unit = dwfl_module_addrdie(module, offset, bias);
+
+    if (unit && dwarf_haspc(unit, offset - *bias) > 0)
+        return unit;
+    for (unit = NULL; (unit = dwfl_module_nextcu(module, unit, bias));)
+        if (dwarf_haspc(unit, offset - *bias) > 0)
+            break;
+    return unit;
+}
+
+/*
+ * dwarf_getscopes() misses functions in namespaces and local classes, and those that were inlined
+ * across files. Looking inside functions and classes is slow, and so is done only if `thoroughly`.
+ */
+static bool find_function(Dwarf_Die *unit, Dwarf_Addr address, bool thoroughly, Dwarf_Die *found)
+{
+    Dwarf_Die path[MOST_SCOPES];
+    size_t depth = dwarf_child(unit, &path[0]) == 0;
+
+    while (depth > 0) {
+        Dwarf_Die *die = &path[depth - 1];
+        const int tag = dwarf_tag(die);
+
+        if (tag == DW_TAG_subprogram && dwarf_haspc(die, address) > 0) {
+            *found = *die;
+            return true;
+        }
+        if ((thoroughly || tag == DW_TAG_namespace) && depth < MOST_SCOPES &&
+            dwarf_child(die, &path[depth]) == 0) {
+            depth++;
+            continue;
+        }
+        while (depth > 0 && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
+            depth--;
+    }
+    return false;
+}
+
+static bool find_part(Dwarf_Die *scope, Dwarf_Addr address, Dwarf_Die *part)
+{
+    for (int end = dwarf_child(scope, part); !end; end = dwarf_siblingof(part, part))
+        if (dwarf_haspc(part, address) > 0)
+            return true;
+    return false;
+}
+
+static void find_scopes(struct scopes *scopes, Dwarf_Die *unit, Dwarf_Addr address)
+{
+    Dwarf_Die *dies = scopes->dies;
+
+    scopes->count =
+        find_function(unit, address, false, dies) || find_function(unit, address, true, dies);
+    while (scopes->count > 0 && scopes->count < MOST_SCOPES &&
+           find_part(&dies[scopes->count - 1], address, &dies[scopes->count]))
+        scopes->count++;
+}
+
+/* ---- Frames ---- */
+
+static const char *linkage_name(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
+}
+
+static const char *name_of(Dwarf_Die *die)
+{
+    return linkage_name(die) ? linkage_name(die) : dwarf_diename(die);
+}
+
+static Dwarf_Word number_in(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    return dwarf_formudata(dwarf_attr(die, name, &attribute), &number) == 0 ? number : 0;
+}
+
+/* Where an inlined function was called. */
+static struct source_frame call_of(Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+    struct source_frame frame = {.line = (int)number_in(inlined, DW_AT_call_line)};
+    Dwarf_Files *files = NULL;
+
+    if (dwarf_getsrcfiles(unit, &files, NULL) == 0)
+        frame.file = dwarf_filesrc(files, (size_t)number_in(inlined, DW_AT_call_file), NULL, NULL);
+    return frame;
+}
+
+/* DWARF 5 and the GNU extension before it have different names for the same things. */
+static bool is_call_returning_to(Dwarf_Die *die, Dwarf_Addr address, Dwarf_Die *callee)
+{
+    const bool is_standard = dwarf_tag(die) == DW_TAG_call_site;
+    Dwarf_Attribute attribute;
+    Dwarf_Addr returns_to = 0;
+
+    return (is_standard || dwarf_tag(die) == DW_TAG_GNU_call_site) &&
+           dwarf_attr(die, is_standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute) &&
+           dwarf_formaddr(&attribute, &returns_to) == 0 && returns_to == address &&
+           dwarf_attr(die, is_standard ? DW_AT_call_origin : DW_AT_abstract_origin, &attribute) &&
+           dwarf_formref_die(&attribute, callee);
+}
+
+static void find_callee(struct call *call, Dwarf_Die *scope, Dwarf_Addr address)
+{
+    Dwarf_Die die;
+    Dwarf_Die callee;
+
+    for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
+        if (!is_call_returning_to(&die, address + 1, &callee))
+            continue;
+        call->callee = dwarf_diename(&callee);
+        call->callee_frame.function = name_of(&callee);
+        if (!dwarf_hasattr(&callee, DW_AT_declaration) &&
+            dwarf_decl_line(&callee, &call->callee_frame.line) == 0)
+            call->callee_frame.file = dwarf_decl_file(&callee);
+    }
+}
+
+static void describe_scopes(struct call *call, Dwarf_Die *unit, Dwarf_Addr address)
+{
+    Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+    struct scopes scopes;
+
+    if (line && dwarf_lineno(line, &call->frames[0].line) == 0)
+        call->frames[0].file = dwarf_linesrc(line, NULL, NULL);
+    find_scopes(&scopes, unit, address);
+    for (size_t i = scopes.count; i-- > 0;) {
+        Dwarf_Die *scope = &scopes.dies[i];
+
+        find_callee(call, scope, address);
+        if (dwarf_tag(scope) == DW_TAG_inlined_subroutine) {
+            /* Of too many, the outermost are lost, but the last frame's line stays right. */
+            call->frames[call->depth - 1].function = name_of(scope);
+            call->depth += call->depth < MOST_INLINED;
+            call->frames[call->depth - 1] = call_of(unit, scope);
+        }
+    }
+    if (scopes.count > 0) {
+        call->caller = dwarf_diename(&scopes.dies[0]);
+        call->frames[call->depth - 1].function = name_of(&scopes.dies[0]);
+    }
+}
+
+struct call describe_call(Dwfl_Module *module, uint64_t offset)
+{
+    struct call call = {.depth = 1};
+    Dwarf_Addr bias = 0;
+    Dwarf_Die *unit = module ? find_unit(module, offset, &bias) : NULL;
+    uint64_t within = 0;
+    const char *symbol = symbol_at(module, offset, &within);
+
+    if (unit)
+        describe_scopes(&call, unit, offset - bias);
+
+    /* Of a C++ function that is private to its file, only the symbol has the whole name. */
+    const char **function = &call.frames[call.depth - 1].function;
+    if (symbol && (!*function || (strncmp(symbol, "_Z", 2) == 0 && **function != '_')))
+        *function = symbol;
+    return call;
+}

@@ -1,0 +1,34 @@
+/* The command's side of report/rendezvous.h: makes the recording, and hands it to those who may. */
+#ifndef SPK_COMMAND_SHARE_H
+#define SPK_COMMAND_SHARE_H
+
+#include "report/recording.h"
+#include "report/rendezvous.h"
+
+#include <sys/types.h>
+
+struct share {
+    struct recording *recording;
+    int memory;
+    int socket; /* call answer_request() when it is readable */
+    char secret[SECRET_LENGTH + 1];
+};
+
+/* Also tells the environment where it is. */
+struct share share_recording(void);
+
+void answer_request(const struct share *share);
+
+/* Another command's recording. */
+struct view {
+    const struct recording *recording;
+    const char *path;
+    ino_t inode;
+};
+
+/* Fails unless the process is a `spinpark record` that this user may inspect. */
+struct view view_recording(pid_t process);
+
+bool is_still_recording(const struct view *view);
+
+#endif

@@ -1,0 +1,16 @@
+/* Groups a lock's stacks by the first frame that is no mere wrapper of the lock. */
+#ifndef SPK_COMMAND_CULPRITS_H
+#define SPK_COMMAND_CULPRITS_H
+
+#include "fields.h"
+
+/* The position of the first frame that is no wrapper by its name, or else of the last. */
+size_t first_telling_frame(const json_t *stack);
+
+/*
+ * A new array, worst first, of objects with a group's "wait_ns", its heaviest "stack", and the
+ * position of the "frame" there that the group has in common.
+ */
+json_t *find_culprits(const json_t *lock, enum role role);
+
+#endif

@@ -1,0 +1,120 @@
+#include "fields.h"
+
+#include "../common.h"
+#include "report/cells.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+const char *text_in(const json_t *object, const char *field)
+{
+    const char *text = json_string_value(json_object_get(object, field));
+    return text ? text : "";
+}
+
+/* jq writes large integers as reals. */
+uint64_t number_in(const json_t *object, const char *field)
+{
+    const json_t *number = json_object_get(object, field);
+    const double real = json_number_value(number);
+
+    if (real <= 0)
+        return 0;
+    if (json_is_integer(number))
+        return (uint64_t)json_integer_value(number);
+    return real < (double)INT64_MAX ? (uint64_t)real : INT64_MAX;
+}
+
+json_t *new_text(const char *text)
+{
+    char *valid = NULL;
+    size_t length = 0;
+
+    if (!*text)
+        return json_null();
+    FILE *stream = open_text(&valid, &length);
+    while (*text) {
+        const char *start = text;
+        if (spk_next_character(&text) == NOT_UTF8)
+            fputs("\xEF\xBF\xBD", stream);
+        else
+            fwrite(start, 1, (size_t)(text - start), stream);
+    }
+    close_text(stream);
+
+    json_t *string = json_string(valid);
+    free(valid);
+    return string;
+}
+
+/* A string, because many readers keep only 53 bits of a number. */
+json_t *new_address(uint64_t address)
+{
+    return address ? json_sprintf("0x%" PRIx64, address) : json_null();
+}
+
+json_t *new_number(uint64_t number)
+{
+    return json_integer((json_int_t)min_u64(number, INT64_MAX));
+}
+
+struct ranked {
+    uint64_t number;
+    size_t position;
+    json_t *object;
+};
+
+static int greatest_first(const void *first, const void *second)
+{
+    const struct ranked *a = first;
+    const struct ranked *b = second;
+
+    if (a->number != b->number)
+        return a->number > b->number ? -1 : 1;
+    return a->position < b->position ? -1 : 1;
+}
+
+void sort_by(json_t *array, const char *field)
+{
+    const size_t count = json_array_size(array);
+    struct ranked *ranking = allocate(count, sizeof *ranking);
+
+    for (size_t i = 0; i < count; i++) {
+        json_t *object = json_incref(json_array_get(array, i));
+        ranking[i] = (struct ranked){number_in(object, field), i, object};
+    }
+    qsort(ranking, count, sizeof *ranking, greatest_first);
+    for (size_t i = 0; i < count; i++)
+        json_array_set_new(array, i, ranking[i].object);
+    free(ranking);
+}
+
+bool knows_holders(const json_t *report)
+{
+    return json_is_object(json_object_get(report, "processes"));
+}
+
+json_t *stacks_of(const json_t *lock, enum role role)
+{
+    json_t *stacks = json_object_get(lock, role == ROLE_HOLDER ? "holders" : "waiters");
+    const json_t *sites = role == ROLE_WAITER ? json_object_get(lock, "sites") : NULL;
+
+    if (json_is_array(stacks))
+        return json_incref(stacks);
+    stacks = json_array();
+    for (size_t i = 0; i < json_array_size(sites); i++) {
+        json_t *site = json_array_get(sites, i); /* which has the fields of a frame */
+        json_array_append_new(stacks, json_pack("{so s[O]}", "wait_ns",
+                                                new_number(number_in(site, "total_wait_ns")),
+                                                "stack", site));
+    }
+    return stacks;
+}
+
+bool print_json(FILE *stream, const json_t *report)
+{
+    /* In ASCII, no name can steer a terminal that shows the file. */
+    return json_dumpf(report, stream,
+                      JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) == 0 &&
+           fputc('\n', stream) != EOF;
+}

@@ -1,0 +1,33 @@
+/* Reads and makes the values of a report, which the command keeps as Jansson's tree. */
+#ifndef SPK_COMMAND_FIELDS_H
+#define SPK_COMMAND_FIELDS_H
+
+#include "report/recording.h"
+
+#include <jansson.h>
+#include <stdio.h>
+
+#define LARGEST_REPORT (256U << 20) /* bytes */
+
+/* A field that is absent or null reads as "" or 0. */
+const char *text_in(const json_t *object, const char *field);
+uint64_t number_in(const json_t *object, const char *field);
+
+/* Empty text and address 0 become null, and bytes that are not UTF-8 become U+FFFD. */
+json_t *new_text(const char *text);
+json_t *new_address(uint64_t address);
+json_t *new_number(uint64_t number);
+
+/* Objects by one of their numbers, greatest first. Equal ones keep their order. */
+void sort_by(json_t *array, const char *field);
+
+/* Whether `spinpark record` made it. A program's own report has call sites only. */
+bool knows_holders(const json_t *report);
+
+/* A new array of objects with "wait_ns" and "stack". */
+json_t *stacks_of(const json_t *lock, enum role role);
+
+/* Returns false, with errno set, if a write fails. */
+bool print_json(FILE *stream, const json_t *report);
+
+#endif
