@@ -115,8 +115,6 @@ static const struct report_interface *load(void)
         return NULL;
     arch_fence(); /* pairs with the dependent loads through observer() */
     arch_store_wide(&spk_observer, (uintptr_t)report);
-    /* A holder is blamed as it releases, and the fast path cannot tell that a waiter spins. */
-    spk_slow_path_set(SLOW_RECORDING, report->is_read_outside());
     return report;
 }
 
@@ -138,6 +136,35 @@ void spk_observer_start(void)
     if (report && spinpark_get("REPORT", destination, sizeof destination) == 0)
         report->configure(destination, setting(SETTING_REPORT_EVERY), stderr_for_reports());
     errno = saved_errno;
+}
+
+/* A holder is blamed as it releases, and the fast path cannot tell that a waiter spins. */
+static void divert_releases_if_awaited(const struct report_interface *report)
+{
+    if (report->awaited->locks != 0 && !(arch_load(&spk_slow_path) & SLOW_RECORDING))
+        spk_slow_path_set(SLOW_RECORDING, true);
+}
+
+void spk_observer_wait_begins(struct observation *observation, const volatile void *lock,
+                              enum lock_kind kind, const void *call_site)
+{
+    observer()->wait_begins(observation, lock, kind, call_site);
+    divert_releases_if_awaited(observer());
+}
+
+void spk_observer_releasing(const volatile void *lock, const void *call_site)
+{
+    const struct report_interface *report = observer();
+
+    if (!report)
+        return;
+    if (may_be_awaited(report->awaited, lock))
+        report->releasing(lock, call_site, NULL);
+    if (report->awaited->locks == 0) {
+        spk_slow_path_set(SLOW_RECORDING, false);
+        arch_fence(); /* pairs with the atomic by which a new waiter enters the debt */
+        divert_releases_if_awaited(report);
+    }
 }
 
 EXPORTED int spinpark_name(const volatile void *lock, const char *name)

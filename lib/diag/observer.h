@@ -5,6 +5,7 @@
 #include "arch.h"
 #include "base/compiler.h"
 #include "report_interface.h"
+#include "wait/slow_path.h"
 
 /* A source whose locks are of another kind defines this before it includes anything. */
 #ifndef OBSERVED_KIND
@@ -17,6 +18,11 @@ extern INTERNAL volatile uintptr_t spk_observer;
 /* Makes the report follow its settings. Call it at load and whenever they change. */
 void spk_observer_start(void);
 
+/* Behind the hooks below, once the module records. */
+void spk_observer_wait_begins(struct observation *observation, const volatile void *lock,
+                              enum lock_kind kind, const void *call_site);
+void spk_observer_releasing(const volatile void *lock, const void *call_site);
+
 static inline const struct report_interface *observer(void)
 {
     return (const struct report_interface *)arch_load_wide(&spk_observer);
@@ -26,11 +32,9 @@ static inline const struct report_interface *observer(void)
 static inline void observer_wait_begins(struct observation *observation, const volatile void *lock,
                                         const void *call_site)
 {
-    const struct report_interface *report = observer();
-
     observation->site = NULL;
-    if (UNLIKELY(report))
-        report->wait_begins(observation, lock, OBSERVED_KIND, call_site);
+    if (UNLIKELY(observer()))
+        spk_observer_wait_begins(observation, lock, OBSERVED_KIND, call_site);
 }
 
 /* After waiting. If `acquired`, the lock is held, so time spent here delays everyone. */
@@ -44,9 +48,8 @@ static inline void observer_wait_ends(struct observation *observation, bool acqu
 /* While the lock is still held. Always inlined, so that the stack starts at the caller's caller. */
 static ALWAYS_INLINE void observer_releasing(const volatile void *lock)
 {
-    const struct report_interface *report = observer();
-    if (report && UNLIKELY(may_be_awaited(report->awaited, lock)))
-        report->releasing(lock, CALL_SITE(), NULL);
+    if (UNLIKELY(arch_load(&spk_slow_path) & SLOW_RECORDING))
+        spk_observer_releasing(lock, CALL_SITE());
 }
 
 /* The lock at this address is being initialised or destroyed. */

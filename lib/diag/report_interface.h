@@ -33,11 +33,16 @@ enum lock_kind {
     KINDS
 };
 
+/* Counts the locks whose next release has waiting to answer for. */
+struct awaited {
+    uint32_t by_hash[1 << AWAITED_BITS];
+    uint32_t locks;
+};
+
 /* One wait. It lives on the waiter's stack, and the waiter can vanish at any instruction. */
 struct observation {
     struct site *site; /* NULL if nobody is watching */
     uint64_t began;
-    uint32_t releases; /* how many the lock had seen by then */
     uint32_t forks;
 };
 
@@ -56,9 +61,6 @@ struct report_interface {
      */
     void (*configure)(const char *destination, uint64_t interval, int stderr_fd);
 
-    /* Whether `spinpark record` is reading, so that holders, stacks and origins are wanted. */
-    bool (*is_read_outside)(void);
-
     /* Holds nothing on return, so `wait_ends` need not follow. That may time the wait itself. */
     void (*wait_begins)(struct observation *observation, const volatile void *lock,
                         enum lock_kind kind, const void *call_site);
@@ -69,7 +71,7 @@ struct report_interface {
      * Before a release, if may_be_awaited(). `taken_at` is the call that took the lock if its
      * function has since left the stack, as by a tail call, and otherwise NULL.
      */
-    const volatile uint32_t *awaited;
+    const volatile struct awaited *awaited;
     void (*releasing)(const volatile void *lock, const void *call_site, const void *taken_at);
 
     /* Initialising a lock is `lock_gone` and then `lock_made`. */
@@ -92,9 +94,9 @@ struct report_interface {
 extern const struct report_interface spinpark_report_interface_2;
 
 /* One load acquits a lock that nobody waits for. */
-static inline bool may_be_awaited(const volatile uint32_t *awaited, const volatile void *lock)
+static inline bool may_be_awaited(const volatile struct awaited *awaited, const volatile void *lock)
 {
-    return awaited[hash_bits((uintptr_t)lock, AWAITED_BITS)] != 0;
+    return awaited->by_hash[hash_bits((uintptr_t)lock, AWAITED_BITS)] != 0;
 }
 
 #endif

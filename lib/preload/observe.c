@@ -1,12 +1,13 @@
 #include "observe.h"
 
 #include <dlfcn.h>
+#include <stdlib.h>
 #include <string.h>
 
 struct next_library spk_next;
 __thread struct taking spk_takings[1 << TAKING_BITS];
 
-static __thread bool is_looking_up __attribute__((tls_model("initial-exec")));
+static __thread bool is_looking_up WITHOUT_CALLS;
 
 static void *look_up(const char *name)
 {
@@ -28,16 +29,25 @@ static int do_nothing(pthread_mutex_t *mutex)
     return 0;
 }
 
+static bool is_libcs_mutex(void)
+{
+    const char *tunables = getenv("GLIBC_TUNABLES");
+    Dl_info found;
+
+    return dladdr((void *)(uintptr_t)spk_next.pthread_mutex_lock, &found) &&
+           strstr(found.dli_fname, "/libc.so.6") && !(tunables && strstr(tunables, "elision"));
+}
+
 void spk_find_next(void)
 {
-    static const uint32_t nothing_awaited[1 << AWAITED_BITS];
+    static struct awaited nothing_awaited;
     const int saved_errno = errno;
 
     /* Before glibc 2.34 the first dlsym() allocates. There is then only one thread to exclude. */
     if (is_looking_up) {
         spk_next.pthread_mutex_lock = spk_next.pthread_mutex_trylock = do_nothing;
         spk_next.pthread_mutex_unlock = do_nothing;
-        spk_next.awaited = nothing_awaited;
+        spk_next.awaited = &nothing_awaited;
         return;
     }
     is_looking_up = true;
@@ -53,6 +63,7 @@ __attribute__((constructor)) static void start_recording(void)
 {
     const int saved_errno = errno;
     (void)next();
+    spk_next.has_libcs_mutex = is_libcs_mutex();
     (void)RECORDER.start();
     errno = saved_errno;
 }

@@ -1,7 +1,7 @@
 /*
- * libspinpark-observe.so, which `spinpark record` preloads. Its functions leave each lock to the
- * next library, usually libc, and tell the recorder who waits and who releases. A wait is a call
- * that follows a failed try.
+ * libspinpark-observe.so, which `spinpark record` preloads. Its functions leave all waiting and
+ * releasing to the next library, usually libc, and tell the recorder who waits and who releases. A
+ * wait is a call that follows a failed try.
  */
 #ifndef SPK_OBSERVE_H
 #define SPK_OBSERVE_H
@@ -43,7 +43,8 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
 #define NEXT_POINTER(name) __typeof__(name) *name;
 struct next_library {
-    const volatile uint32_t *awaited; /* the recorder's; NULL until all is looked up */
+    const volatile struct awaited *awaited; /* the recorder's; NULL until all is looked up */
+    bool has_libcs_mutex;                   /* and not another preload's, or an elided one */
     WRAPPED_FUNCTIONS(NEXT_POINTER)
 };
 
@@ -60,6 +61,9 @@ static ALWAYS_INLINE const struct next_library *next(void)
     return &spk_next;
 }
 
+/* For thread-local variables. There is always room for those of a preload. */
+#define WITHOUT_CALLS __attribute__((tls_model("initial-exec")))
+
 /*
  * Where this thread took its latest locks. A function that ends by unlocking is often compiled to
  * jump there, and is then missing from the stack at the very release that it should be blamed for.
@@ -70,10 +74,9 @@ struct taking {
     const volatile void *lock;
     const void *call_site;
     uintptr_t frame; /* lower for a deeper call */
-};
+} __attribute__((aligned(32)));
 
-extern INTERNAL __thread struct taking spk_takings[1 << TAKING_BITS]
-    __attribute__((tls_model("initial-exec")));
+extern INTERNAL __thread struct taking spk_takings[1 << TAKING_BITS] WITHOUT_CALLS;
 
 /* The caller's stack pointer, in a wrapper or in what is inlined into one. */
 #define CALLER_FRAME() ((uintptr_t)__builtin_dwarf_cfa())
@@ -95,7 +98,7 @@ static ALWAYS_INLINE bool is_awaited(const volatile void *lock)
 /* Calls nothing, so that an unlock that passes this test needs no stack frame. */
 static ALWAYS_INLINE bool is_plain_release(const volatile void *lock)
 {
-    const volatile uint32_t *awaited = __atomic_load_n(&spk_next.awaited, __ATOMIC_ACQUIRE);
+    const volatile struct awaited *awaited = __atomic_load_n(&spk_next.awaited, __ATOMIC_ACQUIRE);
     return awaited && !may_be_awaited(awaited, lock);
 }
 

@@ -81,10 +81,9 @@ WRAP_LIST_FORM(execle, execve, true)
 WRAP_LIST_FORM(execlp, execvpe, false)
 
 #define WRAP_SPAWN(name)                                                                           \
-    EXPORTED int name(pid_t *process, const char *program,                                         \
-                      const posix_spawn_file_actions_t *actions,                                   \
-                      const posix_spawnattr_t *attributes, char *const arguments[],                \
-                      char *const environment[])                                                   \
+    EXPORTED int name(                                                                             \
+        pid_t *process, const char *program, const posix_spawn_file_actions_t *actions,            \
+        const posix_spawnattr_t *attributes, char *const arguments[], char *const environment[])   \
     {                                                                                              \
         pid_t own = 0;                                                                             \
         pid_t *child = process ? process : &own;                                                   \

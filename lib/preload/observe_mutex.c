@@ -12,7 +12,47 @@
 #define IS_SINGLE_THREADED false
 #endif
 
-#define KIND_ROBUST 16
+#define KIND_ROBUST       16
+#define KIND_NEVER_ELIDED 512
+
+/* This thread's id, once it may take free mutexes by itself. */
+static __thread int own_id WITHOUT_CALLS;
+
+static void forget_own_id(void)
+{
+    own_id = 0;
+}
+
+__attribute__((constructor)) static void follow_forks(void)
+{
+    (void)pthread_atfork(NULL, NULL, forget_own_id);
+}
+
+static void learn_own_id(void)
+{
+    if (!own_id && spk_next.has_libcs_mutex)
+        own_id = (int)syscall(SYS_gettid);
+}
+
+static ALWAYS_INLINE bool is_plain(const pthread_mutex_t *mutex)
+{
+    return own_id && (mutex->__data.__kind & ~KIND_NEVER_ELIDED) == 0;
+}
+
+/* The very stores of glibc's own first attempt. Calling its try instead adds half as much again. */
+static ALWAYS_INLINE bool take_if_free(pthread_mutex_t *mutex)
+{
+    int *word = &mutex->__data.__lock;
+
+    if (IS_SINGLE_THREADED && *word == 0)
+        *word = 1;
+    else if (!__atomic_compare_exchange_n(word, &(int){0}, 1, false, __ATOMIC_ACQUIRE,
+                                          __ATOMIC_RELAXED)) /* pairs with glibc's release */
+        return false;
+    mutex->__data.__owner = own_id;
+    mutex->__data.__nusers++;
+    return true;
+}
 
 /*
  * glibc's try is atomic even in a process with one thread, where its lock is not. And a try leaves
@@ -39,6 +79,9 @@ static bool stays_held(const pthread_mutex_t *mutex)
 }
 
 #else
+#define learn_own_id()      ((void)0)
+#define is_plain(mutex)     false
+#define take_if_free(mutex) false
 #define must_not_try(mutex) false
 #define looks_free(mutex)   false
 #define is_own(mutex)       false
@@ -67,16 +110,29 @@ static OUT_OF_LINE int wait_for(pthread_mutex_t *mutex, struct limit limit, cons
     return spk_observe_outcome(&observation, lock_within(mutex, limit));
 }
 
-static ALWAYS_INLINE int take(pthread_mutex_t *mutex, struct limit limit)
+static OUT_OF_LINE int take_through_libc(pthread_mutex_t *mutex, struct limit limit,
+                                         const void *call_site)
 {
     const struct next_library *libc = next();
 
-    note_taking(mutex);
+    learn_own_id();
     if (must_not_try(mutex))
-        return looks_free(mutex) ? lock_within(mutex, limit) : wait_for(mutex, limit, CALL_SITE());
+        return looks_free(mutex) ? lock_within(mutex, limit) : wait_for(mutex, limit, call_site);
 
     const int result = libc->pthread_mutex_trylock(mutex);
-    return LIKELY(result != EBUSY) ? result : wait_for(mutex, limit, CALL_SITE());
+    return LIKELY(result != EBUSY) ? result : wait_for(mutex, limit, call_site);
+}
+
+static ALWAYS_INLINE int take(pthread_mutex_t *mutex, struct limit limit)
+{
+    const bool takes_it_here = is_plain(mutex);
+    const bool has_it = LIKELY(takes_it_here) && LIKELY(take_if_free(mutex));
+
+    note_taking(mutex);
+    if (has_it)
+        return 0;
+    return takes_it_here ? wait_for(mutex, limit, CALL_SITE())
+                         : take_through_libc(mutex, limit, CALL_SITE());
 }
 
 EXPORTED LINE_ALIGNED int pthread_mutex_lock(pthread_mutex_t *mutex)

@@ -1,18 +1,21 @@
 /*
- * While n threads wait for a lock, its debt grows by n nanoseconds every nanosecond. Each release
- * is charged what has accrued since the one before, and also the time that the next owner then
- * takes to wake. So a long hold answers for everyone who queued behind it, and the short holds that
- * drain the queue answer for little.
+ * While n threads wait for a lock, its debt grows by n nanoseconds every nanosecond. A release is
+ * charged what has accrued since the last charge, and also the time that the next owner then takes
+ * to wake. So a long hold answers for everyone who queued behind it, and the short holds that drain
+ * the queue answer for little.
  *
  * One word tells the debt at any time. Its low bits count the waiters, and the rest holds the ends
  * of all waits less their beginnings, so that adding n times the present gives the total so far.
  *
- * Taking a stack costs microseconds, so charges are sampled in proportion to their size, as heap
- * profilers sample allocations. A big one is always taken. Small ones add up, and the one that
- * takes their sum over the threshold stands for them all.
+ * A busy lock cannot afford a cache line that every wait and release writes. Its word is spread
+ * over lanes for the CPUs, and after one release is charged, those of the next 20 us or so are not.
  *
- * The lock guards its own debt, but for the two counts that waiters change. Readers of a
- * reader-writer lock can race on it, which only blurs the shares.
+ * Taking a stack costs microseconds, so charges are sampled in proportion to their size, as heap
+ * profilers sample allocations: one of a tenth of the threshold is taken one time in ten, and then
+ * stands for the whole threshold.
+ *
+ * The lock guards its own charges. Readers of a reader-writer lock can race on them, which only
+ * blurs the shares.
  */
 #include "blame.h"
 
@@ -21,130 +24,209 @@
 #include "shared.h"
 #include "stacks.h"
 
+#include <sched.h>
+
 #define WAITER_BITS 16
+
+#define BUSY_AFTER   256 /* waits */
+#define BUSY_LOCKS   512 /* that get lanes */
+#define LANES        16
+#define RESPITE      65536 /* ticks after a charge */
+#define RESPITE_TIME (70 * MICROSECOND) /* which they never outlast */
 
 /* The threshold grows with the process's sampled waiting, so a short run is sampled finely. */
 #define THRESHOLD_SHARE      256
-#define THRESHOLD_PER_WAITER MILLISECOND
+#define THRESHOLD_WHEN_BUSY  (250 * MICROSECOND) /* at least */
+#define THRESHOLD_PER_WAITER MILLISECOND         /* at most */
+
+/* A shorter wait has not slept, and leaves the hand-over to the next charge. */
+#define SLEPT_AFTER (10 * MICROSECOND)
 
 /* A wait this long that saw no release did not just miss one: its holder is out of sight. */
 #define UNSEEN_AFTER (100 * MICROSECOND)
 
-uint32_t spk_awaited[1 << AWAITED_BITS] LINE_ALIGNED;
+struct lane {
+    uint64_t waiting;
+} LINE_ALIGNED;
+
+struct awaited spk_awaited LINE_ALIGNED;
 
 /* The lock that was last waited for at each hash, which spares most releases a search. */
 static struct lock *latest[1 << AWAITED_BITS];
 
+static struct lane lanes[BUSY_LOCKS][LANES];
+static uint32_t busy_locks;
 static uint64_t sampled_wait LINE_ALIGNED;
+
+/* ---- The debt ---- */
+
+static bool is_busy(const struct debt *debt)
+{
+    return LOAD(debt->waits) >= BUSY_AFTER;
+}
+
+/* Only the sum matters, so a wait may end in another word than it began in. */
+static void add_to_debt(struct debt *debt, uint64_t change)
+{
+    struct lane *own = LOAD(debt->lanes);
+    uint64_t *word = own ? &own[(unsigned)sched_getcpu() % LANES].waiting : &debt->waiting;
+
+    (void)__atomic_fetch_add(word, change, __ATOMIC_SEQ_CST); /* pairs with stop_watching() */
+}
+
+static uint64_t sum_of(const struct debt *debt)
+{
+    const struct lane *own = LOAD(debt->lanes);
+    uint64_t sum = LOAD(debt->waiting);
+
+    for (size_t i = 0; own && i < LANES; i++)
+        sum += LOAD(own[i].waiting);
+    return sum;
+}
+
+static uint32_t waiters_in(uint64_t waiting)
+{
+    return (uint32_t)(waiting % (1U << WAITER_BITS));
+}
+
+/* What has accrued since the last call. */
+static uint64_t collect(struct debt *debt, uint64_t now)
+{
+    const uint64_t waiting = sum_of(debt);
+    /* Signed, since the lanes may show a wait's end without its beginning. */
+    const int64_t waiters = (int16_t)waiters_in(waiting);
+    const uint64_t total = waiting - (uint64_t)waiters + ((uint64_t)waiters * now << WAITER_BITS);
+    const uint64_t growth = total - LOAD(debt->charged);
+
+    STORE(debt->waiters, waiters > 0 ? (uint32_t)waiters : 0);
+    if ((int64_t)growth <= 0) /* threads read the clock and the words in any order */
+        return 0;
+    STORE(debt->charged, total);
+    return growth >> WAITER_BITS;
+}
+
+/* ---- Whether releases come here ---- */
 
 static uint32_t cell_of(uintptr_t address)
 {
     return hash_bits(address, AWAITED_BITS);
 }
 
-static uint64_t waiters_in(uint64_t waiting)
+static void watch(struct lock *lock)
 {
-    return waiting % (1U << WAITER_BITS);
+    if (__atomic_load_n(&lock->debt.is_watched, __ATOMIC_SEQ_CST) ||
+        SWAP(lock->debt.is_watched, true))
+        return;
+    if (LOAD(latest[cell_of(lock->address)]) != lock)
+        PUBLISH(latest[cell_of(lock->address)], lock); /* pairs with spk_blame_releasing() */
+    ADD(spk_awaited.by_hash[cell_of(lock->address)], 1);
+    ADD(spk_awaited.locks, 1);
 }
 
-/* What has accrued since the last call. */
-static uint64_t collect(struct debt *debt, uint64_t waiting, uint64_t now)
+void spk_blame_forget(struct lock *lock)
 {
-    const uint64_t waiters = waiters_in(waiting);
-    const uint64_t total = waiting - waiters + (waiters * now << WAITER_BITS);
-    const uint64_t growth = total - LOAD(debt->charged);
-
-    if ((int64_t)growth <= 0) /* threads read the clock and the word in any order */
-        return 0;
-    STORE(debt->charged, total);
-    return growth >> WAITER_BITS;
+    if (SWAP(lock->debt.is_watched, false)) {
+        SUB(spk_awaited.by_hash[cell_of(lock->address)], 1);
+        SUB(spk_awaited.locks, 1);
+    }
 }
+
+static void stop_watching(struct lock *lock)
+{
+    spk_blame_forget(lock);
+    /* Pairs with add_to_debt(): this thread sees a new waiter, or that one sees the flag clear. */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (waiters_in(sum_of(&lock->debt)) != 0)
+        watch(lock);
+}
+
+/* ---- Sampling ---- */
 
 /* How much waiting a stack taken now would stand for, or 0 if none is to be taken. */
-static uint64_t weigh(uint64_t charge, uint64_t *unsampled, bool *has_sample, uint64_t waiters)
+static uint64_t weigh(const struct debt *debt, uint64_t charge, bool *has_sample, uint64_t now)
 {
-    const uint64_t threshold = 1 + min_u64(LOAD(sampled_wait) / THRESHOLD_SHARE,
-                                           THRESHOLD_PER_WAITER * max_u64(waiters, 1));
-    uint64_t weight = charge;
+    const uint64_t least = is_busy(debt) ? THRESHOLD_WHEN_BUSY : 1;
+    const uint64_t most = THRESHOLD_PER_WAITER * max_u64(LOAD(debt->waiters), 1);
+    const uint64_t threshold = max_u64(least, min_u64(LOAD(sampled_wait) / THRESHOLD_SHARE, most));
+    const uint64_t draw = (mixed(mixed(0, now), charge) >> 40) * threshold >> 24;
 
-    if (charge < threshold && LOAD(*has_sample)) {
-        const uint64_t sum = LOAD(*unsampled) + charge;
-        weight = sum < threshold ? 0 : sum - sum % threshold;
-        STORE(*unsampled, sum - weight);
-    }
-    if (weight) {
+    if (charge == 0 || (charge <= draw && LOAD(*has_sample)))
+        return 0;
+    const uint64_t weight = LOAD(*has_sample) ? max_u64(charge, threshold) : charge;
+    if (!LOAD(*has_sample))
         STORE(*has_sample, true);
-        ADD(sampled_wait, weight);
-    }
+    ADD(sampled_wait, weight);
     return weight;
 }
 
-void spk_blame_wait_begins(struct observation *observation)
-{
-    struct lock *lock = observation->site->lock;
-    const uint32_t cell = cell_of(lock->address);
+/* ---- Waiters ---- */
 
-    if (LOAD(latest[cell]) != lock)
-        PUBLISH(latest[cell], lock); /* pairs with spk_blame_releasing() */
-    ADD(lock->debt.waiting, 1 - (observation->began << WAITER_BITS));
-    observation->releases = LOAD(lock->debt.releases);
-    ADD(spk_awaited[cell], 1);
+static void count_towards_busy(struct debt *debt)
+{
+    if (is_busy(debt) || ADD(debt->waits, 1) != BUSY_AFTER - 1 || LOAD(busy_locks) >= BUSY_LOCKS)
+        return;
+    const uint32_t set = ADD(busy_locks, 1);
+    if (set < BUSY_LOCKS)
+        STORE(debt->lanes, lanes[set]);
 }
 
-/* The time between the last release and this acquisition. */
-static void charge_hand_over(struct lock *lock, uint64_t charge, bool holder_is_unseen)
+void spk_blame_wait_begins(const struct observation *observation)
+{
+    struct lock *lock = observation->site->lock;
+
+    count_towards_busy(&lock->debt);
+    add_to_debt(&lock->debt, 1 - (observation->began << WAITER_BITS));
+    watch(lock);
+}
+
+/* The time between the last charge and this acquisition. */
+static void charge_hand_over(struct lock *lock, uint64_t began, uint64_t now)
 {
     struct debt *debt = &lock->debt;
     const struct sample *holder = OBSERVE(debt->last_holder);
+    const uint64_t respite = is_busy(debt) ? RESPITE_TIME : 0;
 
-    if (holder_is_unseen)
-        spk_sample_add(spk_sample_for(lock, ROLE_HOLDER, 0), 1, charge);
-    else if (holder)
-        spk_sample_add(holder, 0, charge);
-    else
-        STORE(debt->unsampled, LOAD(debt->unsampled) + charge);
+    if (began > LOAD(debt->charged_at) + respite) {
+        if (now - began > UNSEEN_AFTER)
+            spk_sample_add(spk_sample_for(lock, ROLE_HOLDER, 0), 1, collect(debt, now));
+    } else if (holder) {
+        spk_sample_add(holder, 0, collect(debt, now));
+    }
 }
 
 void spk_blame_wait_ends(const struct observation *observation, const struct wait *wait)
 {
     struct site *site = observation->site;
     struct lock *lock = site->lock;
-    struct debt *debt = &lock->debt;
     const uint64_t now = observation->began + wait->length;
-    const uint64_t change = (now << WAITER_BITS) - 1;
-    const uint64_t waiting = ADD(debt->waiting, change) + change;
 
-    if (wait->acquired) {
-        SUB(spk_awaited[cell_of(lock->address)], 1);
-        charge_hand_over(lock, collect(debt, waiting, now),
-                         LOAD(debt->releases) == observation->releases &&
-                             wait->length > UNSEEN_AFTER);
-    } else if (SWAP(debt->was_abandoned, 1)) {
-        /* The first to give up stays in the cell, so that the holder's release is still noticed. */
-        SUB(spk_awaited[cell_of(lock->address)], 1);
-    }
+    add_to_debt(&lock->debt, (now << WAITER_BITS) - 1);
+    if (wait->acquired && wait->length > SLEPT_AFTER)
+        charge_hand_over(lock, observation->began, now);
 
-    const uint64_t weight =
-        weigh(wait->length, &site->unsampled, &site->has_sample, waiters_in(waiting) + 1);
+    const uint64_t weight = weigh(&lock->debt, wait->length, &site->has_sample, now);
     if (weight) {
         const uint32_t stack = spk_stack_capture((const void *)call_site_of(site), NULL);
         spk_sample_add(stack ? spk_sample_for(lock, ROLE_WAITER, stack) : NULL, 1, weight);
     }
 }
 
-void spk_blame_write_off(struct lock *lock)
-{
-    if (LOAD(lock->debt.was_abandoned) && SWAP(lock->debt.was_abandoned, 0))
-        SUB(spk_awaited[cell_of(lock->address)], 1);
-}
+/* ---- Holders ---- */
 
-static OUT_OF_LINE const struct sample *sample_holder(struct lock *lock, uint64_t weight,
-                                                      const void *call_site, const void *taken_at)
+static OUT_OF_LINE void charge_holder(struct lock *lock, const void *call_site, const void *taken_at)
 {
+    struct debt *debt = &lock->debt;
+    const uint64_t now = spk_clock_now();
+    const uint64_t weight = weigh(debt, collect(debt, now), &debt->has_sample, now);
     const struct sample *holder =
-        spk_sample_for(lock, ROLE_HOLDER, spk_stack_capture(call_site, taken_at));
+        weight ? spk_sample_for(lock, ROLE_HOLDER, spk_stack_capture(call_site, taken_at)) : NULL;
+
     spk_sample_add(holder, 1, weight);
-    return holder;
+    PUBLISH(debt->last_holder, holder); /* pairs with charge_hand_over() */
+    STORE(debt->charged_at, weight ? spk_clock_now() : now);
+    STORE(debt->charged_at_tick, clock_ticks());
+    if (LOAD(debt->waiters) == 0)
+        stop_watching(lock);
 }
 
 void spk_blame_releasing(const volatile void *address, const void *call_site, const void *taken_at)
@@ -153,22 +235,15 @@ void spk_blame_releasing(const volatile void *address, const void *call_site, co
 
     if (!lock || OBSERVE(lock->entry.key.owner) != (uintptr_t)address)
         lock = spk_lock_find((uintptr_t)address);
-    if (!lock || OBSERVE(lock->state) != LOCK_LIVE)
-        return;
-
-    struct debt *debt = &lock->debt;
-    const uint64_t waiting = LOAD(debt->waiting);
-    const uint64_t charge = collect(debt, waiting, spk_clock_now());
-    const uint64_t weight = weigh(charge, &debt->unsampled, &debt->has_sample, waiters_in(waiting));
-
-    spk_blame_write_off(lock);
-    STORE(debt->releases, LOAD(debt->releases) + 1);
-    /* Pairs with charge_hand_over(). */
-    PUBLISH(debt->last_holder, weight ? sample_holder(lock, weight, call_site, taken_at) : NULL);
+    if (lock && LOAD(lock->debt.is_watched) &&
+        !(is_busy(&lock->debt) && clock_ticks() - LOAD(lock->debt.charged_at_tick) < RESPITE))
+        charge_holder(lock, call_site, taken_at);
 }
 
 void spk_blame_after_fork(void)
 {
-    memset(spk_awaited, 0, sizeof spk_awaited);
+    memset(&spk_awaited, 0, sizeof spk_awaited);
+    memset(lanes, 0, (size_t)min_u64(busy_locks, BUSY_LOCKS) * sizeof *lanes);
+    busy_locks = 0;
     sampled_wait = 0;
 }

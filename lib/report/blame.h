@@ -4,15 +4,14 @@
 
 #include "sites.h"
 
-/* For each hash of a lock's address, how many waits a release there has to answer for. */
-extern INTERNAL uint32_t spk_awaited[1 << AWAITED_BITS];
+extern INTERNAL struct awaited spk_awaited;
 
-void spk_blame_wait_begins(struct observation *observation);
+void spk_blame_wait_begins(const struct observation *observation);
 void spk_blame_wait_ends(const struct observation *observation, const struct wait *wait);
 void spk_blame_releasing(const volatile void *address, const void *call_site, const void *taken_at);
 
 /* The lock has been withdrawn. */
-void spk_blame_write_off(struct lock *lock);
+void spk_blame_forget(struct lock *lock);
 
 /* The waiters are in the parent. */
 void spk_blame_after_fork(void);

@@ -8,11 +8,14 @@
 /* The waiting on one lock that has yet to be charged to a holder. blame.c explains it. */
 struct debt {
     uint64_t waiting;
+    struct lane *lanes;
     uint64_t charged;
-    uint64_t unsampled;
-    uint32_t releases;
-    uint32_t was_abandoned; /* by a timed waiter, since the last release */
-    const struct sample *last_holder;
+    uint64_t charged_at;
+    uint64_t charged_at_tick;
+    const struct sample *last_holder; /* NULL unless the last charge was sampled */
+    uint32_t waiters;                 /* as of the last charge */
+    uint32_t waits;                   /* until it is busy */
+    bool is_watched;                  /* it counts in spk_awaited */
     bool has_sample;
 } LINE_ALIGNED;
 

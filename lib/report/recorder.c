@@ -36,7 +36,8 @@ void spk_recorder_after_fork(void)
     spk_blame_after_fork();
 }
 
-bool spk_recorder_is_read_outside(void)
+/* Only `spinpark record` can show holders, stacks, origins and launches. */
+static bool is_read_outside(void)
 {
     return OBSERVE(has_started) && spk_is_read_outside;
 }
@@ -81,7 +82,7 @@ void spk_recorder_lock_gone(const volatile void *address)
 {
     bool is_counted = false;
 
-    if (spk_recorder_is_read_outside())
+    if (is_read_outside())
         spk_origin_forget((uintptr_t)address);
     for (struct lock *lock; (lock = spk_lock_withdraw((uintptr_t)address));) {
         const struct site *site = OBSERVE(lock->sites);
@@ -89,7 +90,7 @@ void spk_recorder_lock_gone(const volatile void *address)
             site ? spk_lock_group_destroyed(lock, call_site_of(site), !is_counted) : NULL;
 
         is_counted |= group != NULL;
-        spk_blame_write_off(lock);
+        spk_blame_forget(lock);
         spk_sites_move(lock, group);
         spk_samples_move(lock, group);
         spk_lock_vacate(lock);
@@ -98,19 +99,19 @@ void spk_recorder_lock_gone(const volatile void *address)
 
 void spk_recorder_lock_made(const volatile void *address, const void *call_site)
 {
-    if (spk_recorder_is_read_outside())
+    if (is_read_outside())
         spk_origin_note((uintptr_t)address, call_site);
 }
 
 unsigned spk_recorder_launching(const char *program, bool in_new_process)
 {
-    return spk_recorder_is_read_outside()
+    return is_read_outside()
                ? spk_launch_begins(spk_recording, program, in_new_process)
                : 0;
 }
 
 void spk_recorder_launched(unsigned ticket, long process)
 {
-    if (spk_recorder_is_read_outside())
+    if (is_read_outside())
         spk_launch_ends(spk_recording, ticket, process);
 }

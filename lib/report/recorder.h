@@ -10,7 +10,6 @@ bool spk_recorder_start(void);
 /* A child keeps the names of locks, and counts its own waits. */
 void spk_recorder_after_fork(void);
 
-bool spk_recorder_is_read_outside(void);
 void spk_recorder_wait_begins(struct observation *observation, const volatile void *lock,
                               enum lock_kind kind, const void *call_site);
 void spk_recorder_wait_ends(const struct observation *observation, bool acquired, uint64_t waited,

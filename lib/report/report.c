@@ -264,10 +264,9 @@ static int write_now(const char *text)
 EXPORTED const struct report_interface spinpark_report_interface_2 = {
     .start = start,
     .configure = configure,
-    .is_read_outside = spk_recorder_is_read_outside,
     .wait_begins = spk_recorder_wait_begins,
     .wait_ends = spk_recorder_wait_ends,
-    .awaited = spk_awaited,
+    .awaited = &spk_awaited,
     .releasing = spk_blame_releasing,
     .lock_gone = spk_recorder_lock_gone,
     .lock_made = spk_recorder_lock_made,

@@ -90,7 +90,6 @@ static struct site *add(struct lock *lock, struct key key, const struct module *
     STORE(site->entry.key.detail, key.detail);
     STORE(site->lock, lock);
     STORE(site->module, module ? module : spk_module_note(key.detail));
-    site->unsampled = 0;
     site->has_sample = false;
     begin_records(site, site->record, 1);
     begin_records(site, site->lanes, lanes_per_site);

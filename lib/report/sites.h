@@ -15,11 +15,8 @@ struct site {
     const struct module *module;
     uint32_t record;
     uint32_t lanes; /* the first of their records */
-
-    /* For blame.c. */
-    uint64_t unsampled;
     bool has_sample;
-} LINE_ALIGNED;
+};
 
 /* Returns false for want of memory. */
 bool spk_sites_start(void);

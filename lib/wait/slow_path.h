@@ -9,7 +9,7 @@ enum {
     SLOW_ATOMIC_RELEASE = 1 << 0, /* there is no asymmetric fence, or not yet (watch.h) */
     SLOW_SANITIZER = 1 << 1,      /* the program runs under ThreadSanitizer, or may */
     SLOW_HOLDERS = 1 << 2,        /* stuck-lock reports want to name the holder */
-    SLOW_RECORDING = 1 << 3,      /* `spinpark record` wants to see each release */
+    SLOW_RECORDING = 1 << 3,      /* `spinpark record` has waiting to charge to a holder */
     SLOW_KEPT_LOCKS = 1 << 4,     /* and upwards: kept locks whose word says free (word/libc.h) */
 
     SLOW_FOR_OWNERS = SLOW_SANITIZER | SLOW_HOLDERS,

@@ -10,7 +10,7 @@ export LC_ALL=C
 here=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$here/../../.." && pwd)
 build=${BENCH_BUILD:-$root/build-bench}
-rounds=${ROUNDS:-15}
+rounds=${ROUNDS:-16}
 # shellcheck source=examples/side-by-side.sh
 . "$root/examples/side-by-side.sh"
 
@@ -64,18 +64,26 @@ sites() {
 
 # shellcheck disable=SC2016 # awk's fields
 print_ratio() {
-    printf '%-29s %.2f of the plain rate when recorded\n' "$1" "$(median_of '$2 / $1')"
+    printf '%-29s %.2f of the plain rate when recorded (rounds: %s)\n' "$1" \
+        "$(median_of '$2 / $1')" "$(awk '{ printf "%.2f\n", $2 / $1 }' "$work/rounds" | sort -g |
+            sed -n '1s/$/ to/p; $p' | xargs)"
 }
 
-run_leveldb() {
-    rm -rf "$work/database"
-    "$1" "$work/leveldb_reads" "$work/database" "$2"
+race_leveldb() { # THREADS
+    for round in $(seq "$rounds"); do
+        rm -rf "$work/database0" "$work/database1"
+        "$work/leveldb_reads" "$work/database0" "$1" $((round % 2)) "$round" >"$work/plain" &
+        recorded "$work/leveldb_reads" "$work/database1" "$1" $((1 - round % 2)) "$round" \
+            >"$work/watched"
+        wait $!
+        paste "$work/plain" "$work/watched"
+    done >"$work/rounds"
 }
 
 leveldb() {
     compile leveldb_reads -lleveldb
     for threads in 2 8; do
-        race run_leveldb $threads
+        race_leveldb $threads
         print_ratio "LevelDB's reads, $threads threads"
     done
     cat "$work/table"

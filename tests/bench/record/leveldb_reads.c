@@ -1,4 +1,9 @@
-/* Prints LevelDB's random reads a second: leveldb_reads DIRECTORY THREADS */
+/*
+ * Prints how many random reads LevelDB makes: leveldb_reads DIRECTORY THREADS PARITY ROUND
+ *
+ * It works in only the even or only the odd slots of the clock. A virtual machine's rate can halve
+ * from one second to the next, and two copies that take turns see the same changes.
+ */
 #include "tasks.h"
 #include "timing.h"
 
@@ -7,10 +12,14 @@
 
 #define KEYS         2000
 #define MOST_THREADS 64
-#define DURATION     MS(300)
+#define SLOT         MS(25)
+#define SLOTS        12
+#define BATCH        16 /* reads between looks at the clock */
 
 static leveldb_t *database;
-static int stop;
+static uint64_t first_slot;
+static size_t padding_size;
+static void *volatile padding;
 
 struct key {
     char text[16];
@@ -23,9 +32,14 @@ static struct key key_of(uint64_t number)
     return key;
 }
 
-/* Each key is its own value. */
-static void fill(const char *directory)
+/*
+ * Each key is its own value. The rate varies by a third with the mutex's place in its cache line,
+ * which any preload can shift. A new thread has a heap of its own, so the padding alone decides it.
+ */
+static void *fill(void *directory)
 {
+    padding = malloc(padding_size);
+
     leveldb_options_t *options = leveldb_options_create();
     leveldb_writeoptions_t *writing = leveldb_writeoptions_create();
     char *error = NULL;
@@ -37,23 +51,36 @@ static void fill(const char *directory)
         leveldb_put(database, writing, key.text, sizeof key, key.text, sizeof key, &error);
     }
     CHECK(!error);
+    return NULL;
+}
+
+static void read_key(const leveldb_readoptions_t *reading, struct key key)
+{
+    size_t length = 0;
+    char *error = NULL;
+    char *value = leveldb_get(database, reading, key.text, sizeof key, &length, &error);
+
+    CHECK(value && length == sizeof key && memcmp(value, key.text, length) == 0);
+    leveldb_free(value);
 }
 
 static void *read_at_random(void *seed)
 {
-    leveldb_readoptions_t *reading = leveldb_readoptions_create();
+    const leveldb_readoptions_t *reading = leveldb_readoptions_create();
     uint64_t random = (uintptr_t)seed;
     uintptr_t reads = 0;
 
-    for (; !PEEK(stop); reads++) {
-        random = random * UINT64_C(6364136223846793005) + 1;
+    for (uint64_t turn = 0; turn < SLOTS; turn++) {
+        const uint64_t start = (first_slot + 2 * turn) * SLOT;
+        const uint64_t now = now_ns();
 
-        const struct key key = key_of(random >> 33);
-        size_t length = 0;
-        char *error = NULL;
-        char *value = leveldb_get(database, reading, key.text, sizeof key, &length, &error);
-        CHECK(value && length == sizeof key && memcmp(value, key.text, length) == 0);
-        leveldb_free(value);
+        sleep_ns(start > now ? start - now : 0);
+        while (now_ns() < start + SLOT) {
+            for (int i = 0; i < BATCH; i++, reads++) {
+                random = random * UINT64_C(6364136223846793005) + 1;
+                read_key(reading, key_of(random >> 33));
+            }
+        }
     }
     return (void *)reads;
 }
@@ -61,20 +88,19 @@ static void *read_at_random(void *seed)
 int main(int argc, char **argv)
 {
     pthread_t threads[MOST_THREADS];
-    const unsigned long count = argc == 3 ? strtoul(argv[2], NULL, 10) : 0;
-    uint64_t reads = 0;
+    const unsigned long count = argc == 5 ? strtoul(argv[2], NULL, 10) : 0;
+    unsigned long long reads = 0;
 
     CHECK(count > 0 && count <= MOST_THREADS);
-    fill(argv[1]);
-
-    const uint64_t start = now_ns();
+    padding_size = 16 * (2 + strtoul(argv[4], NULL, 10) / 2 % 4);
+    join_thread(start_thread(fill, argv[1]));
+    first_slot = (now_ns() / SLOT / 2 + 1) * 2 + strtoul(argv[3], NULL, 10);
     for (uintptr_t i = 0; i < count; i++)
         threads[i] = start_thread(read_at_random, (void *)i);
-    sleep_ns(DURATION);
-    POST(stop, 1);
     for (size_t i = 0; i < count; i++)
         reads += (uintptr_t)join_thread(threads[i]);
-    printf("%.0f\n", (double)reads * 1e9 / (double)(now_ns() - start));
+    printf("%llu\n", reads);
+    sleep_ns(4 * SLOT); /* so that making the report takes nothing from the other copy */
     leveldb_close(database);
     return 0;
 }

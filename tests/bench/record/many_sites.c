@@ -14,7 +14,7 @@ int main(void)
     const struct report_interface *recorder = dlsym(RTLD_DEFAULT, REPORT_SYMBOL);
     const uint64_t start = now_ns();
 
-    CHECK(recorder && recorder->is_read_outside());
+    CHECK(recorder && getenv(RECORDING_VARIABLE));
     for (int i = 0; i < PASSES * SITES; i++) {
         struct observation observation;
         recorder->wait_begins(&observation, &lock, KIND_LIBC_MUTEX, &sites[i % SITES]);
