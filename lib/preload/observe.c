@@ -4,6 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#ifdef __GLIBC__
+#include <gnu/libc-version.h>
+#endif
+
 struct next_library spk_next;
 __thread struct taking spk_takings[1 << TAKING_BITS];
 
@@ -13,7 +17,8 @@ static void *look_up(const char *name)
 {
 #ifdef __GLIBC__
     /* Before glibc 2.36, dlsym() finds the condition variable of 2002, with another layout. */
-    if (strncmp(name, "pthread_cond_", strlen("pthread_cond_")) == 0) {
+    if (strverscmp(gnu_get_libc_version(), "2.36") < 0 &&
+        (strcmp(name, "pthread_cond_wait") == 0 || strcmp(name, "pthread_cond_timedwait") == 0)) {
         void *current = dlvsym(RTLD_NEXT, name, "GLIBC_2.3.2");
         if (current)
             return current;
@@ -29,6 +34,24 @@ static int do_nothing(pthread_mutex_t *mutex)
     return 0;
 }
 
+static int clear_mutex(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes)
+{
+    (void)attributes;
+    memset(mutex, 0, sizeof(pthread_mutex_t));
+    return 0;
+}
+
+/*
+ * Before glibc 2.34 the first dlsym() allocates, and the allocator may use a mutex. Starting a
+ * thread allocates too, so there is no other to exclude yet.
+ */
+static void stand_in_for_mutexes(void)
+{
+    spk_next.pthread_mutex_lock = spk_next.pthread_mutex_trylock = do_nothing;
+    spk_next.pthread_mutex_unlock = do_nothing;
+    spk_next.pthread_mutex_init = clear_mutex;
+}
+
 static bool is_libcs_mutex(void)
 {
     const char *tunables = getenv("GLIBC_TUNABLES");
@@ -40,18 +63,14 @@ static bool is_libcs_mutex(void)
 
 void spk_find_next(void)
 {
-    static struct awaited nothing_awaited;
     const int saved_errno = errno;
 
-    /* Before glibc 2.34 the first dlsym() allocates. There is then only one thread to exclude. */
     if (is_looking_up) {
-        spk_next.pthread_mutex_lock = spk_next.pthread_mutex_trylock = do_nothing;
-        spk_next.pthread_mutex_unlock = do_nothing;
-        spk_next.awaited = &nothing_awaited;
+        if (!spk_next.pthread_mutex_lock)
+            stand_in_for_mutexes();
         return;
     }
     is_looking_up = true;
-    (void)look_up("pthread_mutex_lock");
 #define LOOK_UP(name) spk_next.name = (__typeof__(name) *)(uintptr_t)look_up(#name);
     WRAPPED_FUNCTIONS(LOOK_UP)
     __atomic_store_n(&spk_next.awaited, RECORDER.awaited, __ATOMIC_RELEASE); /* pairs with next() */

@@ -92,7 +92,8 @@ INTERNAL void spk_observe_release(const volatile void *lock, const void *call_si
 
 static ALWAYS_INLINE bool is_awaited(const volatile void *lock)
 {
-    return UNLIKELY(may_be_awaited(next()->awaited, lock));
+    const volatile struct awaited *awaited = next()->awaited;
+    return awaited && UNLIKELY(may_be_awaited(awaited, lock));
 }
 
 /* Calls nothing, so that an unlock that passes this test needs no stack frame. */

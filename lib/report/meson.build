@@ -10,6 +10,7 @@ report_sources = recording_sources + files(
   'clock.c',
   'destination.c',
   'index.c',
+  'interface_1.c',
   'join.c',
   'json.c',
   'locks.c',
@@ -46,5 +47,5 @@ assert(has_report or not report_option.enabled(), 'liburcu does not link for thi
 report_deps = [urcu_dep, wide_atomics_dep, declare_dependency(
   # See stacks.c.
   compile_args: '-funwind-tables',
-  link_args: cc.get_supported_link_arguments('-static-libgcc'),
+  link_args: cc.get_supported_link_arguments('-static-libgcc', '-Wl,-Bsymbolic'),
 )]

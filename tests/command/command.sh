@@ -135,6 +135,23 @@ it_warns_of_a_set_id_program() {
     fi
 }
 
+a_program_under_address_sanitizer_starts() {
+    echo 'int main(void) { return 3; }' | cc -fsanitize=address -xc -o checked - 2>/dev/null || exit 77
+    export ASAN_OPTIONS=detect_leaks=0
+    attempt setarch -R ./checked
+    [ "$status" -eq 3 ] || exit 77
+    expect 3 0 setarch -R "$spinpark" run ./checked
+    expect 3 0 setarch -R "$spinpark" run sh -c './checked; exit'
+}
+
+only_the_first_process_reports_that_it_never_waited() {
+    [ -e "${preload%/*}/libspinpark-report.so" ] || exit 77
+    expect 0 1 "$spinpark" run --report "$program"
+    said 'waited 0 times'
+    attempt "$spinpark" run --report sh -c 'echo "[$({ "$0" & } 2>&1 >/dev/null)]"' "$program"
+    printed '^\[\]$'
+}
+
 it_warns_of_another_word_size() {
     # The beginning of an ELF file, with the class that the real program does not have.
     class=$(od -An -tu1 -j4 -N1 "$program")

@@ -16,3 +16,52 @@ command_script = find_program('command.sh')
 foreach name : run_command('sed', '-n', 's/() {$//p', files('command.sh'), check: true).stdout().split()
   test(name, command_script, args: [name] + command_args, suite: 'command', timeout: 60)
 endforeach
+
+if not has_record or not find_program('jq', required: false).found()
+  test('record', find_program('sh'),
+    args: ['-c', 'echo "skipped: needs liburcu, libdw, Jansson and jq"; exit 77'],
+    suite: 'command',
+  )
+  subdir_done()
+endif
+
+scenes = executable('scenes', 'scenes.c',
+  # So that a release can be a tail call, and no two hogs are folded into one.
+  c_args: ['-O2'] + cc.get_supported_arguments('-fno-ipa-icf'),
+  link_with: spinpark_static,
+  include_directories: public_inc,
+  dependencies: support_dep,
+)
+to_record = [executable('unchanged', 'unchanged.c', cases_main, dependencies: support_dep)]
+foreach name : ['exiting_threads', 'spinning_malloc']
+  to_record += executable(name, '../report' / name + '.c', dependencies: support_dep)
+endforeach
+if add_languages('cpp', required: false, native: false)
+  foreach name, level : {'culprit': '2', 'culprit_unoptimised': '0'}
+    to_record += executable(name, 'culprit.cpp',
+      dependencies: threads,
+      override_options: ['optimization=' + level],
+    )
+  endforeach
+endif
+
+foreach script : ['record.sh', 'report.sh']
+  cases = run_command('sed', '-n', 's/^test_\\(.*\\)() {$/\\1/p', files(script), check: true)
+  foreach name : cases.stdout().split()
+    test(name, find_program(script),
+      args: [name, spinpark_command, scenes],
+      depends: [to_record, observe_lib, preload_lib],
+      suite: 'command',
+      timeout: 60,
+    )
+  endforeach
+endforeach
+
+test('a_scribbled_recording_is_read_safely', find_program('fuzz.sh'), suite: 'command', timeout: 180)
+
+# Nothing runs it. It gives the linters the flags with which to read the fuzzer.
+static_library('fuzz', 'fuzz.c',
+  include_directories: [lib_inc, include_directories('../../tools/command')],
+  dependencies: [support_dep, jansson_dep],
+  build_by_default: false,
+)

@@ -20,9 +20,10 @@ static void begin_with_module(void)
 
 static void make_up(size_t lock, size_t site, int times, uint64_t waited, unsigned parks)
 {
-    while (times-- > 0)
-        module->wait_ends(module->wait_begins(&locks[lock], &sites[site]), true, waited, parks,
-                          MS(999));
+    for (struct observation observation; times-- > 0;) {
+        module->wait_begins(&observation, &locks[lock], KIND_SPINPARK, &sites[site]);
+        module->wait_ends(&observation, true, waited, parks, MS(999));
+    }
 }
 
 static void expect_last_line(const char *pattern)
@@ -84,7 +85,9 @@ static void *make_up_many(void *lock)
 {
     for (int i = 0; i < 200000; i++) {
         /* Timeouts hold no lock, and may be counted at the same instant. */
-        module->wait_ends(module->wait_begins(locks, sites), false, 1, 1, 0);
+        struct observation observation;
+        module->wait_begins(&observation, locks, KIND_SPINPARK, sites);
+        module->wait_ends(&observation, false, 1, 1, 0);
         take(lock);
         make_up(0, 0, 1, 1, 0);
         release(lock);
@@ -104,4 +107,45 @@ TEST(simultaneous_waits_are_all_counted)
         join_thread(threads[i]);
     EXPECT("[.locks[] | select(.symbol == \"locks\") | .contended, .timeouts, .total_wait_ns]"
            " == [800000, 800000, 1600000]");
+}
+
+static void *make_up_many_readers(void *unused)
+{
+    for (int i = 0; i < 400000; i++) {
+        struct observation observation;
+        module->wait_begins(&observation, locks, KIND_SPINPARK_RWLOCK, sites);
+        module->wait_ends(&observation, true, 1, 0, 0);
+    }
+    return unused;
+}
+
+TEST(simultaneous_readers_are_all_counted)
+{
+    pthread_t threads[8];
+
+    begin_with_module();
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(make_up_many_readers, NULL);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+    EXPECT(".totals | .contended == 3200000 and .total_wait_ns == 3200000");
+}
+
+/* As release 1.0 declared it, less what is not called here. */
+struct first_interface {
+    int (*start)(void);
+    void (*configure)(const char *destination, uint64_t interval);
+    void *(*wait_begins)(const volatile void *lock, const void *call_site);
+    void (*wait_ends)(void *tally, bool acquired, uint64_t waited, unsigned parks, uint64_t budget);
+};
+
+TEST(a_program_with_the_first_release_linked_in_still_records)
+{
+    begin_scene();
+    const struct first_interface *first =
+        dlsym(dlopen(REPORT_FILE, RTLD_NOW | RTLD_NOLOAD), "spinpark_report_interface_1");
+    CHECK(first && first->start() == 0);
+    first->wait_ends(first->wait_begins(locks, sites), true, 5000, 2, 700);
+    EXPECT(".locks | map([.symbol, .contended, .total_wait_ns, .parks, .budget_ns])"
+           " == [[\"locks\", 1, 5000, 2, 700]]");
 }

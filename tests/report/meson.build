@@ -37,11 +37,26 @@ linked_statically = {
   'dependencies': support_dep,
 }
 two_kinds = executable('two_kinds', 'two_kinds.c', kwargs: linked_statically)
+tls_plugins = []
+foreach size : ['1024', '64', '8']
+  tls_plugins += shared_module('tls_' + size, 'tls_plugin.c', c_args: '-DSIZE=' + size)
+endforeach
 report_programs = {
   'loaded_only_when_asked_for': two_kinds,
   'found_beside_a_statically_linked_program': two_kinds,
   'two_copies_give_one_report': two_kinds,
   'says_what_is_missing': two_kinds,
+  'the_program_is_named_however_it_was_started': two_kinds,
+  'an_idle_child_says_nothing_and_leaves_no_file': two_kinds,
+  'it_loads_after_static_thread_local_storage_is_used_up': executable('late_load', 'late_load.c',
+    dependencies: [spinpark_dep, support_dep, dlopen_dep],
+  ),
+  'a_report_goes_to_the_first_stderr_or_nowhere': executable('closes_stderr', 'closes_stderr.c',
+    dependencies: [spinpark_dep, support_dep],
+  ),
+  'a_handler_waits_while_its_thread_exits': executable('exiting_threads', 'exiting_threads.c',
+    dependencies: support_dep,
+  ),
   'a_malloc_that_takes_spinlocks': executable('spinning_malloc', 'spinning_malloc.c',
     dependencies: support_dep,
   ),
@@ -60,7 +75,7 @@ endif
 foreach name, program : report_programs
   test(name, find_program('programs.sh'),
     args: [name, program, report_lib],
-    depends: preload_lib,
+    depends: [preload_lib, tls_plugins],
     suite: 'report',
     timeout: 60,
   )

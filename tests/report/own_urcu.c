@@ -1,4 +1,4 @@
-/* A program that uses the report's flavour of liburcu itself, fork hooks and all. */
+/* A program that uses liburcu itself, fork hooks and all. */
 #include "subject.h"
 
 #include <urcu/urcu-bp.h>

@@ -69,13 +69,62 @@ says_what_is_missing() {
     SPINPARK_REPORT=stderr "$program" 2>errors
     expect_one_line 'liburcu-not.so'
 
-    sed 's/report_interface_1/report_interface_0/' "$module" >libspinpark-report.so
+    sed 's/report_interface_2/report_interface_0/' "$module" >libspinpark-report.so
     SPINPARK_REPORT=stderr "$program" 2>errors
     expect_one_line 'another release'
 
     cp "$module" .
-    SPINPARK_REPORT=stderr SPINPARK_MEMBARRIER=off "$program" 2>errors
-    expect_one_line 'SPINPARK_MEMBARRIER is off'
+    truncate -s 100 libspinpark-report.so
+    SPINPARK_REPORT=stderr "$program" 2>errors
+    expect_one_line 'does not load: .*cannot read file data'
+}
+
+it_loads_after_static_thread_local_storage_is_used_up() {
+    for size in 1024 64 8; do
+        for copy in $(seq 16); do
+            cp "${program%/*}/libtls_$size.so" "$size-$copy.so"
+            set -- "$@" "./$size-$copy.so"
+        done
+    done
+    "$program" "$@"
+    expect '.locks == []'
+}
+
+the_program_is_named_however_it_was_started() {
+    loader=$(readelf -l "$program" | sed -n 's/.*interpreter: \(.*\)]/\1/p')
+    cp "$program" "$module" .
+    SPINPARK_REPORT=report.json LD_PRELOAD=$preload "$loader" "./${program##*/}"
+    expect ".program == \"$(pwd -P)/${program##*/}\" and .program == .locks[0].sites[0].module and
+        any(.locks[].sites[]; .function == \"wait_for_posix_lock\")"
+}
+
+an_idle_child_says_nothing_and_leaves_no_file() {
+    # shellcheck disable=SC2016 # the started shell expands these
+    script='echo "[$(env true 2>&1)]"; "$0"; env true; exit 0'
+    SPINPARK_REPORT=stderr LD_PRELOAD=$preload sh -c "$script" "$program" >out 2>errors
+    [ "$(cat out)" = '[]' ] || fail "a child printed: $(cat out)"
+    [ "$(grep ' waited ' errors | grep -vc '^spinpark: [a-z]*sh ')" = 1 ] || fail "one report"
+
+    SPINPARK_REPORT=%p.json LD_PRELOAD=$preload sh -c "$script" "$program" >out
+    [ "$(jq -s 'map(select(.program | test("sh$") | not)) | length' ./*.json)" = 1 ] ||
+        fail "one file"
+    SPINPARK_REPORT=report.json LD_PRELOAD=$preload sh -c "$script" "$program" >out
+    expect '.totals.timeouts == 1'
+}
+
+a_report_goes_to_the_first_stderr_or_nowhere() {
+    for destination in stderr /dev/stderr missing/report; do
+        SPINPARK_REPORT=$destination "$program" 2>errors
+        grep -Eq 'waited 1 time|cannot write' errors || fail "$destination is lost"
+        [ ! -s data ] || fail "$destination went into the program's file"
+        SPINPARK_REPORT=$destination "$program" everywhere 2>errors
+        [ ! -s data ] || fail "$destination went into the program's file on another descriptor"
+    done
+}
+
+a_handler_waits_while_its_thread_exits() {
+    timeout -s KILL 25 env SPINPARK_REPORT=report.json LD_PRELOAD="$preload" "$program"
+    expect '.dropped.waits == 0 and all(.locks[]; .symbol == "handlers_lock")'
 }
 
 a_fully_static_program_says_so() {

@@ -9,7 +9,7 @@ static int stop;
 
 CALLER(take_here)
 
-/* Creates, waits for and destroys locks, on a new thread each time so that threads register too. */
+/* Creates, waits for and destroys locks, on a new thread each time. */
 static void *use_some_locks(void *locks)
 {
     for (spinpark_t *each = locks; each < (spinpark_t *)locks + 16; each++) {
@@ -84,43 +84,6 @@ TEST(forks_while_others_record_and_write)
     amid_churn(fork_a_worker, 60);
     CHECK(shell("jq -es 'length == 60 and all(.totals | .timeouts == 16 and .contended == 0)'"
                 " child-* >/dev/null"));
-}
-
-/* By name, for a program that links to liburcu is left to call its fork hooks itself. */
-static void call_liburcu(const char *name)
-{
-    const uintptr_t function =
-        (uintptr_t)dlsym(dlopen("libspinpark-report.so", RTLD_NOW | RTLD_NOLOAD), name);
-    CHECK(function);
-    ((void (*)(void))function)();
-}
-
-static void *stay_in_read_section(void *entered)
-{
-    call_liburcu("urcu_bp_read_lock");
-    POST(*(int *)entered, 1);
-    AWAIT(PEEK(stop));
-    call_liburcu("urcu_bp_read_unlock");
-    return NULL;
-}
-
-static void *await_grace_period(void *unused)
-{
-    alarm(20);
-    call_liburcu("urcu_bp_synchronize_rcu");
-    return unused;
-}
-
-TEST(a_child_is_rid_of_its_parents_readers)
-{
-    int entered = 0;
-
-    begin_scene();
-    const pthread_t reader = start_thread(stay_in_read_section, &entered);
-    AWAIT(PEEK(entered));
-    join_process(start_process(await_grace_period, NULL));
-    POST(stop, 1);
-    join_thread(reader);
 }
 
 static unsigned handled;
@@ -223,8 +186,8 @@ TEST(an_unloaded_module_keeps_its_names_until_its_file_changes)
     const uintptr_t function = (uintptr_t)dlsym(plugin, "wait_in_plugin");
     CHECK_EQUAL(((int (*)(void))function)(), ETIMEDOUT);
 
-    const char *named = ".locks[0] | [.symbol, .sites[0].function, .sites[0].module] =="
-                        " [\"plugin_lock\", \"wait_in_plugin\", \"./plugin.so\"]";
+    const char *named = ".locks[0] | [.symbol, .sites[0].function] == [\"plugin_lock\","
+                        " \"wait_in_plugin\"] and (.sites[0].module | test(\"^/.*/plugin.so$\"))";
     EXPECT("%s", named);
     CHECK_EQUAL(dlclose(plugin), 0);
     CHECK(!dlopen("./plugin.so", RTLD_NOW | RTLD_NOLOAD));

@@ -2,23 +2,12 @@
 # Fuzzes the settings parser. Arguments go to libFuzzer: try -max_total_time=600 -seed=0.
 set -eu
 root=$(cd "$(dirname "$0")/../.." && pwd)
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-cd "$work"
-
-build() {
-    clang -g -O1 -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -o fuzz "$@"
-}
-
-echo 'int LLVMFuzzerTestOneInput(const char *d, unsigned long n) { return 0; }' >probe.c
-if ! build probe.c 2>/dev/null; then
-    echo "skipped: needs Clang with libFuzzer" >&2
-    exit 77
-fi
+# shellcheck source=tests/support/fuzzer.sh
+. "$root/tests/support/fuzzer.sh"
 
 # The parser uses no atomic, so the bare GNU ones will do on any CPU.
 echo '#include "gnu_atomics.h"' >arch.h
-build -w -I. -I"$root/arch" -I"$root/lib" -I"$root/tests/support" "$root/tests/settings/fuzz.c" \
+build "$root/tests/settings/fuzz.c" \
     "$root/lib/base/text.c" "$root/lib/settings/parse.c" "$root/lib/settings/schema.c"
 
 mkdir corpus

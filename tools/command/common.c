@@ -1,7 +1,6 @@
 #include "common.h"
 
 #include "base/log.h"
-#include "settings/schema.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -34,7 +33,7 @@ static const char help[] =
 
 void fail(const char *format, ...)
 {
-    char message[LONGEST_PATH];
+    char message[BUFSIZ];
     struct text text = spk_text_in(message, sizeof message);
     va_list arguments;
 

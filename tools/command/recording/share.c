@@ -83,7 +83,7 @@ void answer_request(const struct share *share)
     const ssize_t received =
         recvfrom(share->socket, offered, sizeof offered, 0, (struct sockaddr *)&sender, &length);
 
-    if (received != SECRET_LENGTH || !is_secret(share, offered))
+    if (received < 0)
         return;
 
     union descriptor_room room = {.bytes = {0}};
@@ -95,8 +95,10 @@ void answer_request(const struct share *share)
     room.header.cmsg_level = SOL_SOCKET;
     room.header.cmsg_type = SCM_RIGHTS;
     memcpy(CMSG_DATA(&room.header), &share->memory, sizeof share->memory);
-    reply.msg_control = &room;
-    reply.msg_controllen = sizeof room;
+    if (received == SECRET_LENGTH && is_secret(share, offered)) {
+        reply.msg_control = &room;
+        reply.msg_controllen = sizeof room;
+    }
     (void)sendmsg(share->socket, &reply, MSG_NOSIGNAL);
 }
 

@@ -26,12 +26,19 @@ static char *read_whole(const char *path, size_t *length)
     if (status.st_size > (off_t)LARGEST_REPORT)
         refuse_size(path);
 
-    char *bytes = allocate(LARGEST_REPORT + 1, 1); /* of which only what is read gets touched */
-    *length = fread(bytes, 1, LARGEST_REPORT + 1, file);
+    char block[BUFSIZ];
+    char *bytes = NULL;
+    FILE *text = open_text(&bytes, length);
+    for (size_t got, total = 0; (got = fread(block, 1, sizeof block, file)) > 0;) {
+        total += got;
+        if (total > LARGEST_REPORT)
+            refuse_size(path);
+        if (fwrite(block, 1, got, text) != got)
+            fail("out of memory");
+    }
     if (ferror(file))
         fail("cannot read %s: %s", path, strerror(errno));
-    if (*length > LARGEST_REPORT)
-        refuse_size(path);
+    close_text(text);
     (void)fclose(file);
     return bytes;
 }

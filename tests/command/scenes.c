@@ -1,0 +1,356 @@
+/*
+ * A program to record: scenes STEP...
+ *
+ * A step either stages waits for a lock, in which a function named hog_* keeps one named victim_*
+ * waiting, or does something to the process.
+ */
+#include "spinpark.h"
+#include "tasks.h"
+#include "timing.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+
+#define OWN_FRAME __attribute__((noinline))
+#define NOBODY    65534
+
+static pthread_mutex_t the_mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t the_rwlock = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_spinlock_t the_spinlock;
+static spinpark_t the_native = SPINPARK_INIT;
+static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
+static pthread_mutex_t *heap_mutex;
+static volatile int work;
+static char **later_steps;
+static int own_tasks; /* its directory in /proc, which stays in reach after chroot() */
+
+/* ---- Victims ---- */
+
+static struct victim {
+    void (*function)(void);
+    pthread_t thread;
+    int id;
+} victims[3];
+static size_t victim_count;
+
+static void *run_victim(void *argument)
+{
+    struct victim *victim = argument;
+
+    POST(victim->id, (int)syscall(SYS_gettid));
+    victim->function();
+    return NULL;
+}
+
+/* Asleep, or spinning for longer than it takes to reach the lock. */
+static int is_waiting(const struct victim *victim)
+{
+    char text[256] = "";
+    clockid_t clock;
+
+    (void)snprintf(text, sizeof text, "%d/stat", PEEK(victim->id));
+    const int fd = openat(own_tasks, text, O_RDONLY);
+    CHECK(fd >= 0 && read(fd, text, sizeof text - 1) > 0 && close(fd) == 0);
+    CHECK_EQUAL(pthread_getcpuclockid(victim->thread, &clock), 0);
+    return strstr(text, ") S ") || clock_ns(clock) > MS(20);
+}
+
+static OWN_FRAME void keep_waiting(void (*function)(void))
+{
+    struct victim *victim = &victims[victim_count++];
+
+    *victim = (struct victim){.function = function};
+    victim->thread = start_thread(run_victim, victim);
+    AWAIT(PEEK(victim->id) && is_waiting(victim));
+    sleep_ns(MS(2));
+}
+
+static void join_victims(void)
+{
+    while (victim_count > 0)
+        join_thread(victims[--victim_count].thread);
+}
+
+/* ---- Scenes ---- */
+
+/* The hog's release is its last act, so the compiler makes it a jump. */
+#define SCENE(name, lock, hog_takes, victim_takes, release)                                        \
+    static OWN_FRAME void victim_##name(void)                                                      \
+    {                                                                                              \
+        victim_takes(lock);                                                                        \
+        release(lock);                                                                             \
+        work = __LINE__;                                                                           \
+    }                                                                                              \
+    static OWN_FRAME void hog_##name(void)                                                         \
+    {                                                                                              \
+        hog_takes(lock);                                                                           \
+        keep_waiting(victim_##name);                                                               \
+        release(lock);                                                                             \
+    }                                                                                              \
+    static void stage_##name(void)                                                                 \
+    {                                                                                              \
+        hog_##name();                                                                              \
+        join_victims();                                                                            \
+    }
+
+/* Wrappers whose names give nothing away. */
+static OWN_FRAME void begin(pthread_mutex_t *mutex)
+{
+    CHECK_EQUAL(pthread_mutex_lock(mutex), 0);
+}
+
+static OWN_FRAME void end(pthread_mutex_t *mutex)
+{
+    CHECK_EQUAL(pthread_mutex_unlock(mutex), 0);
+}
+
+static OWN_FRAME void table_lock(pthread_mutex_t *mutex)
+{
+    CHECK(pthread_mutex_lock(mutex) == 0);
+}
+
+static OWN_FRAME void table_unlock(pthread_mutex_t *mutex)
+{
+    CHECK(pthread_mutex_unlock(mutex) == 0);
+}
+
+SCENE(mutex, &the_mutex, pthread_mutex_lock, pthread_mutex_lock, pthread_mutex_unlock)
+SCENE(writer, &the_rwlock, pthread_rwlock_wrlock, pthread_rwlock_rdlock, pthread_rwlock_unlock)
+SCENE(reader, &the_rwlock, pthread_rwlock_rdlock, pthread_rwlock_wrlock, pthread_rwlock_unlock)
+SCENE(spinlock, &the_spinlock, pthread_spin_lock, pthread_spin_lock, pthread_spin_unlock)
+SCENE(native, &the_native, spinpark_lock, spinpark_lock, spinpark_unlock)
+SCENE(heap, heap_mutex, pthread_mutex_lock, pthread_mutex_lock, pthread_mutex_unlock)
+SCENE(wrapped, &the_mutex, table_lock, table_lock, table_unlock)
+SCENE(first, &the_mutex, begin, begin, end)
+SCENE(second, &the_mutex, begin, begin, end)
+
+static OWN_FRAME void make_heap_mutex(void)
+{
+    heap_mutex = malloc(sizeof(pthread_mutex_t));
+    CHECK(heap_mutex && pthread_mutex_init(heap_mutex, NULL) == 0);
+}
+
+static void destroy_heap_mutex(void)
+{
+    CHECK_EQUAL(pthread_mutex_destroy(heap_mutex), 0);
+}
+
+/* It is a thread's own function, so no direct call names it. */
+static void *hog_thread(void *unused)
+{
+    pthread_mutex_lock(&the_mutex);
+    keep_waiting(victim_mutex);
+    (void)unused;
+    return (void *)(intptr_t)pthread_mutex_unlock(&the_mutex);
+}
+
+static void stage_thread(void)
+{
+    join_thread(start_thread(hog_thread, NULL));
+    join_victims();
+}
+
+/* Each victim but the first gets the lock from another victim. */
+static OWN_FRAME void hog_queue(void)
+{
+    begin(&the_mutex);
+    for (size_t i = 0; i < COUNT_OF(victims); i++)
+        keep_waiting(victim_mutex);
+    sleep_ns(MS(300));
+    CHECK_EQUAL(pthread_mutex_unlock(&the_mutex), 0);
+    join_victims();
+}
+
+static OWN_FRAME void hog_condition(void)
+{
+    const struct timespec long_ago = {0, 0};
+
+    begin(&the_mutex);
+    keep_waiting(victim_mutex);
+    sleep_ns(MS(300));
+    CHECK_EQUAL(pthread_cond_timedwait(&condition, &the_mutex, &long_ago), ETIMEDOUT);
+    end(&the_mutex);
+    join_victims();
+}
+
+static void *victim_timeouts(void *unused)
+{
+    const struct timespec long_ago = {0, 0};
+
+    for (int i = 0; i < 5000; i++)
+        CHECK_EQUAL(pthread_mutex_timedlock(&the_mutex, &long_ago), ETIMEDOUT);
+    return unused;
+}
+
+/* Every waiter has given up by the time of the release. */
+static OWN_FRAME void hog_timeouts(void)
+{
+    pthread_t threads[4];
+
+    begin(&the_mutex);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(victim_timeouts, NULL);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+    CHECK_EQUAL(pthread_mutex_unlock(&the_mutex), 0);
+}
+
+/* Makes the lock a busy one, whose releases are no longer all charged. */
+static void stage_bustle(void)
+{
+    for (int i = 0; i < 300; i++) {
+        begin(&the_mutex);
+        CHECK_EQUAL(pthread_mutex_timedlock(&the_mutex, &(struct timespec){0, 0}), ETIMEDOUT);
+        end(&the_mutex);
+    }
+}
+
+/* ---- What happens to the process ---- */
+
+static void open_own_tasks(void)
+{
+    own_tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY);
+    CHECK(own_tasks >= 0);
+}
+
+/* The later steps run in three children, one after another, and then in the parent. */
+static void fork_workers(void)
+{
+    for (int i = 0; i < 3; i++) {
+        const pid_t child = fork_checked();
+        if (child == 0) {
+            open_own_tasks();
+            return;
+        }
+        join_process(child);
+    }
+}
+
+static void become_daemon(void)
+{
+    const pid_t parent = getpid();
+
+    if (fork_checked() != 0)
+        _Exit(7);
+    CHECK(setsid() > 0);
+    AWAIT(getppid() != parent);
+    for (int fd = 0; fd < 1024; fd++)
+        (void)close(fd);
+    open_own_tasks();
+}
+
+static void confine(void)
+{
+    if (chroot(".") != 0)
+        skip("needs root");
+}
+
+static void drop_privileges(void)
+{
+    if (setgid(NOBODY) != 0 || setuid(NOBODY) != 0)
+        skip("needs root");
+}
+
+static void execute_again(void)
+{
+    for (int fd = STDERR_FILENO + 1; fd < 1024; fd++)
+        (void)close(fd);
+    CHECK_EQUAL(execv(program_invocation_name, later_steps - 1), 0);
+}
+
+static void be_killed(void)
+{
+    (void)raise(SIGKILL);
+}
+
+static void crash(void)
+{
+    CHECK_EQUAL(setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0}), 0);
+    (void)raise(SIGSEGV);
+}
+
+static void ignore_termination(void)
+{
+    handle_signal(SIGTERM, SIG_IGN);
+}
+
+/* Until the test removes the file "ready", which holds the process id. */
+static void go_on(void)
+{
+    FILE *file = fopen("starting", "w");
+
+    CHECK(file && fprintf(file, "%d\n", (int)getpid()) > 0 && fclose(file) == 0);
+    CHECK_EQUAL(rename("starting", "ready"), 0);
+    for (alarm(50); access("ready", F_OK) == 0; sleep_ns(MS(5)))
+        stage_writer();
+}
+
+/* Overwrites the start of each page of the recording with bytes of every size. */
+static void scribble(void)
+{
+    FILE *maps = fopen("/proc/self/maps", "r");
+    char line[512];
+    uint64_t random = 1;
+
+    while (fgets(line, sizeof line, maps) && !strstr(line, "spinpark-recording"))
+        continue;
+    CHECK(!feof(maps));
+
+    char *dash = NULL;
+    const uintptr_t start = (uintptr_t)strtoull(line, &dash, 16);
+    for (uintptr_t page = start; page < strtoull(dash + 1, NULL, 16); page += 4096) {
+        for (uint32_t *word = (uint32_t *)page; word < (uint32_t *)page + 256; word++) {
+            random = random * UINT64_C(6364136223846793005) + 1;
+            *word = (uint32_t)(random >> 32) >> (random >> 27 & 31);
+        }
+    }
+}
+
+static const struct step {
+    const char *name;
+    void (*run)(void);
+} steps[] = {
+    {"mutex", stage_mutex},
+    {"writer", stage_writer},
+    {"reader", stage_reader},
+    {"spinlock", stage_spinlock},
+    {"native", stage_native},
+    {"wrapped", stage_wrapped},
+    {"first", stage_first},
+    {"second", stage_second},
+    {"thread", stage_thread},
+    {"queue", hog_queue},
+    {"condition", hog_condition},
+    {"timeouts", hog_timeouts},
+    {"bustle", stage_bustle},
+    {"make", make_heap_mutex},
+    {"heap", stage_heap},
+    {"destroy", destroy_heap_mutex},
+    {"fork", fork_workers},
+    {"daemon", become_daemon},
+    {"chroot", confine},
+    {"setuid", drop_privileges},
+    {"exec", execute_again},
+    {"kill", be_killed},
+    {"crash", crash},
+    {"ignore", ignore_termination},
+    {"go-on", go_on},
+    {"scribble", scribble},
+};
+
+int main(int argc, char **argv)
+{
+    CHECK(argc > 1);
+    CHECK_EQUAL(pthread_spin_init(&the_spinlock, PTHREAD_PROCESS_PRIVATE), 0);
+    open_own_tasks();
+    for (later_steps = argv + 1; *later_steps;) {
+        const struct step *step = steps;
+        while (strcmp(step->name, *later_steps) != 0)
+            CHECK(++step < steps + COUNT_OF(steps));
+        later_steps++;
+        step->run();
+    }
+    return 0;
+}
