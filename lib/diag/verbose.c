@@ -2,29 +2,18 @@
 
 #include "arch.h"
 #include "base/log.h"
+#include "inherited.h"
 #include "os/os.h"
 #include "settings/control.h"
 #include "settings/schema.h"
 #include "settings/settings.h"
 #include "spinpark.h"
 
-#include <string.h>
 #include <unistd.h>
-
-extern char **environ; /* NOLINT(readability-redundant-declaration): POSIX has it in no header */
 
 /* Its stderr may be a pipe whose contents the parent takes for data, as in $(command 2>&1). */
 static bool is_child;
 static bool owes_settings;
-
-/* `prefix` is a variable's name and "=". */
-static bool has_inherited(const char *prefix)
-{
-    for (char **variable = environ; variable && *variable; variable++)
-        if (strncmp(*variable, prefix, strlen(prefix)) == 0)
-            return spk_os_parent_started_with(*variable);
-    return false;
-}
 
 static void log_settings(void)
 {

@@ -19,7 +19,7 @@
  */
 #include "blame.h"
 
-#include "clock.h"
+#include "os/os.h"
 #include "samples.h"
 #include "shared.h"
 #include "stacks.h"
@@ -31,7 +31,7 @@
 #define BUSY_AFTER   256 /* waits */
 #define BUSY_LOCKS   512 /* that get lanes */
 #define LANES        16
-#define RESPITE      65536 /* ticks after a charge */
+#define RESPITE      65536              /* ticks after a charge */
 #define RESPITE_TIME (70 * MICROSECOND) /* which they never outlast */
 
 /* The threshold grows with the process's sampled waiting, so a short run is sampled finely. */
@@ -57,6 +57,17 @@ static struct lock *latest[1 << AWAITED_BITS];
 static struct lane lanes[BUSY_LOCKS][LANES];
 static uint32_t busy_locks;
 static uint64_t sampled_wait LINE_ALIGNED;
+
+/* Cheaper than the clock, at one to five a nanosecond. CPUs that disagree only cut a respite short.
+ */
+static uint64_t clock_ticks(void)
+{
+#if defined(__x86_64__) || defined(__i386__)
+    return __builtin_ia32_rdtsc();
+#else
+    return 3 * spk_os_now();
+#endif
+}
 
 /* ---- The debt ---- */
 
@@ -213,17 +224,18 @@ void spk_blame_wait_ends(const struct observation *observation, const struct wai
 
 /* ---- Holders ---- */
 
-static OUT_OF_LINE void charge_holder(struct lock *lock, const void *call_site, const void *taken_at)
+static OUT_OF_LINE void charge_holder(struct lock *lock, const void *call_site,
+                                      const void *taken_at)
 {
     struct debt *debt = &lock->debt;
-    const uint64_t now = spk_clock_now();
+    const uint64_t now = spk_os_now();
     const uint64_t weight = weigh(debt, collect(debt, now), &debt->has_sample, now);
     const struct sample *holder =
         weight ? spk_sample_for(lock, ROLE_HOLDER, spk_stack_capture(call_site, taken_at)) : NULL;
 
     spk_sample_add(holder, 1, weight);
     PUBLISH(debt->last_holder, holder); /* pairs with charge_hand_over() */
-    STORE(debt->charged_at, weight ? spk_clock_now() : now);
+    STORE(debt->charged_at, weight ? spk_os_now() : now);
     STORE(debt->charged_at_tick, clock_ticks());
     if (LOAD(debt->waiters) == 0)
         stop_watching(lock);

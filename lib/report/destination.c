@@ -203,7 +203,7 @@ static int write_without_signals(const char *path, const struct report *report)
  * earlier run's report still there. Neither buries the report of a process that did some work.
  */
 static bool reports_idleness(const struct destination *destination, enum occasion occasion,
-                               const char *path)
+                             const char *path)
 {
     const struct stat *seen = &destination->last_seen;
     struct stat file;
@@ -226,7 +226,8 @@ int spk_destination_write(struct destination *destination, enum occasion occasio
     if (!error) {
         if (occasion == ON_REQUEST || waits_in(&snapshot.totals) > 0 ||
             reports_idleness(destination, occasion, path)) {
-            const struct report report = {&snapshot, stderr_fd, is_json(path) ? spk_put_json : spk_put_table};
+            const struct report report = {&snapshot, stderr_fd,
+                                          is_json(path) ? spk_put_json : spk_put_table};
             error = write_without_signals(path, &report);
             if (!error)
                 (void)stat(path, &destination->last_seen);
@@ -234,7 +235,8 @@ int spk_destination_write(struct destination *destination, enum occasion occasio
         spk_snapshot_release(&snapshot);
     }
     if (error && (occasion == ON_REQUEST || !destination->is_failing))
-        spk_log_to(stderr_fd, "cannot write the contention report to %.*s: %s", 800, path, strerror(error));
+        spk_log_to(stderr_fd, "cannot write the contention report to %.*s: %s", 800, path,
+                   strerror(error));
     destination->is_failing = error != 0;
     return error;
 }

@@ -11,7 +11,7 @@ struct destination {
     struct stat last_seen;              /* the file, when this process last looked or wrote */
     int stderr_fd;                      /* as in struct report_interface */
     struct stat stderr_file;
-    bool is_failing;                    /* and has said so */
+    bool is_failing; /* and has said so */
 };
 
 /* Fixes a relative path to the working directory, which a daemon will leave. */

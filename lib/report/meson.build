@@ -3,18 +3,16 @@
 # What the command uses too.
 recording_sources = files('cells.c', 'figures.c', 'launches.c')
 
-report_sources = recording_sources + files(
+report_sources = recording_sources + os_sources + files(
   '../base/log.c',
   '../base/text.c',
   'blame.c',
-  'clock.c',
   'destination.c',
   'index.c',
   'interface_1.c',
   'join.c',
   'json.c',
   'locks.c',
-  'maps.c',
   'modules.c',
   'origins.c',
   'output.c',

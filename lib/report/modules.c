@@ -2,7 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
-#include "maps.h"
+#include "os/os.h"
 #include "shared.h"
 #include "store.h"
 
@@ -48,12 +48,12 @@ static uint32_t record_file(const struct module_record *file)
  */
 static void find_path(struct module *module, const char *name)
 {
-    char *path = module->file.path;
+    struct text path = spk_text_in(module->file.path, sizeof module->file.path);
+    const int saved_errno = errno;
 
-    if (name[0] == '/' || !spk_mapped_path(module->start, path, sizeof module->file.path)) {
-        struct text text = spk_text_in(path, sizeof module->file.path);
-        spk_text_add(&text, "%s", name[0] ? name : program_invocation_name);
-    }
+    if (name[0] == '/' || !spk_os_add_mapped_file(&path, module->start))
+        spk_text_add(&path, "%s", name[0] ? name : program_invocation_name);
+    errno = saved_errno;
 }
 
 /* Threads that race here may each add the module, which costs only room. */

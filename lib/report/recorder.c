@@ -1,9 +1,9 @@
 #include "recorder.h"
 
 #include "blame.h"
-#include "clock.h"
 #include "launches.h"
 #include "origins.h"
+#include "os/os.h"
 #include "samples.h"
 #include "shared.h"
 #include "stacks.h"
@@ -57,7 +57,7 @@ void spk_recorder_wait_begins(struct observation *observation, const volatile vo
     observation->forks = forks;
     observation->site = spk_site_for((uintptr_t)lock, kind, (uintptr_t)call_site);
     if (spk_is_read_outside) {
-        observation->began = spk_clock_now();
+        observation->began = spk_os_now();
         if (is_blamed(observation->site))
             spk_blame_wait_begins(observation);
     }
@@ -72,7 +72,7 @@ void spk_recorder_wait_ends(const struct observation *observation, bool acquired
     if (!observation->site || observation->forks != forks)
         return;
     if (spk_is_read_outside)
-        wait.length = spk_clock_now() - observation->began;
+        wait.length = spk_os_now() - observation->began;
     spk_site_count(observation->site, &wait);
     if (spk_is_read_outside && is_blamed(observation->site))
         spk_blame_wait_ends(observation, &wait);
@@ -105,9 +105,7 @@ void spk_recorder_lock_made(const volatile void *address, const void *call_site)
 
 unsigned spk_recorder_launching(const char *program, bool in_new_process)
 {
-    return is_read_outside()
-               ? spk_launch_begins(spk_recording, program, in_new_process)
-               : 0;
+    return is_read_outside() ? spk_launch_begins(spk_recording, program, in_new_process) : 0;
 }
 
 void spk_recorder_launched(unsigned ticket, long process)

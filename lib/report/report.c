@@ -2,9 +2,9 @@
 #include "base/arithmetic.h"
 #include "base/log.h"
 #include "blame.h"
-#include "clock.h"
 #include "destination.h"
-#include "maps.h"
+#include "diag/inherited.h"
+#include "os/os.h"
 #include "recorder.h"
 #include "shared.h"
 
@@ -89,7 +89,7 @@ static void reset_condition(void)
 static void write_unattended(void)
 {
     if (configured_as[0])
-        (void)spk_destination_write(&configured, unattended, spk_clock_now() - began);
+        (void)spk_destination_write(&configured, unattended, spk_os_now() - began);
 }
 
 /* ---- The helper thread ---- */
@@ -113,17 +113,27 @@ static bool is_last_thread(void)
     return field && strncmp(field, " 2 ", 3) == 0;
 }
 
+/* A deadline for libc must come from libc's clock, which the program may have faked. */
+static struct timespec libc_time_after(uint64_t duration)
+{
+    struct timespec time;
+
+    (void)clock_gettime(CLOCK_MONOTONIC, &time);
+    duration += (uint64_t)time.tv_nsec;
+    return (struct timespec){time.tv_sec + (time_t)(duration / SECOND), (long)(duration % SECOND)};
+}
+
 static void *run_helper(void *unused)
 {
     (void)pthread_setname_np(pthread_self(), "spinpark-report");
     (void)pthread_mutex_lock(&mutex);
     while (interval != NEVER && !is_last_thread()) {
-        if (spk_clock_now() >= due) {
+        if (spk_os_now() >= due) {
             write_unattended();
-            due = time_after(spk_clock_now(), interval);
+            due = time_after(spk_os_now(), interval);
         }
-        const uint64_t wake = min_u64(due, spk_clock_now() + SECOND);
-        const struct timespec until = {(time_t)(wake / SECOND), (long)(wake % SECOND)};
+        const uint64_t now = spk_os_now();
+        const struct timespec until = libc_time_after(min_u64(due - min_u64(due, now), SECOND));
         (void)pthread_cond_timedwait(&changed, &mutex, &until);
     }
     has_helper = false;
@@ -136,7 +146,7 @@ static void follow_interval(void)
     sigset_t mask;
     pthread_t helper;
 
-    due = time_after(spk_clock_now(), interval);
+    due = time_after(spk_os_now(), interval);
     (void)pthread_cond_signal(&changed);
     if (has_helper || interval == NEVER)
         return;
@@ -174,7 +184,7 @@ static void after_fork_in_child(void)
 
     spk_recorder_after_fork();
     reset_condition();
-    began = spk_clock_now();
+    began = spk_os_now();
     unattended = unattended == UNATTENDED ? UNATTENDED_IN_FORK : unattended;
     has_helper = false;
     configured.is_failing = false;
@@ -200,8 +210,7 @@ __attribute__((destructor)) static void at_exit(void)
 static void start_once(void)
 {
     reset_condition();
-    spk_clock_start();
-    began = spk_clock_now();
+    began = spk_os_now();
     start_error = spk_recorder_start()
                       ? pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child)
                       : ENOMEM;
@@ -220,7 +229,10 @@ static int start(void)
 static bool has_inherited_the_setting(void)
 {
     const char *first = getenv(FIRST_PID_VARIABLE);
-    return first ? strtol(first, NULL, 10) != getpid() : spk_process_maps(getppid(), REPORT_FILE);
+
+    if (first)
+        return strtol(first, NULL, 10) != getpid();
+    return has_inherited("SPINPARK_REPORT=") && has_inherited("LD_PRELOAD=");
 }
 
 static void configure(const char *destination, uint64_t every, int stderr_fd)
@@ -254,8 +266,8 @@ static int write_now(const char *text)
         const bool as_configured = !text[0] && configured_as[0];
         if (!as_configured)
             spk_destination_set(&given, text[0] ? text : "stderr", PRESENT_STDERR);
-        error =
-            spk_destination_write(as_configured ? &configured : &given, ON_REQUEST, spk_clock_now() - began);
+        error = spk_destination_write(as_configured ? &configured : &given, ON_REQUEST,
+                                      spk_os_now() - began);
     }
     leave(visit);
     return error;

@@ -118,10 +118,11 @@ static void put_row(struct output *output, const struct snapshot *snapshot, size
     spk_put(output, "%2zu  ", rank + 1);
     put_label(output, row);
     spk_put(output, " %9s %3u%% %9s %7s %7s %7s %7s %6s\n", spk_count_cell(figures->contended).text,
-            share(spin_wins_in(figures), figures->contended, 100), spk_count_cell(figures->parks).text,
-            spk_time_cell(figures->total_wait).text, spk_time_cell(spk_percentile(figures, 50)).text,
-            spk_time_cell(spk_percentile(figures, 99)).text, spk_time_cell(figures->worst_wait).text,
-            spk_time_cell(figures->budget).text);
+            share(spin_wins_in(figures), figures->contended, 100),
+            spk_count_cell(figures->parks).text, spk_time_cell(figures->total_wait).text,
+            spk_time_cell(spk_percentile(figures, 50)).text,
+            spk_time_cell(spk_percentile(figures, 99)).text,
+            spk_time_cell(figures->worst_wait).text, spk_time_cell(figures->budget).text);
     put_details(output, row);
     for (size_t i = 0; i < min_u64(row->site_count, MOST_SITES); i++)
         put_site(output, row, row->sites[i]);
@@ -169,8 +170,8 @@ void spk_put_table(struct output *output, const struct snapshot *snapshot)
     spk_put(output, "spinpark: ");
     (void)put_clean(output, spk_base_name(spk_program()->file.path), 18);
     spk_put(output, " (pid %ld) waited %s time%s, for %s in all, over %s\n", snapshot->process,
-            spk_count_cell(waits).text, plural(waits), spk_time_cell(snapshot->totals.total_wait).text,
-            spk_time_cell(snapshot->elapsed).text);
+            spk_count_cell(waits).text, plural(waits),
+            spk_time_cell(snapshot->totals.total_wait).text, spk_time_cell(snapshot->elapsed).text);
 
     if (snapshot->row_count > 0)
         spk_put(output, "    %-*s %9s %4s %9s %7s %7s %7s %7s %6s\n", LABEL_WIDTH,

@@ -18,7 +18,8 @@ template <typename Item> class Inventory
         std::this_thread::sleep_for(std::chrono::milliseconds(100));
     } // the release
 
-    __attribute__((noinline)) void sell_an_item_with_a_name_that_is_longer_than_any_column(Item item)
+    __attribute__((noinline)) void
+    sell_an_item_with_a_name_that_is_longer_than_any_column(Item item)
     {
         const std::lock_guard<std::mutex> guard(mutex); // the wait
         sold += item;

@@ -1,6 +1,7 @@
 /*
  * Scribbles on a small, valid recording as a program might, and takes it through all that the
- * command does with one. The input is a list of edits: two bytes of position and a byte to put there.
+ * command does with one. The input is a list of edits: two bytes of position and a byte to put
+ * there.
  */
 #include "check.h"
 #include "recording/collect.h"
@@ -13,7 +14,8 @@
 
 static void fill(struct recording *recording)
 {
-    const struct figures figures = {.contended = 20, .total_wait = SECOND, .histogram = {[20] = 20}};
+    const struct figures figures = {
+        .contended = 20, .total_wait = SECOND, .histogram = {[20] = 20}};
 
     recording->head = (struct recording_head){3, 3, 3, 3, 3, .processes = 2};
     recording->launches[0] = (struct launch_record){1, "static"};
@@ -29,7 +31,10 @@ static void fill(struct recording *recording)
 
 static void edit(struct recording *recording, size_t position, uint8_t byte)
 {
-#define FIRST_OF(kind) {recording->kind, RECORDS * sizeof *recording->kind}
+#define FIRST_OF(kind)                                                                             \
+    {                                                                                              \
+        recording->kind, RECORDS * sizeof *recording->kind                                         \
+    }
     const struct {
         void *start;
         size_t size;
@@ -42,7 +47,8 @@ static void edit(struct recording *recording, size_t position, uint8_t byte)
                  FIRST_OF(samples)};
     const size_t count = sizeof parts / sizeof *parts;
 
-    ((uint8_t *)parts[position % count].start)[position / count % parts[position % count].size] = byte;
+    ((uint8_t *)parts[position % count].start)[position / count % parts[position % count].size] =
+        byte;
 }
 
 static void render(const struct recording *copy, FILE *nowhere)

@@ -8,7 +8,8 @@
 
 static const char help[] =
     "Usage: spinpark run [--report[=PATH]] [--set NAME=VALUE]... [--] PROGRAM [ARGUMENT]...\n"
-    "       spinpark record [-o FILE] [--replace] [--set NAME=VALUE]... [--] PROGRAM [ARGUMENT]...\n"
+    "       spinpark record [-o FILE] [--replace] [--set NAME=VALUE]... [--] PROGRAM "
+    "[ARGUMENT]...\n"
     "       spinpark report [--format=table|json|folded|svg] [--blame=holders|waiters] FILE\n"
     "       spinpark top [--once] PID\n"
     "       spinpark settings\n"

@@ -5,6 +5,7 @@
 #include "common.h"
 #include "inspect.h"
 #include "launch.h"
+#include "os/os.h"
 #include "paths.h"
 #include "recording/collect.h"
 #include "recording/copy.h"
@@ -12,7 +13,6 @@
 #include "recording/share.h"
 #include "recording/supervise.h"
 #include "render/table.h"
-#include "os/os.h"
 
 #include <fcntl.h>
 #include <unistd.h>

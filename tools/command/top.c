@@ -2,21 +2,21 @@
 #include "verbs.h"
 
 #include "common.h"
+#include "os/os.h"
 #include "recording/collect.h"
 #include "recording/copy.h"
 #include "recording/share.h"
 #include "render/table.h"
 #include "report/cells.h"
-#include "os/os.h"
 
 #include <limits.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define CURSOR_HOME   "\033[H"
-#define CLEAR_TO_END  "\033[K"
-#define CLEAR_BELOW   "\033[J"
+#define CURSOR_HOME  "\033[H"
+#define CLEAR_TO_END "\033[K"
+#define CLEAR_BELOW  "\033[J"
 
 static pid_t process_named(const char *text)
 {

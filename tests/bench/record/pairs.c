@@ -32,7 +32,7 @@ static const struct kind {
     const char *name;
     void (*turn)(void);
 } kinds[] = {
-    {"mutex", use_mutex},   {"mutex-one-thread", use_mutex}, {"read-lock", use_reader},
+    {"mutex", use_mutex},       {"mutex-one-thread", use_mutex}, {"read-lock", use_reader},
     {"write-lock", use_writer}, {"spinlock", use_spinlock},      {"spinpark", use_native},
 };
 

@@ -86,7 +86,8 @@ static json_t *within_budget(struct collector *self, json_t *stack)
     size_t i;
     const json_t *frame;
 
-    json_array_foreach(stack, i, frame) {
+    json_array_foreach(stack, i, frame)
+    {
         /* An escape is at most six times as long as its byte. */
         for (const char *const *field = (const char *const[]){"function", "file", "module", NULL};
              *field; field++)
@@ -114,8 +115,8 @@ static void add_stack(struct collector *self, json_t *list, const struct blame *
 }
 
 /* Shares an exact total among samples, so that the parts add up to it. */
-static void share_out(struct collector *self, json_t *list, const struct blame *blames, size_t count,
-                      uint64_t total, enum lock_kind kind)
+static void share_out(struct collector *self, json_t *list, const struct blame *blames,
+                      size_t count, uint64_t total, enum lock_kind kind)
 {
     double sampled = 0;
     double so_far = 0;
@@ -245,12 +246,13 @@ static json_t *new_processes(const struct recording *recording)
          launch < recording->launches + LAUNCH_RECORDS; launch++)
         if (launch->process)
             json_array_append_new(
-                named, json_pack("{so so}", "program", new_text(launch->program), "pid",
-                                 launch->process > 0 ? json_integer(launch->process) : json_null()));
-    return json_pack("{so so so}", "followed", new_number(recording->head.processes),
-                     "not_followed",
-                     new_number(time_after(recording->head.unnamed_launches, json_array_size(named))),
-                     "not_followed_programs", named);
+                named,
+                json_pack("{so so}", "program", new_text(launch->program), "pid",
+                          launch->process > 0 ? json_integer(launch->process) : json_null()));
+    return json_pack(
+        "{so so so}", "followed", new_number(recording->head.processes), "not_followed",
+        new_number(time_after(recording->head.unnamed_launches, json_array_size(named))),
+        "not_followed_programs", named);
 }
 
 json_t *collect_report(const struct recording *recording, const struct run *run,

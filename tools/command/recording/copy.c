@@ -9,7 +9,8 @@ static uint32_t copy_records(void *to, const void *from, size_t size, size_t cap
                              const uint32_t *given_out)
 {
     /* Pairs with the recorder's stores: a record is given out before another one names it. */
-    const size_t count = (size_t)min_u64(__atomic_load_n(given_out, __ATOMIC_ACQUIRE), capacity - 1);
+    const size_t count =
+        (size_t)min_u64(__atomic_load_n(given_out, __ATOMIC_ACQUIRE), capacity - 1);
 
     memcpy((char *)to + size, (const char *)from + size, count * size);
     return (uint32_t)count;

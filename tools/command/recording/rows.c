@@ -55,7 +55,8 @@ static void merge_locks(struct rows *rows, const struct recording *recording, ui
 
     for (uint32_t i = 1; i <= recording->head.locks; i++)
         if (recording->locks[i].state != LOCK_UNUSED)
-            rows->members[count++] = (struct member){identity_of(recording, i), &recording->locks[i]};
+            rows->members[count++] =
+                (struct member){identity_of(recording, i), &recording->locks[i]};
     qsort(rows->members, count, sizeof *rows->members, by_identity_and_process);
 
     for (const struct member *member = rows->members; member < rows->members + count; member++) {
@@ -75,7 +76,8 @@ static int by_row_and_place(const void *first, const void *second)
     return a->row != b->row ? order(a->row, b->row) : order(a->place, b->place);
 }
 
-static void merge_sites(struct rows *rows, const struct recording *recording, const uint32_t *row_of)
+static void merge_sites(struct rows *rows, const struct recording *recording,
+                        const uint32_t *row_of)
 {
     struct call_site *sites = rows->sites;
     size_t count = 0;

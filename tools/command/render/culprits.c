@@ -24,10 +24,9 @@ static json_t *list_stacks(const json_t *lock, enum role role)
     for (size_t i = 0; i < json_array_size(stacks); i++) {
         const json_t *each = json_array_get(stacks, i);
         json_t *stack = json_object_get(each, "stack");
-        json_array_append_new(culprits, json_pack("{so sO so}", "wait_ns",
-                                                  new_number(number_in(each, "wait_ns")), "stack",
-                                                  stack, "frame",
-                                                  new_number(first_telling_frame(stack))));
+        json_array_append_new(
+            culprits, json_pack("{so sO so}", "wait_ns", new_number(number_in(each, "wait_ns")),
+                                "stack", stack, "frame", new_number(first_telling_frame(stack))));
     }
     json_decref(stacks);
     sort_by(culprits, "wait_ns");
@@ -109,8 +108,9 @@ json_t *find_culprits(const json_t *lock, enum role role)
         json_t *group = json_object_get(by_frame, key);
 
         if (group) {
-            json_object_set_new(group, "wait_ns",
-                                new_number(number_in(group, "wait_ns") + number_in(each, "wait_ns")));
+            json_object_set_new(
+                group, "wait_ns",
+                new_number(number_in(group, "wait_ns") + number_in(each, "wait_ns")));
         } else {
             json_object_set(by_frame, key, each);
             json_array_append(culprits, each);

@@ -38,7 +38,8 @@ static char *fold(const json_t *lock, const json_t *stack)
     return frames;
 }
 
-/* The end of a name comes before any byte of one, so that stacks with the same start are adjacent. */
+/* The end of a name comes before any byte of one, so that stacks with the same start are adjacent.
+ */
 static int rank_of(char byte)
 {
     return byte == FOLD ? 1 : (unsigned char)byte;

@@ -17,12 +17,13 @@ static void print_what_was_watched(FILE *stream, const json_t *processes)
         fputs("no process could be watched.\n", stream);
         return;
     }
-    fprintf(stream,
-            "watched the pthread mutexes, reader-writer locks and spinlocks, and spinpark's locks,\n"
-            "  of %" PRIu64 " process%s. Not seen are locks that a program builds from atomics or\n"
-            "  futexes (as Go and Rust do), libc's own (malloc, stdio), C11's mtx_t, semaphores,\n"
-            "  waits for a condition, and waits that had not ended.\n",
-            followed, followed == 1 ? "" : "es");
+    fprintf(
+        stream,
+        "watched the pthread mutexes, reader-writer locks and spinlocks, and spinpark's locks,\n"
+        "  of %" PRIu64 " process%s. Not seen are locks that a program builds from atomics or\n"
+        "  futexes (as Go and Rust do), libc's own (malloc, stdio), C11's mtx_t, semaphores,\n"
+        "  waits for a condition, and waits that had not ended.\n",
+        followed, followed == 1 ? "" : "es");
 }
 
 static void print_not_followed(FILE *stream, const json_t *processes)
@@ -56,7 +57,8 @@ static void print_losses(FILE *stream, const json_t *dropped)
 
     if (waits || stacks || names)
         fprintf(stream, "out of room: %s waits, %s stacks and %s names dropped\n",
-                spk_count_cell(waits).text, spk_count_cell(stacks).text, spk_count_cell(names).text);
+                spk_count_cell(waits).text, spk_count_cell(stacks).text,
+                spk_count_cell(names).text);
 }
 
 /* NULL if the lock's waits are too few to judge, or under 1% of the run. */

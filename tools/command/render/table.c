@@ -197,8 +197,9 @@ void print_table(FILE *stream, const json_t *report, struct table_style style)
     const json_t *locks = json_object_get(report, "locks");
     const size_t shown = (size_t)min_u64(json_array_size(locks), style.locks);
     const uint64_t processes = number_in(json_object_get(report, "processes"), "followed");
-    const struct table table = {
-        stream, style, number_in(json_object_get(report, "totals"), "total_wait_ns"), processes > 1};
+    const struct table table = {stream, style,
+                                number_in(json_object_get(report, "totals"), "total_wait_ns"),
+                                processes > 1};
 
     print_heading(&table, report, processes);
     if (shown > 0)

@@ -12,7 +12,7 @@
 #define LOCK_CALLS " lock unlock trylock rdlock wrlock rdunlock wrunlock guard locker "
 #define LOCK_NOUNS " lock unlock mutex mtx spin spinlock rwlock latch cond condvar "
 #define LOCK_VERBS                                                                                 \
-    " acquire release enter exit leave wait shared exclusive read write init create " \
+    " acquire release enter exit leave wait shared exclusive read write init create "              \
     "new mutex "
 
 /* A function such as hold_lock() or work_under_lock() does something while it has the lock. */
