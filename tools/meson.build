@@ -74,6 +74,7 @@ if has_record
     'command/recording/collect.c',
     'command/recording/copy.c',
     'command/recording/debug_info.c',
+    'command/recording/holders.c',
     'command/recording/namer.c',
     'command/recording/rows.c',
     'command/recording/save.c',

@@ -159,7 +159,7 @@ void spk_observer_releasing(const volatile void *lock, const void *call_site)
     if (!report)
         return;
     if (may_be_awaited(report->awaited, lock))
-        report->releasing(lock, call_site, NULL);
+        report->releasing(lock, call_site, NO_TAKER);
     if (report->awaited->locks == 0) {
         spk_slow_path_set(SLOW_RECORDING, false);
         arch_fence(); /* pairs with the atomic by which a new waiter enters the debt */

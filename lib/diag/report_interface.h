@@ -5,6 +5,7 @@
 #include "base/arithmetic.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 #define REPORT_FILE "libspinpark-report.so"
 
@@ -39,6 +40,20 @@ struct awaited {
     uint32_t locks;
 };
 
+enum taker_state {
+    TAKER_UNKNOWN,
+    TAKER_KNOWN,
+    TAKER_HAS_LEFT /* the stack is shallower now: its function has returned, or made a tail call */
+};
+
+/* The call that took a lock, as seen at the lock's release. */
+struct taker {
+    enum taker_state state;
+    const void *call_site;
+};
+
+#define NO_TAKER ((struct taker){TAKER_UNKNOWN, NULL})
+
 /* One wait. It lives on the waiter's stack, and the waiter can vanish at any instruction. */
 struct observation {
     struct site *site; /* NULL if nobody is watching */
@@ -67,12 +82,9 @@ struct report_interface {
     void (*wait_ends)(const struct observation *observation, bool acquired, uint64_t waited,
                       unsigned parks, uint64_t budget);
 
-    /*
-     * Before a release, if may_be_awaited(). `taken_at` is the call that took the lock if its
-     * function has since left the stack, as by a tail call, and otherwise NULL.
-     */
+    /* Before a release, if may_be_awaited(). */
     const volatile struct awaited *awaited;
-    void (*releasing)(const volatile void *lock, const void *call_site, const void *taken_at);
+    void (*releasing)(const volatile void *lock, const void *call_site, struct taker taker);
 
     /* Initialising a lock is `lock_gone` and then `lock_made`. */
     void (*lock_gone)(const volatile void *lock);

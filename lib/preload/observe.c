@@ -90,9 +90,10 @@ __attribute__((constructor)) static void start_recording(void)
 void spk_observe_release(const volatile void *lock, const void *call_site, uintptr_t frame)
 {
     const struct taking *taking = &spk_takings[hash_bits((uintptr_t)lock, TAKING_BITS)];
-    const bool taker_has_left = taking->lock == lock && taking->frame < frame;
+    const struct taker taker = {taking->frame < frame ? TAKER_HAS_LEFT : TAKER_KNOWN,
+                                taking->call_site};
 
-    RECORDER.releasing(lock, call_site, taker_has_left ? taking->call_site : NULL);
+    RECORDER.releasing(lock, call_site, taking->lock == lock ? taker : NO_TAKER);
 }
 
 int spk_observe_outcome(const struct observation *observation, int result)

@@ -67,6 +67,7 @@ static ALWAYS_INLINE const struct next_library *next(void)
 /*
  * Where this thread took its latest locks. A function that ends by unlocking is often compiled to
  * jump there, and is then missing from the stack at the very release that it should be blamed for.
+ * And one that releases what another took is only a wrapper.
  */
 #define TAKING_BITS 3
 

@@ -217,21 +217,20 @@ void spk_blame_wait_ends(const struct observation *observation, const struct wai
 
     const uint64_t weight = weigh(&lock->debt, wait->length, &site->has_sample, now);
     if (weight) {
-        const uint32_t stack = spk_stack_capture((const void *)call_site_of(site), NULL);
+        const uint32_t stack = spk_stack_capture((const void *)call_site_of(site), NO_TAKER);
         spk_sample_add(stack ? spk_sample_for(lock, ROLE_WAITER, stack) : NULL, 1, weight);
     }
 }
 
 /* ---- Holders ---- */
 
-static OUT_OF_LINE void charge_holder(struct lock *lock, const void *call_site,
-                                      const void *taken_at)
+static OUT_OF_LINE void charge_holder(struct lock *lock, const void *call_site, struct taker taker)
 {
     struct debt *debt = &lock->debt;
     const uint64_t now = spk_os_now();
     const uint64_t weight = weigh(debt, collect(debt, now), &debt->has_sample, now);
     const struct sample *holder =
-        weight ? spk_sample_for(lock, ROLE_HOLDER, spk_stack_capture(call_site, taken_at)) : NULL;
+        weight ? spk_sample_for(lock, ROLE_HOLDER, spk_stack_capture(call_site, taker)) : NULL;
 
     spk_sample_add(holder, 1, weight);
     PUBLISH(debt->last_holder, holder); /* pairs with charge_hand_over() */
@@ -241,7 +240,7 @@ static OUT_OF_LINE void charge_holder(struct lock *lock, const void *call_site,
         stop_watching(lock);
 }
 
-void spk_blame_releasing(const volatile void *address, const void *call_site, const void *taken_at)
+void spk_blame_releasing(const volatile void *address, const void *call_site, struct taker taker)
 {
     struct lock *lock = OBSERVE(latest[cell_of((uintptr_t)address)]);
 
@@ -249,7 +248,7 @@ void spk_blame_releasing(const volatile void *address, const void *call_site, co
         lock = spk_lock_find((uintptr_t)address);
     if (lock && LOAD(lock->debt.is_watched) &&
         !(is_busy(&lock->debt) && clock_ticks() - LOAD(lock->debt.charged_at_tick) < RESPITE))
-        charge_holder(lock, call_site, taken_at);
+        charge_holder(lock, call_site, taker);
 }
 
 void spk_blame_after_fork(void)

@@ -8,7 +8,7 @@ extern INTERNAL struct awaited spk_awaited;
 
 void spk_blame_wait_begins(const struct observation *observation);
 void spk_blame_wait_ends(const struct observation *observation, const struct wait *wait);
-void spk_blame_releasing(const volatile void *address, const void *call_site, const void *taken_at);
+void spk_blame_releasing(const volatile void *address, const void *call_site, struct taker taker);
 
 /* The lock has been withdrawn. */
 void spk_blame_forget(struct lock *lock);

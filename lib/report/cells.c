@@ -36,10 +36,10 @@ struct cell spk_count_cell(uint64_t count)
     return cell;
 }
 
-/* Combining marks count as a column too, which can only make a line shorter than planned. */
+/* Rarer combining marks count as a column, which can only make a line shorter than planned. */
 int spk_columns_of(uint32_t character)
 {
-    if (spk_is_control(character))
+    if (spk_is_control(character) || (character >= 0x300 && character <= 0x36F))
         return 0;
     const bool wide = (character >= 0x1100 && character <= 0x115F) ||
                       (character >= 0x2E80 && character <= 0xD7A3) ||

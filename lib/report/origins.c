@@ -39,7 +39,7 @@ void spk_origin_note(uintptr_t lock, const void *call_site)
         return;
     if (LOAD(*taken) < STACKS_PER_SITE) {
         ADD(*taken, 1);
-        STORE(origin->stack, spk_stack_capture(call_site, NULL));
+        STORE(origin->stack, spk_stack_capture(call_site, NO_TAKER));
     } else {
         STORE(origin->stack, spk_stack_of_call(call_site));
     }

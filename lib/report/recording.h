@@ -76,7 +76,7 @@ struct module_record {
 /* Innermost first. Each frame is the last byte of a call. */
 struct stack_record {
     uint32_t depth;
-    uint32_t starts_where_taken; /* the first frame took the lock, and had left by its release */
+    uint32_t taker; /* unless TAKER_UNKNOWN, the first frame is the call that took the lock */
     place_t frames[MOST_FRAMES];
 };
 

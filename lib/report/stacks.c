@@ -27,7 +27,7 @@ static struct stack pool[MOST_STACKS];
 struct trace {
     uintptr_t returns[MOST_FRAMES];
     uint32_t depth;
-    bool starts_where_taken;
+    enum taker_state taker;
     bool has_reached_call_site;
     unsigned own_frames;
 };
@@ -71,7 +71,7 @@ static uint32_t record_trace(const struct trace *trace)
         const uintptr_t call = trace->returns[i] - 1;
         record->frames[i] = place_in(spk_module_note(call), call);
     }
-    record->starts_where_taken = trace->starts_where_taken;
+    record->taker = trace->taker;
     PUBLISH(record->depth, trace->depth); /* pairs with the command's copy */
     return index;
 }
@@ -79,7 +79,7 @@ static uint32_t record_trace(const struct trace *trace)
 /* Stacks are told apart by a hash of 64 bits alone. */
 static uint32_t intern(const struct trace *trace)
 {
-    uint64_t hash = trace->starts_where_taken;
+    uint64_t hash = trace->taker;
     for (uint32_t i = 0; i < trace->depth; i++)
         hash = mixed(hash, trace->returns[i]);
 
@@ -95,12 +95,12 @@ static uint32_t intern(const struct trace *trace)
     return 0;
 }
 
-uint32_t spk_stack_capture(const void *call_site, const void *taken_at)
+uint32_t spk_stack_capture(const void *call_site, struct taker taker)
 {
-    struct trace trace = {.starts_where_taken = taken_at != NULL};
+    struct trace trace = {.taker = taker.state};
 
-    if (taken_at)
-        trace.returns[trace.depth++] = (uintptr_t)taken_at;
+    if (taker.state != TAKER_UNKNOWN)
+        trace.returns[trace.depth++] = (uintptr_t)taker.call_site;
     trace.returns[trace.depth++] = (uintptr_t)call_site;
     unwind(&trace);
     return intern(&trace);

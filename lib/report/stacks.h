@@ -2,17 +2,16 @@
 #ifndef SPK_REPORT_STACKS_H
 #define SPK_REPORT_STACKS_H
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "diag/report_interface.h"
 
 /* Returns false for want of memory. */
 bool spk_stacks_start(void);
 
 /*
- * The calling thread's stack from the frame that returns to `call_site` outwards, after `taken_at`
- * unless that is NULL. It takes microseconds.
+ * The calling thread's stack from the frame that returns to `call_site` outwards, after the taker's
+ * call if that is known. It takes microseconds.
  */
-uint32_t spk_stack_capture(const void *call_site, const void *taken_at);
+uint32_t spk_stack_capture(const void *call_site, struct taker taker);
 
 /* A stack of that one frame. */
 uint32_t spk_stack_of_call(const void *call_site);

@@ -22,7 +22,7 @@ static void fill(struct recording *recording)
     for (uint32_t i = 0; i < RECORDS; i++) {
         const place_t place = place_of(i, 0x1000);
         recording->modules[i] = (struct module_record){1, "/missing/module"};
-        recording->stacks[i] = (struct stack_record){3, i % 2, {place, place + 1, i}};
+        recording->stacks[i] = (struct stack_record){3, i % 3, {place, place + 1, i}};
         recording->locks[i] = (struct lock_record){i, i, i, i, i, 1, 0x2000, place, "name"};
         recording->sites[i] = (struct site_record){i, 0x1000, place, figures};
         recording->samples[i] = (struct sample_record){i, i, i % ROLES, 1, MILLISECOND};

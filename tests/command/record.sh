@@ -93,11 +93,21 @@ test_wrappers_are_skipped() {
     record 0 "$scenes" wrapped
     blames hog_wrapped
     said 'waited in +100%  victim_wrapped .* via table_lock'
-    record 0 "$scenes" first second
-    holds '[.locks[0].holders[].stack[:2] | map(.function)] |
-        contains([["end", "hog_first"], ["end", "hog_second"]])'
-    blames 'hog_[a-z]*'
-    said 'waited in .*%  victim_.* via begin'
+    record 0 "$scenes" first
+    blames hog_first
+    record 0 "$scenes" first second mutex
+    holds '.locks[0].wrappers | sort == ["begin", "end"]'
+    for name in first second; do
+        said "%  hog_$name .* via end"
+        said "%  victim_$name .* via begin"
+    done
+
+    # Of spinpark's own locks it is only known that every stack goes through them.
+    jq '.locks[0] |= (.kind = "spinpark" | .wrappers = [] | (.holders, .waiters) |=
+        map(select(.stack[0].function | IN("begin", "end"))))' spinpark.json >native.json
+    expect 0 0 "$spinpark" report native.json
+    printed '%  hog_second .* via end'
+    printed '%  victim_second .* via begin'
 }
 
 test_cxx_names_are_whole_with_lines_and_inlined_frames() {

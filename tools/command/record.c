@@ -72,9 +72,11 @@ int record(const char *invoked_as, char **arguments)
         return outcome.status;
 
     const struct run run = {file ? file : *program, outcome.process, spk_os_now() - began};
-    json_t *report = collect_report(copy_recording(share.recording), &run, new_namer());
+    struct namer *namer = new_namer();
+    json_t *report = collect_report(copy_recording(share.recording), &run, namer);
     const bool is_saved = save_report(&output, report);
 
+    free_namer(namer);
     (void)setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     print_table(stderr, report, FULL_TABLE);
     (void)fflush(stderr);

@@ -18,7 +18,7 @@ int main(void)
     for (int i = 0; i < PASSES * SITES; i++) {
         struct observation observation;
         recorder->wait_begins(&observation, &lock, KIND_LIBC_MUTEX, &sites[i % SITES]);
-        recorder->releasing(&lock, &sites[i % SITES], NULL);
+        recorder->releasing(&lock, &sites[i % SITES], NO_TAKER);
         recorder->wait_ends(&observation, true, 0, 0, 0);
     }
     printf("%.2f\n", (double)(now_ns() - start) / (PASSES * SITES) / 1000);

@@ -2,6 +2,7 @@
 
 #include "../common.h"
 #include "../render/fields.h"
+#include "holders.h"
 #include "rows.h"
 
 #include <stdlib.h>
@@ -14,6 +15,7 @@ struct collector {
     struct namer *namer;
     uint64_t stack_bytes; /* so far */
     uint64_t dropped_stacks;
+    json_t *wrappers; /* of the present lock */
 };
 
 static void set(json_t *object, const char *field, json_t *value)
@@ -103,10 +105,10 @@ static json_t *within_budget(struct collector *self, json_t *stack)
 }
 
 static void add_stack(struct collector *self, json_t *list, const struct blame *blame,
-                      uint64_t wait, enum lock_kind kind)
+                      uint64_t wait)
 {
     json_t *stack = blame->role == ROLE_HOLDER
-                        ? name_holder(self->namer, self->recording, blame->stack, kind)
+                        ? name_holder(self->namer, self->recording, blame->stack, self->wrappers)
                         : name_stack(self->namer, self->recording, blame->stack);
 
     json_array_append_new(list, json_pack("{so so so}", "wait_ns", new_number(wait), "samples",
@@ -116,7 +118,7 @@ static void add_stack(struct collector *self, json_t *list, const struct blame *
 
 /* Shares an exact total among samples, so that the parts add up to it. */
 static void share_out(struct collector *self, json_t *list, const struct blame *blames,
-                      size_t count, uint64_t total, enum lock_kind kind)
+                      size_t count, uint64_t total)
 {
     double sampled = 0;
     double so_far = 0;
@@ -128,7 +130,7 @@ static void share_out(struct collector *self, json_t *list, const struct blame *
         so_far += (double)blames[i].wait;
         const double due = so_far / sampled * (double)total;
         const uint64_t up_to = i + 1 < count && due < (double)total ? (uint64_t)due : total;
-        add_stack(self, list, &blames[i], up_to - given, kind);
+        add_stack(self, list, &blames[i], up_to - given);
         given = up_to;
     }
 }
@@ -156,8 +158,16 @@ static void add_role(struct collector *self, json_t *list, const struct row *row
     const struct blame unsampled = {.role = role, .stack = &stack, .wait = 1};
     const size_t count = find_blames(row, first, role, site);
 
-    share_out(self, list, count ? &row->blames[*first] : &unsampled, count ? count : 1, total,
-              (enum lock_kind)row->members->lock->kind);
+    share_out(self, list, count ? &row->blames[*first] : &unsampled, count ? count : 1, total);
+}
+
+static json_t *keys_of(json_t *object)
+{
+    json_t *keys = json_array();
+
+    for (void *at = json_object_iter(object); at; at = json_object_iter_next(object, at))
+        json_array_append_new(keys, json_string(json_object_iter_key(at)));
+    return keys;
 }
 
 static void set_stacks(struct collector *self, json_t *lock, const struct row *row)
@@ -166,6 +176,7 @@ static void set_stacks(struct collector *self, json_t *lock, const struct row *r
     json_t *waiters = json_array();
     size_t first = 0;
 
+    self->wrappers = json_object();
     add_role(self, holders, row, &first, ROLE_HOLDER, 0, row->figures.total_wait);
     for (const struct call_site *site = row->sites; site < row->sites + row->site_count; site++)
         add_role(self, waiters, row, &first, ROLE_WAITER, site->place, site->figures.total_wait);
@@ -173,6 +184,8 @@ static void set_stacks(struct collector *self, json_t *lock, const struct row *r
     sort_by(waiters, "wait_ns");
     set(lock, "holders", holders);
     set(lock, "waiters", waiters);
+    set(lock, "wrappers", keys_of(self->wrappers));
+    json_decref(self->wrappers);
 }
 
 /* ---- Locks ---- */
@@ -259,7 +272,7 @@ json_t *collect_report(const struct recording *recording, const struct run *run,
                        struct namer *namer)
 {
     const struct recording_head *head = &recording->head;
-    struct collector self = {recording, namer, 0, head->dropped_stacks};
+    struct collector self = {recording, namer, 0, head->dropped_stacks, NULL};
     struct rows rows = make_rows(recording);
     struct figures sum = head->dropped_waits;
     json_t *report = json_object();

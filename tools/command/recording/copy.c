@@ -41,7 +41,7 @@ static uint32_t checked_lock(const struct recording *copy, uint64_t index)
 static void check_stack(const struct recording *copy, struct stack_record *stack)
 {
     stack->depth = (uint32_t)min_u64(stack->depth, MOST_FRAMES);
-    stack->starts_where_taken = stack->starts_where_taken && stack->depth > 1;
+    stack->taker = stack->depth > 1 ? checked(stack->taker, TAKER_HAS_LEFT) : TAKER_UNKNOWN;
     for (uint32_t i = 0; i < stack->depth; i++)
         stack->frames[i] = checked_place(copy, stack->frames[i]);
 }

@@ -79,30 +79,47 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t offset, Dwarf_Addr *bi
     return unit;
 }
 
+/* A walk through everything below one entry. */
+struct walk {
+    Dwarf_Die path[MOST_SCOPES];
+    size_t depth;
+};
+
+/* Each returns NULL at the end. */
+static Dwarf_Die *begin_walk(struct walk *walk, Dwarf_Die *root)
+{
+    walk->depth = dwarf_child(root, walk->path) == 0;
+    return walk->depth ? walk->path : NULL;
+}
+
+static Dwarf_Die *walk_on(struct walk *walk, bool descends)
+{
+    Dwarf_Die *path = walk->path;
+
+    if (descends && walk->depth < MOST_SCOPES &&
+        dwarf_child(&path[walk->depth - 1], &path[walk->depth]) == 0)
+        return &path[walk->depth++];
+    while (walk->depth > 0 && dwarf_siblingof(&path[walk->depth - 1], &path[walk->depth - 1]) != 0)
+        walk->depth--;
+    return walk->depth ? &path[walk->depth - 1] : NULL;
+}
+
 /*
  * dwarf_getscopes() misses functions in namespaces and local classes, and those that were inlined
- * across files. Looking inside functions and classes is slow, and so is done only if `thoroughly`.
+ * across files. Looking inside functions and classes is slow, and so is left to a second pass.
  */
-static bool find_function(Dwarf_Die *unit, Dwarf_Addr address, bool thoroughly, Dwarf_Die *found)
+static bool find_function(Dwarf_Die *unit, Dwarf_Addr address, Dwarf_Die *found)
 {
-    Dwarf_Die path[MOST_SCOPES];
-    size_t depth = dwarf_child(unit, &path[0]) == 0;
+    struct walk walk;
 
-    while (depth > 0) {
-        Dwarf_Die *die = &path[depth - 1];
-        const int tag = dwarf_tag(die);
-
-        if (tag == DW_TAG_subprogram && dwarf_haspc(die, address) > 0) {
-            *found = *die;
-            return true;
+    for (int pass = 0; pass < 2; pass++) {
+        for (Dwarf_Die *die = begin_walk(&walk, unit); die;
+             die = walk_on(&walk, pass > 0 || dwarf_tag(die) == DW_TAG_namespace)) {
+            if (dwarf_tag(die) == DW_TAG_subprogram && dwarf_haspc(die, address) > 0) {
+                *found = *die;
+                return true;
+            }
         }
-        if ((thoroughly || tag == DW_TAG_namespace) && depth < MOST_SCOPES &&
-            dwarf_child(die, &path[depth]) == 0) {
-            depth++;
-            continue;
-        }
-        while (depth > 0 && dwarf_siblingof(&path[depth - 1], &path[depth - 1]) != 0)
-            depth--;
     }
     return false;
 }
@@ -119,8 +136,7 @@ static void find_scopes(struct scopes *scopes, Dwarf_Die *unit, Dwarf_Addr addre
 {
     Dwarf_Die *dies = scopes->dies;
 
-    scopes->count =
-        find_function(unit, address, false, dies) || find_function(unit, address, true, dies);
+    scopes->count = find_function(unit, address, dies);
     while (scopes->count > 0 && scopes->count < MOST_SCOPES &&
            find_part(&dies[scopes->count - 1], address, &dies[scopes->count]))
         scopes->count++;
@@ -158,15 +174,14 @@ static struct source_frame call_of(Dwarf_Die *unit, Dwarf_Die *inlined)
 }
 
 /* DWARF 5 and the GNU extension before it have different names for the same things. */
-static bool is_call_returning_to(Dwarf_Die *die, Dwarf_Addr address, Dwarf_Die *callee)
+static bool is_direct_call(Dwarf_Die *die, Dwarf_Die *callee, Dwarf_Addr *returns_to)
 {
     const bool is_standard = dwarf_tag(die) == DW_TAG_call_site;
     Dwarf_Attribute attribute;
-    Dwarf_Addr returns_to = 0;
 
     return (is_standard || dwarf_tag(die) == DW_TAG_GNU_call_site) &&
            dwarf_attr(die, is_standard ? DW_AT_call_return_pc : DW_AT_low_pc, &attribute) &&
-           dwarf_formaddr(&attribute, &returns_to) == 0 && returns_to == address &&
+           dwarf_formaddr(&attribute, returns_to) == 0 &&
            dwarf_attr(die, is_standard ? DW_AT_call_origin : DW_AT_abstract_origin, &attribute) &&
            dwarf_formref_die(&attribute, callee);
 }
@@ -175,9 +190,10 @@ static void find_callee(struct call *call, Dwarf_Die *scope, Dwarf_Addr address)
 {
     Dwarf_Die die;
     Dwarf_Die callee;
+    Dwarf_Addr returns_to = 0;
 
     for (int end = dwarf_child(scope, &die); !end; end = dwarf_siblingof(&die, &die)) {
-        if (!is_call_returning_to(&die, address + 1, &callee))
+        if (!is_direct_call(&die, &callee, &returns_to) || returns_to != address + 1)
             continue;
         call->callee = dwarf_diename(&callee);
         call->callee_frame.function = name_of(&callee);
@@ -207,6 +223,7 @@ static void describe_scopes(struct call *call, Dwarf_Die *unit, Dwarf_Addr addre
         }
     }
     if (scopes.count > 0) {
+        call->function = scopes.dies[0];
         call->caller = dwarf_diename(&scopes.dies[0]);
         call->frames[call->depth - 1].function = name_of(&scopes.dies[0]);
     }
@@ -228,4 +245,17 @@ struct call describe_call(Dwfl_Module *module, uint64_t offset)
     if (symbol && (!*function || (strncmp(symbol, "_Z", 2) == 0 && **function != '_')))
         *function = symbol;
     return call;
+}
+
+bool calls_directly(Dwarf_Die function, const char *name)
+{
+    struct walk walk;
+    Dwarf_Die callee;
+    Dwarf_Addr returns_to = 0;
+
+    for (Dwarf_Die *die = begin_walk(&walk, &function); die; die = walk_on(&walk, true))
+        if (is_direct_call(die, &callee, &returns_to) && dwarf_diename(&callee) &&
+            strcmp(dwarf_diename(&callee), name) == 0)
+            return true;
+    return false;
 }

@@ -22,6 +22,7 @@ struct call {
     const char *caller;                       /* the last frame's name in the source */
     const char *callee;                       /* likewise, if the call is direct */
     struct source_frame callee_frame;
+    Dwarf_Die function; /* if the caller is known */
 };
 
 /* NULL unless the file is still the one that was loaded. */
@@ -30,5 +31,8 @@ Dwfl_Module *open_module(const struct module_record *record);
 /* `module` may be NULL in both. */
 struct call describe_call(Dwfl_Module *module, uint64_t offset);
 const char *symbol_at(Dwfl_Module *module, uint64_t offset, uint64_t *offset_in_symbol);
+
+/* Only optimised code has a record of its calls. */
+bool calls_directly(Dwarf_Die function, const char *name);
 
 #endif

@@ -3,22 +3,9 @@
 #include "../common.h"
 #include "../render/fields.h"
 #include "../render/names.h"
-#include "../render/wrappers.h"
-#include "debug_info.h"
 
 #include <search.h>
 #include <stdlib.h>
-
-/* A tail call further out than this is no part of the release. */
-#define FRAMES_OF_RELEASE 3
-
-struct named_call {
-    place_t place; /* first, as the key */
-    json_t *frames;
-    json_t *callee_frame; /* NULL unless the call is direct */
-    const char *caller;
-    const char *callee;
-};
 
 struct namer {
     void *calls; /* a tree of struct named_call */
@@ -85,8 +72,8 @@ static int by_place(const void *first, const void *second)
     return (a > b) - (a < b);
 }
 
-static const struct named_call *call_at(struct namer *namer, const struct recording *recording,
-                                        place_t place)
+const struct named_call *call_at(struct namer *namer, const struct recording *recording,
+                                 place_t place)
 {
     struct named_call *const *known = tfind(&place, &namer->calls, by_place);
     if (known)
@@ -95,7 +82,8 @@ static const struct named_call *call_at(struct namer *namer, const struct record
     const struct call call = describe_call(module_of(namer, recording, place), offset_at(place));
     struct named_call *named = allocate(1, sizeof *named);
 
-    *named = (struct named_call){place, json_array(), NULL, call.caller, call.callee};
+    *named =
+        (struct named_call){place, json_array(), NULL, call.caller, call.callee, call.function};
     for (size_t i = 0; i < call.depth; i++) {
         json_t *frame = new_frame(&call.frames[i]);
         json_object_update_new(frame, name_place(recording, place));
@@ -137,52 +125,5 @@ json_t *name_stack(struct namer *namer, const struct recording *recording,
 
     for (uint32_t i = 0; i < stack->depth; i++)
         json_array_extend(frames, call_at(namer, recording, stack->frames[i])->frames);
-    return frames;
-}
-
-/* ---- Tail calls ---- */
-
-static bool is_wrapper_call(const struct named_call *call)
-{
-    return is_lock_wrapper(json_array_get(call->frames, json_array_size(call->frames) - 1));
-}
-
-/* Whether `outer` called something else than the function that made the call `inner`. */
-static bool skips_a_function(const struct named_call *outer, const struct named_call *inner)
-{
-    return outer->callee && inner->caller && strcmp(outer->callee, inner->caller) != 0 &&
-           module_at(outer->place) == module_at(inner->place);
-}
-
-/* The function that jumped to the unlock, as the debug information or the lock's taking tells. */
-static void add_releaser(json_t *frames, const struct named_call *release,
-                         const struct named_call *taking)
-{
-    if (release->callee && (!taking || !taking->caller || skips_a_function(release, taking))) {
-        if (!is_lock_wrapper(release->callee_frame))
-            json_array_append(frames, release->callee_frame);
-    } else if (taking && !is_wrapper_call(taking) && !is_wrapper_call(release)) {
-        json_array_extend(frames, taking->frames);
-    }
-}
-
-json_t *name_holder(struct namer *namer, const struct recording *recording,
-                    const struct stack_record *stack, enum lock_kind kind)
-{
-    const uint32_t first = stack->starts_where_taken;
-    const struct named_call *inner = first ? call_at(namer, recording, stack->frames[0]) : NULL;
-    json_t *frames = json_array();
-
-    for (uint32_t i = first; i < stack->depth; i++) {
-        const struct named_call *call = call_at(namer, recording, stack->frames[i]);
-
-        /* Of libc's locks it is known whether the function that took them is still there. */
-        if (i == first && (first || kind < KIND_LIBC_SPINLOCK))
-            add_releaser(frames, call, inner);
-        else if (i > first && i - first < FRAMES_OF_RELEASE && skips_a_function(call, inner))
-            json_array_append(frames, call->callee_frame);
-        json_array_extend(frames, call->frames);
-        inner = call;
-    }
     return frames;
 }

@@ -2,7 +2,7 @@
 #ifndef SPK_COMMAND_NAMER_H
 #define SPK_COMMAND_NAMER_H
 
-#include "report/recording.h"
+#include "debug_info.h"
 
 #include <jansson.h>
 
@@ -18,10 +18,21 @@ json_t *name_function(struct namer *namer, const struct recording *recording, pl
 json_t *name_variable(struct namer *namer, const struct recording *recording, place_t place,
                       uint64_t *offset_in_variable);
 
-/* A new array of frames, innermost first. A holder's regains what a tail call has taken from it. */
+struct named_call {
+    place_t place;        /* first, as the key */
+    json_t *frames;       /* innermost first; all but the last are inlined */
+    json_t *callee_frame; /* NULL unless the call is known to be direct */
+    const char *caller;   /* these two as the source names them, or NULL */
+    const char *callee;
+    Dwarf_Die function; /* if the caller is known */
+};
+
+/* It belongs to the namer. */
+const struct named_call *call_at(struct namer *namer, const struct recording *recording,
+                                 place_t place);
+
+/* A new array of frames, innermost first. */
 json_t *name_stack(struct namer *namer, const struct recording *recording,
                    const struct stack_record *stack);
-json_t *name_holder(struct namer *namer, const struct recording *recording,
-                    const struct stack_record *stack, enum lock_kind kind);
 
 #endif

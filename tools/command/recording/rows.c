@@ -12,7 +12,7 @@ static int order(uint64_t a, uint64_t b)
 /* Each process has its own records of stacks, but their frames compare equal. */
 static uint64_t hash_of_stack(const struct stack_record *stack)
 {
-    uint64_t hash = stack->starts_where_taken;
+    uint64_t hash = stack->taker;
 
     for (uint32_t i = 0; i < stack->depth; i++)
         hash = mixed(hash, stack->frames[i]);

@@ -4,8 +4,8 @@
 
 #include "fields.h"
 
-/* The position of the first frame that is no wrapper by its name, or else of the last. */
-size_t first_telling_frame(const json_t *stack);
+/* The position of the first frame that is no wrapper of this lock, or else of the last. */
+size_t first_telling_frame(const json_t *lock, const json_t *stack);
 
 /*
  * A new array, worst first, of objects with a group's "wait_ns", its heaviest "stack", and the

@@ -94,6 +94,12 @@ bool knows_holders(const json_t *report)
     return json_is_object(json_object_get(report, "processes"));
 }
 
+bool is_libcs(const json_t *lock)
+{
+    return strncmp(text_in(lock, "kind"), "pthread", strlen("pthread")) == 0 &&
+           !json_is_true(json_object_get(lock, "replaced"));
+}
+
 json_t *stacks_of(const json_t *lock, enum role role)
 {
     json_t *stacks = json_object_get(lock, role == ROLE_HOLDER ? "holders" : "waiters");

@@ -24,6 +24,9 @@ void sort_by(json_t *array, const char *field);
 /* Whether `spinpark record` made it. A program's own report has call sites only. */
 bool knows_holders(const json_t *report);
 
+/* Whether the lock was left to libc, and only watched. */
+bool is_libcs(const json_t *lock);
+
 /* A new array of objects with "wait_ns" and "stack". */
 json_t *stacks_of(const json_t *lock, enum role role);
 

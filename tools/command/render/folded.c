@@ -26,7 +26,7 @@ static char *fold(const json_t *lock, const json_t *stack)
     put_name(line, lock_name(lock));
     if (json_array_size(origin) > 0 && !*text_in(lock, "name") && !*text_in(lock, "symbol")) {
         fputs(" from ", line);
-        put_name(line, function_name(json_array_get(origin, first_telling_frame(origin))));
+        put_name(line, function_name(json_array_get(origin, first_telling_frame(lock, origin))));
     }
     if (json_array_size(stack) == 0)
         fprintf(line, "%c(not seen)", FOLD);

@@ -162,7 +162,7 @@ json_t *load_report(const char *path)
 
     free(bytes);
     if (version == 0)
-        fail("%s is JSON, but not a spinpark report: it has no format_version", path);
+        fail("%s is JSON, but not a spinpark report: it has no number in format_version", path);
     if (version > FORMAT_VERSION)
         fail("%s is in format %llu, from a newer spinpark; this one reads format %d", path,
              (unsigned long long)version, FORMAT_VERSION);

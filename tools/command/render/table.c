@@ -117,8 +117,6 @@ static void print_processes(FILE *stream, const json_t *lock)
 /* What the columns have no room for. */
 static void print_details(const struct table *table, const json_t *lock)
 {
-    const bool is_replaced = json_is_true(json_object_get(lock, "replaced"));
-    const bool is_libcs = !is_replaced && strncmp(text_in(lock, "kind"), "pthread", 7) == 0;
     const bool is_destroyed = strcmp(text_in(lock, "state"), "destroyed") == 0;
     bool has_any = false;
 
@@ -134,9 +132,9 @@ static void print_details(const struct table *table, const json_t *lock)
     if (number_in(lock, "timeouts"))
         fprintf(detail(table, &has_any), "%s timed out",
                 spk_count_cell(number_in(lock, "timeouts")).text);
-    if (is_replaced)
+    if (json_is_true(json_object_get(lock, "replaced")))
         fputs("replaced", detail(table, &has_any));
-    if (!is_libcs)
+    if (!is_libcs(lock))
         fprintf(detail(table, &has_any), "%u%% won by spinning, %s parks, budget %s",
                 share(number_in(lock, "spin_wins"), number_in(lock, "contended"), 100),
                 spk_count_cell(number_in(lock, "parks")).text,
@@ -168,7 +166,8 @@ static void print_lock(const struct table *table, const json_t *lock, size_t ran
     print_details(table, lock);
     if (json_array_size(origin) > 0 && !*text_in(lock, "name") && !*text_in(lock, "symbol")) {
         fprintf(table->stream, "    %-*s", FRAME_INDENT - 4, "initialised in");
-        print_stack(table->stream, origin, first_telling_frame(origin), table->style.callers > 0);
+        print_stack(table->stream, origin, first_telling_frame(lock, origin),
+                    table->style.callers > 0);
     }
     for (int role = 0; role < ROLES; role++)
         if (table->style.shows[role])
