@@ -148,7 +148,7 @@ int spk_snapshot_take(struct snapshot *snapshot, uint64_t elapsed)
         sorted[i] = &readings[i];
     make_rows(snapshot, rows, sorted, count);
     spk_figures_add(&snapshot->totals, &snapshot->dropped.figures);
-    name_places(snapshot, snapshot->rows + size);
+    name_places(snapshot, snapshot->rows + snapshot->row_count);
     return 0;
 }
 

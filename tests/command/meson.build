@@ -26,8 +26,7 @@ if not has_record or not find_program('jq', required: false).found()
 endif
 
 scenes = executable('scenes', 'scenes.c',
-  # So that a release can be a tail call, and no two hogs are folded into one.
-  c_args: ['-O2'] + cc.get_supported_arguments('-fno-ipa-icf'),
+  c_args: '-O2', # so that a release can be a tail call
   link_with: spinpark_static,
   include_directories: public_inc,
   dependencies: support_dep,
