@@ -32,14 +32,16 @@ libdw_dep = dependency('libdw', required: verbs_option, include_type: 'system')
 demangler_dep = cc.find_library('stdc++', required: verbs_option)
 
 report_lacks = []
-if not (jansson_dep.found() and cc.has_function('json_object', dependencies: jansson_dep))
+if not (jansson_dep.found() and cc.has_function('json_object', dependencies: jansson_dep,
+    prefix: '#include <errno.h>\n#include <jansson.h>'))
   report_lacks += 'Jansson'
 endif
 if not (demangler_dep.found() and cc.has_function('__cxa_demangle', dependencies: demangler_dep))
   report_lacks += 'libstdc++'
 endif
 record_lacks = report_lacks + (has_report ? [] : ['liburcu'])
-if not (libdw_dep.found() and cc.has_function('dwfl_begin', dependencies: libdw_dep))
+if not (libdw_dep.found() and cc.has_function('dwfl_begin', dependencies: libdw_dep,
+    prefix: '#include <errno.h>\n#include <elfutils/libdwfl.h>'))
   record_lacks += 'libdw'
 endif
 has_record = record_lacks.length() == 0
