@@ -8,6 +8,12 @@
 #include <gnu/libc-version.h>
 #endif
 
+#ifdef __hppa__
+#define HAS_COMPARE_AND_SWAP false
+#else
+#define HAS_COMPARE_AND_SWAP true
+#endif
+
 struct next_library spk_next;
 __thread struct taking spk_takings[1 << TAKING_BITS];
 
@@ -52,12 +58,12 @@ static void stand_in_for_mutexes(void)
     spk_next.pthread_mutex_init = clear_mutex;
 }
 
-static bool is_libcs_mutex(void)
+bool spk_may_imitate(uintptr_t function)
 {
     const char *tunables = getenv("GLIBC_TUNABLES");
     Dl_info found;
 
-    return dladdr((void *)(uintptr_t)spk_next.pthread_mutex_lock, &found) &&
+    return HAS_COMPARE_AND_SWAP && dladdr((void *)function, &found) &&
            strstr(found.dli_fname, "/libc.so.6") && !(tunables && strstr(tunables, "elision"));
 }
 
@@ -82,7 +88,6 @@ __attribute__((constructor)) static void start_recording(void)
 {
     const int saved_errno = errno;
     (void)next();
-    spk_next.has_libcs_mutex = is_libcs_mutex();
     (void)RECORDER.start();
     errno = saved_errno;
 }

@@ -44,7 +44,6 @@
 #define NEXT_POINTER(name) __typeof__(name) *name;
 struct next_library {
     const volatile struct awaited *awaited; /* the recorder's; NULL until all is looked up */
-    bool has_libcs_mutex;                   /* and not another preload's, or an elided one */
     WRAPPED_FUNCTIONS(NEXT_POINTER)
 };
 
@@ -60,6 +59,18 @@ static ALWAYS_INLINE const struct next_library *next(void)
         spk_find_next();
     return &spk_next;
 }
+
+/*
+ * A call to libc's try adds up to half to an uncontended pair. So a wrapper takes an idle lock by
+ * itself, with libc's very stores, if the next function is glibc's and not another preload's or a
+ * sanitizer's, and if locks are not being elided.
+ */
+INTERNAL bool spk_may_imitate(uintptr_t function);
+
+#define MAY_IMITATE(name) spk_may_imitate((uintptr_t)next()->name)
+
+/* Pairs with libc's release. */
+#define TAKE_WORD(word, from, to) __sync_bool_compare_and_swap(word, from, to)
 
 /* For thread-local variables. There is always room for those of a preload. */
 #define WITHOUT_CALLS __attribute__((tls_model("initial-exec")))

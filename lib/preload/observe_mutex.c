@@ -15,6 +15,8 @@
 #define KIND_ROBUST       16
 #define KIND_NEVER_ELIDED 512
 
+static bool may_imitate;
+
 /* This thread's id, once it may take free mutexes by itself. */
 static __thread int own_id WITHOUT_CALLS;
 
@@ -23,14 +25,14 @@ static void forget_own_id(void)
     own_id = 0;
 }
 
-__attribute__((constructor)) static void follow_forks(void)
+__attribute__((constructor)) static void prepare_imitation(void)
 {
-    (void)pthread_atfork(NULL, NULL, forget_own_id);
+    may_imitate = MAY_IMITATE(pthread_mutex_lock) && pthread_atfork(NULL, NULL, forget_own_id) == 0;
 }
 
 static void learn_own_id(void)
 {
-    if (!own_id && spk_next.has_libcs_mutex)
+    if (!own_id && may_imitate)
         own_id = (int)syscall(SYS_gettid);
 }
 
@@ -39,15 +41,13 @@ static ALWAYS_INLINE bool is_plain(const pthread_mutex_t *mutex)
     return own_id && (mutex->__data.__kind & ~KIND_NEVER_ELIDED) == 0;
 }
 
-/* The very stores of glibc's own first attempt. Calling its try instead adds half as much again. */
 static ALWAYS_INLINE bool take_if_free(pthread_mutex_t *mutex)
 {
     int *word = &mutex->__data.__lock;
 
     if (IS_SINGLE_THREADED && *word == 0)
         *word = 1;
-    else if (!__atomic_compare_exchange_n(word, &(int){0}, 1, false, __ATOMIC_ACQUIRE,
-                                          __ATOMIC_RELAXED)) /* pairs with glibc's release */
+    else if (!TAKE_WORD(word, 0, 1))
         return false;
     mutex->__data.__owner = own_id;
     mutex->__data.__nusers++;

@@ -1,10 +1,41 @@
 /* Watches pthread reader-writer locks. */
 #include "observe.h"
 
+#include <string.h>
+
 enum access {
     READING,
     WRITING
 };
+
+/* What the first reader makes of an idle lock's first word, or 0 if libc may not be imitated. */
+static uint32_t one_reader;
+
+static ALWAYS_INLINE uint32_t *first_word(pthread_rwlock_t *lock)
+{
+    return (void *)lock;
+}
+
+__attribute__((constructor)) static void learn_one_reader(void)
+{
+    static const unsigned char zeroes[sizeof(pthread_rwlock_t)];
+    pthread_rwlock_t probe = PTHREAD_RWLOCK_INITIALIZER;
+    uint32_t word = 0;
+
+    if (!MAY_IMITATE(pthread_rwlock_tryrdlock) || spk_next.pthread_rwlock_tryrdlock(&probe) != 0)
+        return;
+    memcpy(&word, &probe, sizeof word);
+    if (memcmp((char *)&probe + sizeof word, zeroes, sizeof probe - sizeof word) == 0)
+        __atomic_store_n(&one_reader, word, __ATOMIC_RELAXED);
+}
+
+/* It looks first, so that a lock that other readers hold costs no second atomic. */
+static ALWAYS_INLINE bool read_if_idle(pthread_rwlock_t *lock)
+{
+    const uint32_t word = __atomic_load_n(&one_reader, __ATOMIC_RELAXED);
+    return word && __atomic_load_n(first_word(lock), __ATOMIC_RELAXED) == 0 &&
+           TAKE_WORD(first_word(lock), 0, word);
+}
 
 static int lock_within(pthread_rwlock_t *lock, enum access access, struct limit limit)
 {
@@ -47,9 +78,20 @@ static ALWAYS_INLINE int take(pthread_rwlock_t *lock, enum access access, struct
     return LIKELY(result != EBUSY) ? result : wait_for(lock, access, limit, CALL_SITE());
 }
 
+static OUT_OF_LINE int read_through_libc(pthread_rwlock_t *lock, const void *call_site)
+{
+    const int result = next()->pthread_rwlock_tryrdlock(lock);
+    return result != EBUSY
+               ? result
+               : wait_for(lock, READING, (struct limit){NULL, CLOCK_REALTIME}, call_site);
+}
+
 EXPORTED LINE_ALIGNED int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
 {
-    return take(lock, READING, (struct limit){NULL, CLOCK_REALTIME});
+    const bool has_it = LIKELY(read_if_idle(lock));
+
+    note_taking(lock);
+    return has_it ? 0 : read_through_libc(lock, CALL_SITE());
 }
 
 EXPORTED LINE_ALIGNED int pthread_rwlock_wrlock(pthread_rwlock_t *lock)

@@ -37,6 +37,7 @@ urcu_dep = dependency('liburcu-cds', version: '>=0.11', required: report_option,
 
 # pkg-config may describe another libc's or CPU's liburcu, as it does under musl-gcc or -m32.
 has_report = urcu_dep.found() and cc.links('''
+  #include <errno.h>
   #include <urcu/rculfhash.h>
   int main(void) { return cds_lfht_destroy(0, 0); }
   ''', args: '-D_GNU_SOURCE', dependencies: urcu_dep, name: 'liburcu for this target')

@@ -10,7 +10,6 @@ static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static const struct timespec long_ago = {0, 0};
 static const struct timespec no_time = {0, -1};
-static long guarded;
 
 static void make_mutex(int type, int robustness)
 {
@@ -22,18 +21,24 @@ static void make_mutex(int type, int robustness)
     CHECK_EQUAL(pthread_mutex_init(&mutex, &attributes), 0);
 }
 
+static pthread_spinlock_t spinlock;
+static volatile long counted[3]; /* under each kind of lock */
+
 static void *count_under_locks(void *unused)
 {
-    static long written;
-
     for (int i = 0; i < 100000; i++) {
         errno = EDOM;
         CHECK_EQUAL(pthread_mutex_lock(&mutex), 0);
-        *(volatile long *)&guarded = *(volatile long *)&guarded + 1;
+        counted[0]++;
         CHECK_EQUAL(pthread_mutex_unlock(&mutex), 0);
+        CHECK_EQUAL(pthread_spin_lock(&spinlock), 0);
+        counted[1]++;
+        CHECK_EQUAL(pthread_spin_unlock(&spinlock), 0);
+
         CHECK_EQUAL(i % 8 ? pthread_rwlock_rdlock(&rwlock) : pthread_rwlock_wrlock(&rwlock), 0);
-        if (i % 8 == 0)
-            written++;
+        CHECK(counted[2] % 2 == 0);
+        for (int half = 0; i % 8 == 0 && half < 2; half++)
+            counted[2]++;
         CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
         CHECK_EQUAL(errno, EDOM);
     }
@@ -44,12 +49,13 @@ TEST(locks_exclude_and_keep_errno)
 {
     pthread_t threads[4];
 
+    CHECK_EQUAL(pthread_spin_init(&spinlock, PTHREAD_PROCESS_PRIVATE), 0);
     count_under_locks(NULL);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         threads[i] = start_thread(count_under_locks, NULL);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         join_thread(threads[i]);
-    CHECK_EQUAL(guarded, 500000);
+    CHECK(counted[0] == 500000 && counted[1] == 500000 && counted[2] == 125000);
     CHECK_EQUAL(pthread_mutex_destroy(&mutex), 0);
 }
 
@@ -116,7 +122,7 @@ static void *wait_for_ever(void *unused)
 {
     CHECK_EQUAL(pthread_mutex_lock(&mutex), 0);
     pthread_cleanup_push(release_mutex, NULL);
-    while (!guarded)
+    while (!counted[0])
         CHECK_EQUAL(pthread_cond_wait(&condition, &mutex), 0);
     pthread_cleanup_pop(1);
     return unused;
