@@ -6,6 +6,9 @@
 #ifndef SPK_OBSERVE_H
 #define SPK_OBSERVE_H
 
+/* With a widened time_t, the headers would rename the wrappers but not what they look up. */
+#undef _TIME_BITS
+
 #include "base/compiler.h"
 #include "diag/report_interface.h"
 
