@@ -23,7 +23,7 @@ holds() { # JQ-EXPRESSION
 
 # The table's first lock has this holder first.
 blames() { # FUNCTION
-    grep -m 1 'held by' err | grep -q "%  $1  " || wrong "the first holder is not $1"
+    grep -m 1 'held by' err | grep -Eq "%  $1( |\$)" || wrong "the first holder is not $1"
 }
 
 await() { # COMMAND...

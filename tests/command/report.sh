@@ -30,6 +30,18 @@ test_a_report_of_the_first_release_opens_whole() {
     printed '%  shop::Queue::put  '
 }
 
+test_a_holder_with_several_callers_is_no_wrapper() {
+    for change in '.' '.kind = "spinpark"'; do
+        jq ".locks[0] |= ($change | .holders = [.holders[0] | ., (.stack[1].line += 1)])" \
+            "$recorded" >callers.json
+        expect 0 0 "$spinpark" report callers.json
+        printed 'held by .*%  rebuild_index '
+    done
+    jq '.locks[0].holders |= [.[0] | ., (.stack[1].function = "reload")]' "$recorded" >callers.json
+    expect 0 0 "$spinpark" report callers.json
+    printed 'held by .*%  rebuild_index '
+}
+
 test_folded_stacks_add_up_to_the_total() {
     for blame in holders:rebuild_index waiters:look_up; do
         expect 0 0 "$spinpark" report --format=folded --blame=${blame%:*} "$recorded"

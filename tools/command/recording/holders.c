@@ -55,16 +55,30 @@ static bool cannot_have_called(const struct named_call *release, const struct na
            !calls_directly(release->function, taking->caller);
 }
 
+/* Unless it was compiled to a jump, spinpark's unlock is on the stack too. */
+static uint32_t count_own_frames(struct namer *namer, const struct recording *recording,
+                                 const struct stack_record *stack)
+{
+    uint32_t count = 0;
+
+    while (count + 1 < stack->depth &&
+           is_library_frame(outermost(call_at(namer, recording, stack->frames[count]))))
+        count++;
+    return count;
+}
+
 json_t *name_holder(struct namer *namer, const struct recording *recording,
                     const struct stack_record *stack, json_t *wrappers)
 {
-    const uint32_t first = stack->taker != TAKER_UNKNOWN;
+    const bool has_taker = stack->taker != TAKER_UNKNOWN;
+    const uint32_t first = has_taker ? 1 : count_own_frames(namer, recording, stack);
     json_t *frames = json_array();
 
     if (stack->depth == 0)
         return frames;
 
-    const struct named_call *taking = first ? call_at(namer, recording, stack->frames[0]) : NULL;
+    const struct named_call *taking =
+        has_taker ? call_at(namer, recording, stack->frames[0]) : NULL;
     const struct named_call *release = call_at(namer, recording, stack->frames[first]);
     const bool has_left = stack->taker == TAKER_HAS_LEFT;
     const bool has_jumped = taking && has_left && taker_jumped(taking, release);

@@ -6,9 +6,6 @@
 
 #include <stdlib.h>
 
-/* The most frames that are skipped only because all stacks share them. */
-#define MOST_SHARED_FRAMES 2
-
 static bool is_wrapper_of(const json_t *lock, const json_t *frame)
 {
     const json_t *wrappers = json_object_get(lock, "wrappers");
@@ -53,7 +50,13 @@ static const json_t *frame_of(const json_t *culprit, size_t further_out)
                           (size_t)number_in(culprit, "frame") + further_out);
 }
 
-/* The frame that all stacks have at this distance, or NULL. Holders that were not seen have none.
+static bool is_same_function(const json_t *a, const json_t *b)
+{
+    return *text_in(a, "function") ? strcmp(text_in(a, "function"), text_in(b, "function")) == 0
+                                   : json_equal(a, b);
+}
+
+/* The function that all stacks have at this distance, or NULL. Unseen holders do not count.
  */
 static const json_t *shared_frame(const json_t *culprits, size_t further_out)
 {
@@ -62,18 +65,17 @@ static const json_t *shared_frame(const json_t *culprits, size_t further_out)
     for (size_t i = 0; i < json_array_size(culprits); i++) {
         const json_t *frame = frame_of(json_array_get(culprits, i), further_out);
 
-        if (frame && shared && !json_equal(shared, frame))
+        if (frame && shared && !is_same_function(shared, frame))
             return NULL;
         shared = frame ? frame : shared;
     }
     return shared;
 }
 
-static bool all_go_on(const json_t *culprits, size_t further_out)
+static bool all_have_callers(const json_t *culprits)
 {
     for (size_t i = 0; i < json_array_size(culprits); i++)
-        if (frame_of(json_array_get(culprits, i), 0) &&
-            !frame_of(json_array_get(culprits, i), further_out))
+        if (frame_of(json_array_get(culprits, i), 0) && !frame_of(json_array_get(culprits, i), 1))
             return false;
     return true;
 }
@@ -88,22 +90,29 @@ static bool starts_any(const json_t *culprits, const json_t *frame)
     return false;
 }
 
-/*
- * A frame that all stacks share tells no caller from another, and so is taken for a wrapper. But a
- * function that both waits and releases is none, and nor is any of a lock that was seen to have
- * none.
- */
-static void skip_shared_frames(json_t *culprits, const json_t *other_role, bool has_no_wrapper)
+/* Whether no wrapper of the program's own has been skipped yet. */
+static bool starts_at_lock_call(const json_t *culprit)
 {
-    size_t shared = 0;
+    const size_t first = (size_t)number_in(culprit, "frame");
+    return first == 0 ||
+           is_library_frame(json_array_get(json_object_get(culprit, "stack"), first - 1));
+}
 
-    for (const json_t *frame; (frame = shared_frame(culprits, shared));)
-        if (++shared > MOST_SHARED_FRAMES || !all_go_on(culprits, shared) ||
-            starts_any(other_role, frame) || (has_no_wrapper && *text_in(frame, "function")))
-            return;
+/*
+ * A frame that all stacks share tells no caller from another, and so is taken for a wrapper if it
+ * has nothing else to be known by. A function that both waits and releases is none.
+ */
+static void skip_shared_frame(json_t *culprits, const json_t *other_role, bool knows_wrappers)
+{
+    const json_t *frame = shared_frame(culprits, 0);
+
+    if (!frame || !all_have_callers(culprits) || shared_frame(culprits, 1) ||
+        !starts_at_lock_call(json_array_get(culprits, 0)) || starts_any(other_role, frame) ||
+        (knows_wrappers && *text_in(frame, "function")))
+        return;
     for (size_t i = 0; i < json_array_size(culprits); i++) {
         json_t *culprit = json_array_get(culprits, i);
-        json_object_set_new(culprit, "frame", new_number(number_in(culprit, "frame") + shared));
+        json_object_set_new(culprit, "frame", new_number(number_in(culprit, "frame") + 1));
     }
 }
 
@@ -125,8 +134,7 @@ json_t *find_culprits(const json_t *lock, enum role role)
     json_t *by_frame = json_object();
     json_t *culprits = json_array();
 
-    skip_shared_frames(stacks, other_role,
-                       is_libcs(lock) && json_array_size(json_object_get(lock, "wrappers")) == 0);
+    skip_shared_frame(stacks, other_role, is_libcs(lock));
     for (size_t i = 0; i < json_array_size(stacks); i++) {
         json_t *each = json_array_get(stacks, i);
         char *key = key_of(frame_of(each, 0));
