@@ -1,4 +1,6 @@
 /* POSIX spinlocks on the same algorithm, in place and in libc's encoding. */
+#define OBSERVED_KIND KIND_REPLACED_SPINLOCK
+
 #ifdef SPINPARK_PRELOAD_WORD
 #include SPINPARK_PRELOAD_WORD
 #else
@@ -19,6 +21,7 @@ EXPORTED int pthread_spin_init(pthread_spinlock_t *lock, int pshared)
     lock_forget((word_t *)lock);
     word_forget((word_t *)lock);
     word_init((word_t *)lock);
+    observer_lock_made(lock);
     return 0;
 }
 

@@ -45,6 +45,7 @@ int inert(int first, ...);
 #define diag_acquired        INERT
 #define diag_releasing       INERT
 #define diag_forget          INERT
+#define observer_lock_made   INERT
 #define observer_wait_begins INERT
 #define observer_wait_ends   INERT
 

@@ -1,0 +1,19 @@
+/* Charges a live lock's waiting to the stacks of those who held it, and of those who waited. */
+#ifndef SPK_REPORT_BLAME_H
+#define SPK_REPORT_BLAME_H
+
+#include "sites.h"
+
+extern INTERNAL struct awaited spk_awaited;
+
+void spk_blame_wait_begins(const struct observation *observation);
+void spk_blame_wait_ends(const struct observation *observation, const struct wait *wait);
+void spk_blame_releasing(const volatile void *address, const void *call_site, struct taker taker);
+
+/* The lock has been withdrawn. */
+void spk_blame_forget(struct lock *lock);
+
+/* The waiters are in the parent. */
+void spk_blame_after_fork(void);
+
+#endif
