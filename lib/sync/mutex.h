@@ -135,6 +135,18 @@ static void note_wake_up(struct waiter *self, struct bed bed)
     self->wait.was_woken = true;
 }
 
+/* Another process's wake-ups show only in the word: it has changed, and is flagged again. */
+static void note_safety_timeout(struct waiter *self, struct bed bed, enum park_result result)
+{
+    const struct word_snapshot seen = word_read(self->word);
+
+    if (arch_load(bed.queue.word) != bed.expected &&
+        (result == PARK_PASSED_OVER || (seen.state & FLAG_PARKED)))
+        spk_wait_outlast_queue(&self->wait);
+    if (result == PARK_STRANDED && !seen.state)
+        spk_count(COUNT_RESCUES);
+}
+
 /* Announces a stuck lock. Returns when to look again. */
 static uint64_t check_stuck(struct waiter *self)
 {
@@ -166,15 +178,18 @@ static void park(struct waiter *self)
     spk_count(COUNT_PARKS);
     wait->parks++;
     if (!can_be_woken) {
-        spk_wait_sleep(wait, until);
+        /* A handoff that it asked for would expire during a longer sleep. */
+        const uint64_t look_at =
+            self->has_requested_handoff ? wait->now + HANDOFF_LASTS / 2 : NEVER;
+        spk_wait_sleep(wait, min_u64(until, look_at));
         return;
     }
 
     const enum park_result result = spk_wait_park(wait, bed.queue, bed.expected, until);
     if (result == PARK_WOKEN)
         note_wake_up(self, bed);
-    else if (result == PARK_STRANDED && is_held && !word_read(self->word).state)
-        spk_count(COUNT_RESCUES);
+    else if (result != PARK_ENDED && is_held)
+        note_safety_timeout(self, bed, result);
 }
 
 /* Withdraws this waiter's flags, and passes on a wake-up that it owes. Fails if the word changed.
@@ -295,6 +310,7 @@ static OUT_OF_LINE void sit_out_handoff(struct waiter *self)
 
     spk_wait_begin(&self->wait, self->word, NEVER);
     self->wait.has_learned = true;
+    self->wait.lone_pauses = 0; /* each could be a yield */
     while (self->seen.state == WORD_HANDOFF_PENDING && !may_take(self)) {
         if (self->wait.budget_left || setting(SETTING_PARK) == PARK_NEVER)
             spk_wait_pause(&self->wait, false);

@@ -23,11 +23,14 @@ void spk_wait_wake(struct os_queue queue, bool front_first)
 
 void spk_wait_sleep(struct wait *wait, uint64_t until)
 {
-    const uint64_t length = max_u64((wait->now - wait->started) / 4, SHORTEST_SLEEP);
+    const uint64_t part = max_u64((wait->now - wait->started) / 4, SHORTEST_SLEEP);
+    const uint64_t length =
+        min_u64(min_u64(part, LONGEST_SLEEP), until - min_u64(until, wait->now));
 
-    if (until > wait->now)
-        spk_os_sleep(min_u64(min_u64(length, LONGEST_SLEEP), until - wait->now));
-    wait->now = spk_os_now();
+    if (length)
+        spk_os_sleep(length);
+    const uint64_t now = spk_os_now();
+    wait->now = now > wait->now ? now : wait->now + length; /* even if the clock has stopped */
 }
 
 /* A watcher relies on its timeout until it has fenced, so it has one even with the rescue off. */
@@ -37,18 +40,18 @@ static uint64_t first_timeout(const struct wait *wait)
     return wait->is_watching ? min_u64(rescue, FENCE_AFTER) : rescue;
 }
 
-/*
- * An expiry sends the sleeper to the back of the kernel's queue. So while the lock keeps moving,
- * the timeout grows until it outlasts the queue.
- */
-static void lengthen_timeout(struct wait *wait, uint64_t expired, bool lock_has_moved)
+static void lengthen_timeout(struct wait *wait, uint64_t expired)
 {
     const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
     const uint64_t longest = SAFETY_GROWTH * (rescue == NEVER ? FENCE_AFTER : rescue);
 
-    wait->timeout = lock_has_moved && TIMEOUT_OUTGROWS_QUEUE
-                        ? 4 * expired
-                        : max_u64(expired, min_u64(2 * expired, longest));
+    wait->timeout = max_u64(expired, min_u64(2 * expired, longest));
+}
+
+void spk_wait_outlast_queue(struct wait *wait)
+{
+    if (TIMEOUT_OUTGROWS_QUEUE)
+        wait->timeout = time_after(wait->timeout, wait->timeout);
 }
 
 enum park_result spk_wait_park(struct wait *wait, struct os_queue queue, uint32_t expected,
@@ -60,7 +63,7 @@ enum park_result spk_wait_park(struct wait *wait, struct os_queue queue, uint32_
     const enum os_wait_result result =
         spk_os_wait(queue, expected, wait->was_woken, min_u64(expiry, until));
 
-    wait->now = spk_os_now();
+    wait->now = max_u64(wait->now, spk_os_now());
     if (result == OS_REFUSED)
         spk_wait_sleep(wait, until);
     if (result == OS_WOKEN || result == OS_CHANGED)
@@ -75,6 +78,6 @@ enum park_result spk_wait_park(struct wait *wait, struct os_queue queue, uint32_
     /* Pairs with the unlocked release (sync/word/word.h). */
     if (wait->is_watching && setting(SETTING_MEMBARRIER) && spk_os_fence_all_threads(queue.shared))
         wait->is_watching = false;
-    lengthen_timeout(wait, timeout, arch_load(queue.word) != expected);
-    return arch_load(wakes_of(queue)) == wakes_before ? PARK_STRANDED : PARK_ENDED;
+    lengthen_timeout(wait, timeout);
+    return arch_load(wakes_of(queue)) == wakes_before ? PARK_STRANDED : PARK_PASSED_OVER;
 }

@@ -63,7 +63,7 @@
 
 /* ---- 5. Serve the oldest sleeper ---- */
 
-/* Spinners put a wake-up off for at most 2^17 ns, so a thousand sleepers all get one in 0.13 s. */
+/* While spinners come and go they put a wake-up off for 2^17 ns: 0.13 s for a thousand sleepers. */
 #define WAKE_EVERY_SHIFT 17
 
 /*

@@ -58,14 +58,21 @@ void spk_wait_note_crowd(struct wait *wait);
 /* ---- Parking ---- */
 
 enum park_result {
-    PARK_WOKEN,   /* so the waiter owes the next sleeper a wake-up */
-    PARK_ENDED,   /* for another reason */
-    PARK_STRANDED /* by the safety timeout, and this process had sent the queue no wake-up */
+    PARK_WOKEN,       /* so the waiter owes the next sleeper a wake-up */
+    PARK_ENDED,       /* by `until`, or before it began */
+    PARK_PASSED_OVER, /* by the safety timeout, though this process had woken others on the queue */
+    PARK_STRANDED     /* by the safety timeout, and this process had sent the queue no wake-up */
 };
 
 /* Sleeps if the queue's word is `expected`, at most until `until`. */
 enum park_result spk_wait_park(struct wait *wait, struct os_queue queue, uint32_t expected,
                                uint64_t until);
+
+/*
+ * The safety timeout has sent this waiter to the back of a queue that is being served. Its next
+ * one is longer, without limit, so that in the end it outlasts the queue.
+ */
+void spk_wait_outlast_queue(struct wait *wait);
 
 /* For a waiter that no unlock can wake: sleeps for a part of its wait so far. */
 void spk_wait_sleep(struct wait *wait, uint64_t until);

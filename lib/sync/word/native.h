@@ -136,11 +136,12 @@ static inline unsigned word_release(word_t *word, struct word_snapshot seen, boo
     }
 }
 
-/* A spinner's stamp says nothing about the handoff. */
+/* A spinner's stamp says nothing about the handoff, and version 1.0 leaves none. */
 static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot seen, uint64_t now)
 {
     (void)word;
-    return spinners_awake(seen.bits, now) ? 0 : stamp_age(seen.bits, now);
+    return !(seen.bits & STAMP_MASK) || spinners_awake(seen.bits, now) ? 0
+                                                                       : stamp_age(seen.bits, now);
 }
 
 static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen)
