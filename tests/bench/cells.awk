@@ -31,7 +31,7 @@ function figure(row, name) {
 
 # Whether the row's cell is one of those in which the yardstick is the best of all peers.
 function against_peers(row) {
-    return field(row, "suite") ~ /^(grid|pinned|locks|processes|phases|sleeper|onecpu)$/ &&
+    return field(row, "suite") ~ /^(grid|pinned|locks|processes|phases|sleeper|onecpu|hogs|coupled|crowd)$/ &&
         field(row, "of_best") != ""
 }
 

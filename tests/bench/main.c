@@ -18,6 +18,7 @@ static const char usage[] =
     "  -L, --lock LABEL=LIBRARY[,SETTING=VALUE]...\n"
     "                         one more lock: the path of a libspinpark or of its preload, or\n"
     "                         another lock's label; as in short=spinpark,SPIN_MAX=5us,ADAPT=off\n"
+    "  -a, --anchor LABEL     compare with this lock too\n"
     "  -r, --rounds N         rounds in each cell\n"
     "  -m, --ms N             milliseconds in each round, after a quarter as many to warm up\n"
     "  -w, --wait-rounds N    further rounds that time the waits (1)\n"
@@ -28,7 +29,7 @@ static const char usage[] =
     "\n" CELL_SYNTAX;
 
 static struct {
-    const char *suites, *cells, *locks;
+    const char *suites, *cells, *locks, *anchor;
     const char *extra[MOST_CONTENDERS];
     unsigned extras;
     unsigned rounds, milliseconds, wait_rounds;
@@ -105,7 +106,8 @@ static void race_cell(const struct heat *heat, const struct cell *cell)
     for (unsigned i = 0; i < options.extras; i++)
         enter(&race, options.extra[i], false);
     enter_chosen(&race, heat->rivals, true);
-    race.anchor = enter_chosen(&race, heat->anchor, true);
+    race.anchor = options.anchor ? enter(&race, options.anchor, true)
+                                 : enter_chosen(&race, heat->anchor, true);
 
     for (unsigned i = 0; i < race.count; i++)
         race.entrants[i].release = release_of(&race, race.entrants[i].contender->label);
@@ -172,23 +174,17 @@ static void add_lock(const char *definition)
 static const char *parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"suites", 1, NULL, 's'},
-        {"cells", 1, NULL, 'c'},
-        {"locks", 1, NULL, 'l'},
-        {"lock", 1, NULL, 'L'},
-        {"rounds", 1, NULL, 'r'},
-        {"ms", 1, NULL, 'm'},
-        {"wait-rounds", 1, NULL, 'w'},
-        {"keep-all", 0, NULL, 'k'},
-        {"brief", 0, NULL, 'b'},
-        {"csv", 1, NULL, 'o'},
-        {"list", 0, NULL, 'n'},
-        {"help", 0, NULL, 'h'},
-        {0},
+        {"suites", 1, NULL, 's'},   {"cells", 1, NULL, 'c'},
+        {"locks", 1, NULL, 'l'},    {"lock", 1, NULL, 'L'},
+        {"anchor", 1, NULL, 'a'},   {"rounds", 1, NULL, 'r'},
+        {"ms", 1, NULL, 'm'},       {"wait-rounds", 1, NULL, 'w'},
+        {"keep-all", 0, NULL, 'k'}, {"brief", 0, NULL, 'b'},
+        {"csv", 1, NULL, 'o'},      {"list", 0, NULL, 'n'},
+        {"help", 0, NULL, 'h'},     {0},
     };
     const char *csv_path = NULL;
     for (;;) {
-        switch (getopt_long(argc, argv, "s:c:l:L:r:m:w:kbo:nh", known, NULL)) {
+        switch (getopt_long(argc, argv, "s:c:l:L:a:r:m:w:kbo:nh", known, NULL)) {
         case -1:
             return csv_path;
         case 's':
@@ -202,6 +198,9 @@ static const char *parse_options(int argc, char **argv)
             break;
         case 'L':
             add_lock(optarg);
+            break;
+        case 'a':
+            options.anchor = optarg;
             break;
         case 'r':
             options.rounds = number("rounds", 1, MOST_ROUNDS);

@@ -85,7 +85,13 @@ bench = executable('bench',
   override_options: bench_options,
   build_by_default: false,
 )
-alias_target('bench', bench, bench_needs)
+bench_inline = executable('bench-inline', 'inline.c',
+  c_args: bench_args,
+  dependencies: spinpark_dep,
+  override_options: bench_options,
+  build_by_default: false,
+)
+alias_target('bench', bench, bench_inline, bench_needs)
 
 broken_lock = shared_module('peer-broken', 'peers/broken.c', build_by_default: false)
 test('benchmark', find_program('smoke.sh'),

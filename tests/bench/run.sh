@@ -13,7 +13,7 @@ case ${1-} in
 -h | --help)
     cat <<END
 usage: tests/bench/run.sh [--publish] [OPTION]...
-Takes about eight minutes, and wants the machine to itself. It leaves bench.txt (the table),
+Takes about a quarter of an hour, and wants the machine to itself. It leaves bench.txt (the table),
 bench.csv and bench.md (the verdict) in BENCH_BUILD, which is build-bench by default.
   --publish  also replace the CSV, the charts and the performance page's tables in docs/
 Other options go to tests/bench/bench in the build directory: see its --help.
@@ -42,6 +42,10 @@ describe_machine() {
         "$("${CC:-cc}" --version | head -n 1)"
 }
 
+judge() {
+    awk "$@" -f "$here/cells.awk" -f "$here/verdict.awk" "$build/bench.csv"
+}
+
 "$root/tools/bootstrap.sh" build bench
 [ -f "$build/build.ninja" ] || meson setup "$build" "$root"
 ninja -C "$build" bench
@@ -55,16 +59,17 @@ rm -f "$build/bench.failed"
 [ ! -e "$build/bench.failed" ] || exit 1
 
 echo
-{ describe_machine && awk -f "$here/cells.awk" -f "$here/verdict.awk" "$build/bench.csv"; } |
-    tee "$build/bench.md"
+{ describe_machine && judge && "$build/tests/bench/bench-inline"; } | tee "$build/bench.md"
 if $publish; then
     cp "$build/bench.csv" "$root/docs/bench.csv"
     "$here/charts.sh"
     page=$root/docs/performance.md
-    awk -v verdict="$build/bench.md" '
+    { describe_machine && judge -v figures_only=1 && sed -n '/^### Inlined/,$p' "$build/bench.md"; } \
+        >"$build/figures.md"
+    awk -v verdict="$build/figures.md" '
         $0 == "<!-- end -->" { old = 0 }
         !old { print }
-        $0 == "<!-- verdict -->" { old = 1; while ((getline line <verdict) > 0) print line }
+        $0 == "<!-- figures -->" { old = 1; while ((getline line <verdict) > 0) print line }
     ' "$page" >"$build/page"
     cp "$build/page" "$page"
 fi

@@ -1,4 +1,5 @@
 # Holds the CSV against every target, in Markdown:  awk -f cells.awk -f verdict.awk FILE
+# With -v figures_only=1 it leaves the targets and verdicts out, for the manual.
 
 # A column, or a figure derived from the columns. "" where it was not measured.
 function value(row, what,    suite, cell, lock) {
@@ -11,6 +12,8 @@ function value(row, what,    suite, cell, lock) {
         return quotient(row, row_of[suite, cell, "park-sleep"], "median_wait_ns")
     if (what == "rate_of_select")
         return quotient(row, row_of[suite, cell, "select"], "rate")
+    if (what == "of_release_unless_best")
+        return figure(row, "of_best") >= 1 ? "" : field(row, "of_release")
     if (what == "of_undisturbed" && sub(/:[a-z]+$/, "", cell))
         return quotient(row, row_of[suite, cell, lock], "rate_of_anchor")
     if (what == "of_few_locks" && sub(/000$/, "", cell))
@@ -33,19 +36,19 @@ function meets(x, relation, bound) {
 # `list` names the locks that the following targets judge.
 function section(title, list,    i, rule) {
     judged = split(list, locks, " ")
-    printf "\n### %s\n\n| measure | target |", title
+    printf "\n### %s\n\n| measure |%s", title, (figures_only ? "" : " target |")
     for (i = 1; i <= judged; i++) {
         printf " %s |", locks[i]
         rule = rule "---|"
     }
-    print "\n|---|---|" rule
+    print "\n|---|" (figures_only ? "" : "---|") rule
 }
 
 function print_result(x, missed, of) {
     if (x == "") {
         printf " not run |"
         unmeasured++
-    } else if (missed) {
+    } else if (missed && !figures_only) {
         printf " **%s, missed%s** |", rounded(x), (of > 1 ? " in " missed " of " of : "")
         misses++
     } else {
@@ -54,9 +57,13 @@ function print_result(x, missed, of) {
     }
 }
 
+function print_measure(title, relation, bound) {
+    printf "| %s |%s", title, (figures_only ? "" : " " relation " " bound " |")
+}
+
 # Shows each lock's worst value among the cells whose "suite cell" matches `pattern`.
 function target(title, pattern, what, relation, bound,    i, row, x, worst, missed, seen) {
-    printf "| %s | %s %s |", title, relation, bound
+    print_measure(title, relation, bound)
     for (i = 1; i <= judged; i++) {
         worst = ""; missed = seen = 0
         for (row = 1; row <= rows; row++) {
@@ -75,7 +82,7 @@ function target(title, pattern, what, relation, bound,    i, row, x, worst, miss
 }
 
 function mean_target(bound,    i, x) {
-    printf "| geometric mean of the cells, against the best peer | ≥ %s |", bound
+    print_measure("geometric mean of the cells, against the best peer", "≥", bound)
     for (i = 1; i <= judged; i++) {
         x = mean_of_best(locks[i])
         print_result(x, x < bound, 1)
@@ -88,13 +95,17 @@ function speed() {
     target("uncontended rate, against pthread_spin", "^uncontended ", "rate_of_anchor", "≥", 0.95)
     target("rate in every cell, against its best peer", "", "of_best", "≥", 0.9)
     mean_target(1.05)
+    target("rate against version 1.0, in cells that a peer leads", "", "of_release_unless_best", "≥", 0.9)
     target("32 threads a CPU at 100/300, against pthread_spin", "^collapse ", "rate_of_anchor", "≥", 10)
     target("the same, against pthread_mutex", "^collapse ", "of_best", "≥", 1)
     target("relocking and crowded: worst wait, against nsync", "^fairness ", "worst_wait_of_anchor", "≤", 1.5)
     target("the same: rate, against nsync", "^fairness ", "rate_of_anchor", "≥", 0.9)
     target("the same: least-served thread's part of a fair share", "^fairness ", "least_share", "≥", 0.5)
+    target("2,000 threads for 10 s: least-served one's part of a fair share", "^served ", "least_share", ">", 0)
     target("sleeping holder: CPU per operation, against pthread_mutex", "^sleeper ", "cpu_of_anchor", "≤", 1.15)
     target("one CPU: CPU per operation, against pthread_mutex", "^onecpu ", "cpu_of_anchor", "≤", 1.15)
+    section("The grid with three spinners, as on a big machine", "spinpark-3-slots preload-3-slots")
+    target("rate in every cell, against its best peer", "", "of_best", "≥", 0.9)
     section("Native locks only", "spinpark")
     target("relocking processes: least-served one's part of a fair share", "^shared ", "least_share", "≥", 0.5)
     target("adaptation to steady loads: rate, against the best fixed budget", "^adaptation [^+]*$", "of_best", "≥", 0.95)
@@ -160,13 +171,13 @@ function with_quartiles(row) {
 }
 
 function losing_cells(    row, preloaded, losses) {
-    print "\n### Cells where spinpark loses\n\nRate against the best peer, with the quartiles of the rounds.\n"
+    print "\n### Cells where spinpark loses by more than 5%\n\nRate against the best peer, with the quartiles of the rounds.\n"
     print "| cell | best peer | spinpark | preload |\n|---|---|---|---|"
     for (row = 1; row <= rows; row++) {
         if (field(row, "lock") != "spinpark" || !against_peers(row))
             continue
         preloaded = row_of[field(row, "suite"), field(row, "cell"), "preload"]
-        if (figure(row, "of_best") >= 1 && (!preloaded || figure(preloaded, "of_best") >= 1))
+        if (figure(row, "of_best") >= 0.95 && (!preloaded || figure(preloaded, "of_best") >= 0.95))
             continue
         losses++
         printf "| `%s` | %s | %s | %s |\n", field(row, "cell"), field(row, "best"), with_quartiles(row), with_quartiles(preloaded)
@@ -192,7 +203,7 @@ function name_absent_peers(    count, peers, i, absent) {
 }
 
 END {
-    print "Where a target covers several cells, the figure is the worst of them."
+    print "Where a measure covers several cells, the figure is the worst of them."
     name_absent_peers()
     speed()
     drop_in()
@@ -202,5 +213,6 @@ END {
     figures("release to acquire, median µs", "hand-over", waiting, "median_wait_ns", 1000)
     losing_cells()
     noise()
-    printf "\nTargets: %d met, %d missed, %d not run.\n", passes, misses, unmeasured
+    if (!figures_only)
+        printf "\nTargets: %d met, %d missed, %d not run.\n", passes, misses, unmeasured
 }
