@@ -18,12 +18,11 @@ run_all() {
         echo "$* $((${result%% *} / $6)) ${result#* }"' "$model"
 }
 
-# sweep PATTERN: the runs that judge spinpark, for each workload whose whole name matches. There are
-# many, so none is longer than 100 ms.
+# sweep CONTENDERS...: every lock on every workload. There are many runs, so none lasts over 100 ms.
 sweep() {
-    rows workloads.txt | awk -v pattern="^($1)\$" '$1 ~ pattern {
-        for (l = split("atomic read-first spin-less threads processes", lock); l; l--)
-            for (c = split("1 8 16 32 64 128 256 1024", contenders); c; c--)
+    rows workloads.txt | awk -v counts="$*" '{
+        for (l = split("atomic read-first spin-less mutex threads processes preload", lock); l; l--)
+            for (c = split(counts, contenders); c; c--)
                 print $1, $2, lock[l], contenders[c], $3, $4, $5, ($6 < 100 ? $6 : 100)
     }'
 }

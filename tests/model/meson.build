@@ -11,10 +11,11 @@ model = executable('model',
   c_args: lib_args + ['-DLIBC_FREE=1', '-DLIBC_HELD=0'], # glibc's word on x86
   include_directories: lib_inc,
   dependencies: [seams_dep, support_dep, libc_deps],
+  link_args: '-no-pie', # the library hashes addresses, and a run must repeat
   override_options: ['optimization=2'],
   sources: unix_files_sources,
 )
 
-foreach name : ['mechanics', 'history', 'itanium', 'power', 'xeon', 'power-hot', 'xeon-hot']
+foreach name : ['mechanics', 'history', 'targets']
   test(name, find_program('test.sh'), args: [model, name], suite: 'model', timeout: 600)
 endforeach

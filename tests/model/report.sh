@@ -37,8 +37,8 @@ fi
 [ -f "$build/build.ninja" ] || meson setup "$build" "$root" -Dsuites=model >/dev/null
 ninja -C "$build" tests/model/model
 
-echo "modelling, which takes about half a minute" >&2
-{ sweep '.*' && history && { [ ! -f "$csv" ] || bench_cells; }; } | sort -u | run_all >"$build/results"
+echo "modelling, which takes about a minute" >&2
+{ sweep 1 8 16 32 64 128 256 1024 && history && { [ ! -f "$csv" ] || bench_cells; }; } | sort -u | run_all >"$build/results"
 
 publish history "$here/published.txt"
 publish rates
@@ -47,8 +47,7 @@ if [ -f "$csv" ]; then
 else
     echo "report.sh: there is no $csv, so the comparison with it stays as it is" >&2
 fi
-publish targets
-cat "$build/table"
+publish waits
 
 table chart "$build/results" >"$build/chart"
 gnuplot -e "data='$build/chart'; picture='$root/docs/model.svg'" \

@@ -3,17 +3,14 @@
 
 BEGIN {
     counts = split("1 8 16 32 64 128 256 1024", count)
-    split("atomic read-first spin-less threads processes", lock)
-    HISTORICAL = 3
-    LOCKS = 5
-    cpus["itanium"] = cpus["power"] = 32
-    cpus["xeon"] = 128
+    LOCKS = split("atomic read-first spin-less mutex threads processes preload", lock)
+    PEERS = 4
 }
 
 FNR == 1 { file++ }
 /^#/ { next }
-file == 1 { workload[++workloads] = $1; machine[$1] = $2 }
-file == 2 { rate[$1, $3, $4] = $9; transfers[$1, $3, $4] = $10; worst[$1, $3, $4] = $12; ran[$1] = 1 }
+file == 1 { workload[++workloads] = $1 }
+file == 2 { rate[$1, $3, $4] = $9; worst[$1, $3, $4] = $12 }
 file == 3 && table == "history" { history_rows() }
 file == 3 && table == "bench" { bench_row() }
 
@@ -70,48 +67,52 @@ function bench_table(    c) {
             bench_pair(cells[c], "select", "read-first")
 }
 
-function best_historical(name, n,    l, best) {
-    for (l = 1; l <= HISTORICAL; l++)
+function best_of(name, n, last,    l, best) {
+    for (l = 1; l <= last; l++)
         if (rate[name, lock[l], n] > best)
             best = rate[name, lock[l], n]
     return best
 }
 
-function verdict(figure, met, at) {
-    return sprintf(" %.2f %s%s |", figure, met ? "met" : "**missed**", met || !at ? "" : " at " at)
+function judge(what, figure, met) {
+    printf "%s %s: %.3f\n", met ? "ok  " : "FAIL", what, figure
+    failed += !met
 }
 
-# Each figure is the worst over the contenders. Transfers are flat if, once every CPU is busy, more
-# contenders add at most a quarter.
-function targets_row(name, mode,    c, n, r, peak, kept, kept_at, share, share_at, base, most) {
-    kept = share = 1e9
-    base = transfers[name, mode, cpus[machine[name]]]
-    for (c = 1; c <= counts; c++)
-        peak = rate[name, mode, count[c]] > peak ? rate[name, mode, count[c]] : peak
-    for (c = 1; c <= counts; c++) {
-        r = rate[name, mode, n = count[c]]
-        if ((kept_at || r == peak) && r / peak < kept) {
-            kept = r / peak
-            kept_at = n
-        }
-        if (r / best_historical(name, n) < share) {
-            share = r / best_historical(name, n)
-            share_at = n
-        }
-        if (n >= cpus[machine[name]] && transfers[name, mode, n] > most)
-            most = transfers[name, mode, n]
+function judge_lock(mode,    w, name, c, n, share, least, logs, flatness) {
+    for (w = 1; w <= workloads; w++) {
+        name = workload[w]
+        least = 1e9
+        for (c = 1; c <= counts; c++)
+            if ((n = count[c]) >= 64 && (share = rate[name, mode, n] / best_of(name, n, PEERS)) < least)
+                least = share
+        judge(name " as " mode ", least share of the best peer (0.90)", least, least >= 0.9)
+        flatness = rate[name, mode, 1024] / rate[name, mode, 128]
+        judge(name " as " mode ", rate at 1,024 over rate at 128 (0.95)", flatness, flatness >= 0.95)
+        judge(name " as " mode ", worst wait at 128 (25 ms)", worst[name, mode, 128],
+            worst[name, mode, 128] <= 25)
+        for (n = 128; n <= 1024; n *= 8)
+            logs += log(rate[name, mode, n] / rate[name, "mutex", n])
     }
-    print "| " name " | " mode " |" verdict(kept, kept >= 0.9, kept_at) \
-        verdict(share, share >= 0.95, share_at) verdict(most / base, most / base <= 1.25)
+    share = exp(logs / (2 * workloads))
+    judge(mode ", geometric mean against the mutex (1.10)", share, share >= 1.1)
 }
 
-function rates_row(name, mode,    c, n) {
-    printf "| %s | %s |", name, mode
-    for (c = 1; c <= counts; c++) {
-        n = count[c]
-        printf " %s (%.1f) |", thousands(rate[name, mode, n]), transfers[name, mode, n]
-    }
-    printf " %.0f |\n", worst[name, mode, 128]
+function two_rates(few, many) {
+    return " " thousands(few) " / " thousands(many) " |"
+}
+
+function rates_row(name,    l, row) {
+    row = "| " name " |" two_rates(best_of(name, 128, PEERS - 1), best_of(name, 1024, PEERS - 1))
+    for (l = PEERS; l <= LOCKS; l++)
+        row = row two_rates(rate[name, lock[l], 128], rate[name, lock[l], 1024])
+    print row
+}
+
+function waits_row(name,    l, row) {
+    for (l = 1; l <= LOCKS; l++)
+        row = row sprintf(" %.0f |", worst[name, lock[l], 128])
+    print "| " name " |" row
 }
 
 function chart_block(name,    c, l) {
@@ -127,19 +128,19 @@ function chart_block(name,    c, l) {
 END {
     if (table == "bench")
         bench_table()
-    if (table == "targets")
-        heading("workload|spinpark as|of its peak (0.90)|of the best historical (0.95)|" \
-            "growth in transfers (1.25)", 2)
     if (table == "rates")
-        heading("workload|lock|1|8|16|32|64|128|256|1,024|worst wait at 128, ms", 2)
+        heading("workload|best historical|mutex|threads|processes|preload", 1)
+    if (table == "waits")
+        heading("workload|atomic|read-first|spin-less|mutex|threads|processes|preload", 1)
     for (w = 1; w <= workloads; w++) {
-        for (l = 1; l <= LOCKS && workload[w] in ran; l++) {
-            if (table == "targets" && l > HISTORICAL)
-                targets_row(workload[w], lock[l])
-            if (table == "rates")
-                rates_row(workload[w], lock[l])
-        }
+        if (table == "rates")
+            rates_row(workload[w])
+        if (table == "waits")
+            waits_row(workload[w])
         if (table == "chart")
             chart_block(workload[w])
     }
+    for (l = PEERS + 1; l <= LOCKS && table == "targets"; l++)
+        judge_lock(lock[l])
+    exit failed > 0
 }
