@@ -1,6 +1,6 @@
 # A directory may use what an earlier one defines.
 directories = [
-  'lock', 'policy', 'settings', 'dropin', 'hosts', 'soak', 'stuck', 'report', 'command',
+  'lock', 'inline', 'policy', 'settings', 'dropin', 'hosts', 'soak', 'stuck', 'report', 'command',
   'seams', 'schedules', 'model', 'ports', 'cxx', 'install', 'bench',
 ]
 
@@ -13,7 +13,7 @@ endforeach
 if 'schedules' in suites or 'model' in suites
   suites += 'seams'
 endif
-if 'ports' in suites
+if 'ports' in suites or 'inline' in suites
   suites += 'lock'
 endif
 

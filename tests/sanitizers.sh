@@ -49,6 +49,7 @@ run_suites() {
 # usage: is_noticed FUNCTION CASE
 # Runs the case on a copy of the library in which that function of the CPU's port is relaxed.
 is_noticed() {
+    rm -rf "${scratch:?}/$1"
     mkdir "$scratch/$1"
     cp -R arch "$scratch/$1/arch"
     sed "/ $1(/,/^}/ s/__ATOMIC_\(ACQUIRE\|RELEASE\)/__ATOMIC_RELAXED/" arch/gnu_atomics.h \
@@ -83,10 +84,9 @@ weaken_orderings() {
         fi
     done >"$scratch/orderings.tally" <<END
 arch_test_and_set_acquire uncontended_hand_over_orders_memory
-arch_store_release uncontended_hand_over_orders_memory
 arch_cas_release uncontended_hand_over_orders_memory
 arch_cas_acquire hand_over_to_a_sleeper_orders_memory
-arch_exchange_release hand_over_to_a_sleeper_orders_memory
+arch_cas_release hand_over_to_a_sleeper_orders_memory
 END
 }
 

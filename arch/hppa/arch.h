@@ -82,7 +82,7 @@ static inline void arch_relax(void)
     arch_compiler_barrier();
 }
 
-/* ---- Not atomic: good for advice and counters only ---- */
+/* ---- Not atomic: good for hints and counters only ---- */
 
 static inline bool arch_cas(volatile uint32_t *cell, uint32_t expected, uint32_t desired)
 {

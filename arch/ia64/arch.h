@@ -1,7 +1,7 @@
 /*
  * Itanium, with 64-bit or (on HP-UX) 32-bit pointers.
  *
- *   atomic         cmpxchg4.acq to take, since an exchange would wipe the marks; xchg4 to release
+ *   atomic         cmpxchg4.acq to take, since an exchange would wipe the flags; xchg4 to release
  *   first attempt  reads, as it must to keep the other bits, so a held lock is never written
  *   relax          hint @pause
  *   barriers       the .acq and .rel completers; mf as the fence, and before xchg4, which acquires

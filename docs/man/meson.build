@@ -2,7 +2,8 @@ install_man('spinpark.1', 'spinpark.7')
 
 # Each page, and the other functions that it describes.
 pages = {
-  'lock': ['init', 'destroy', 'trylock', 'lock_for', 'lock_until', 'unlock', 'is_locked', 'now'],
+  'lock': ['init', 'destroy', 'trylock', 'lock_for', 'lock_until', 'unlock', 'unlock_raced',
+    'is_locked', 'now'],
   'on_stuck': [],
   'report': ['name'],
   'set': ['get'],

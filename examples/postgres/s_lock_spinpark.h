@@ -24,7 +24,7 @@
 #define S_LOCK_FREE(lock) (!spinpark_is_locked((const spinpark_t *)(lock)))
 #define TAS(lock)         (spinpark_trylock((spinpark_t *)(lock)) != 0)
 
-/* Waits with the stuck check on, which is otherwise off because it slows every lock call. */
+/* Waits with the stuck check on, which is otherwise off because it slows the library. */
 extern int s_lock_or_panic(spinpark_t *lock, const char *file, int line, const char *function);
 
 static inline int s_lock_at(spinpark_t *lock, const char *file, int line, const char *function)

@@ -61,6 +61,12 @@ lock_functions() {
     disassemble "$triplet"
 }
 
+inlined() {
+    subject="$* (SPINPARK_INLINE)" triplet=$1 && shift
+    "$triplet-gcc" -O2 -Wall -Wextra -Werror -Iinclude "$@" -c tests/cross/inlined.c -o "$scratch/object"
+    disassemble "$triplet"
+}
+
 # ---- aarch64: atomics chosen at run time, LSE inline, and exclusives inline ----
 
 operations aarch64 aarch64-linux-gnu -moutline-atomics
@@ -82,8 +88,20 @@ verdict has exchange_release 'ldxr .* stlxr '
 verdict has cas_release 'ldxr .* stlxr '
 lock_functions aarch64 aarch64-linux-gnu -march=armv8.1-a
 verdict has spinpark_lock 'ldseta '
-verdict has spinpark_trylock 'casa '
-verdict has spinpark_unlock 'stlr '
+verdict has spinpark_trylock 'ldseta '
+verdict has spinpark_unlock 'casl '
+inlined aarch64-linux-gnu -march=armv8.1-a
+verdict has take 'ldseta '
+verdict has release 'casl '
+
+# ---- x86: an uncontended release has no locked instruction ----
+
+for flag in -masm=att -masm=intel; do
+    inlined i686-linux-gnu $flag
+    verdict has take 'lock bts'
+    verdict has release cmpxchg
+    verdict lacks release '(lock|xchg) '
+done
 
 # ---- PowerPC ----
 
@@ -109,7 +127,10 @@ done
 lock_functions ppc powerpc64le-linux-gnu
 verdict has spinpark_lock "lwarx $hinted.* stwcx\..* lwsync"
 verdict has spinpark_trylock "lwarx $hinted.* stwcx\..* lwsync"
-verdict has spinpark_unlock 'lwsync.* stw '
+verdict has spinpark_unlock 'lwsync.* stwcx\.'
+inlined powerpc64le-linux-gnu
+verdict has take 'lwarx .* stwcx\..* isync'
+verdict has release 'lwsync.* stwcx\.'
 operations ppc powerpc-linux-gnu -mcpu=power4
 check_ppc "$hinted"
 operations ppc powerpc-linux-gnu

@@ -50,5 +50,9 @@ language=c prelude=$C_PRELUDE
 check 'spinpark_lock(&m)' 'spinpark_unlock(&m)' \
     'spinpark_trylock(&m) == 0' '!spinpark_lock_for(&m, 1)' 'spinpark_lock_until(&m, 1) == 0'
 
+prelude="#define SPINPARK_INLINE
+$C_PRELUDE"
+check 'spinpark_lock(&m)' 'spinpark_unlock(&m)' 'spinpark_trylock(&m) == 0' '!spinpark_lock_for(&m, 1)'
+
 language=c++ prelude=$CXX_PRELUDE
 check 'm.lock()' 'm.unlock()' 'm.try_lock()' 'm.try_lock_for(second)' 'm.try_lock_until(deadline)'

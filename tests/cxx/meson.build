@@ -9,6 +9,14 @@ if add_languages('cpp', native: false, required: false)
       timeout: 60,
     )
   endforeach
+  test('mutex with its uncontended paths inlined',
+    executable('mutex-inline', 'mutex.cpp',
+      cpp_args: '-DSPINPARK_INLINE',
+      dependencies: [spinpark_dep, support_dep],
+    ),
+    suite: 'cxx',
+    timeout: 60,
+  )
   # As on AIX and 32-bit Arm.
   if meson.get_compiler('cpp').has_argument('-mlong-double-64')
     test('mutex where long double is double',

@@ -57,6 +57,28 @@ void excludes_in_either_lock_order()
     CHECK_EQUAL(total, 4 * 20000);
 }
 
+// std::lock() and std::scoped_lock take their second lock by try_lock().
+void locking_in_pairs_starves_nobody()
+{
+    std::atomic<bool> served(false);
+
+    std::lock(second, first);
+    std::thread waiter([&] {
+        const unique_lock held(first);
+        served = true;
+    });
+    for (int turns = 0; !served; turns++) {
+        CHECK(turns < 2000);
+        std::this_thread::sleep_for(microseconds(250));
+        second.unlock();
+        first.unlock();
+        std::lock(second, first);
+    }
+    first.unlock();
+    second.unlock();
+    waiter.join();
+}
+
 void serves_a_condition_variable()
 {
     std::condition_variable_any changed;
@@ -162,6 +184,7 @@ void gives_up_no_sooner_than_the_timeout()
 int main()
 {
     excludes_in_either_lock_order();
+    locking_in_pairs_starves_nobody();
     serves_a_condition_variable();
     extreme_times_do_not_overflow();
     gives_up_no_sooner_than_the_timeout();

@@ -1,4 +1,5 @@
 /* Prints what programs compiled against spinpark.h have built into them, for abi.sh to compare. */
+#define SPINPARK_INLINE
 #include <spinpark.h>
 
 #include "check.h"
@@ -59,6 +60,7 @@ static void print_functions(void)
     FUNCTION(spinpark_stats, int(spinpark_stats_t *, size_t));
     FUNCTION(spinpark_trylock, int(spinpark_t *));
     FUNCTION(spinpark_unlock, int(spinpark_t *));
+    FUNCTION(spinpark_unlock_raced, int(spinpark_t *));
     FUNCTION(spinpark_version, const char *(void));
 }
 
@@ -77,10 +79,27 @@ static void print_lock_states(void)
     memset(&lock, 0xff, sizeof lock);
     CHECK_EQUAL(spinpark_init(&lock, SPINPARK_SHARED), 0);
     print_lock("shared, new", &lock);
-    spinpark_lock(&lock);
+    (spinpark_lock)(&lock);
     print_lock("shared, held", &lock);
-    spinpark_unlock(&lock);
+    (spinpark_unlock)(&lock);
     print_lock("shared, released", &lock);
+}
+
+/* What SPINPARK_INLINE builds into callers. Each side must undo what the other has done. */
+static void print_inlined_states(unsigned sharing)
+{
+    spinpark_t lock;
+
+    CHECK_EQUAL(spinpark_init(&lock, sharing), 0);
+    spinpark_lock(&lock);
+    print_lock(sharing ? "shared, taken inline" : "private, taken inline", &lock);
+    CHECK_EQUAL(spinpark_is_locked(&lock), 1);
+    (spinpark_unlock)(&lock);
+    (spinpark_lock)(&lock);
+    print_lock(sharing ? "shared, taken by a call" : "private, taken by a call", &lock);
+    spinpark_unlock(&lock);
+    print_lock(sharing ? "shared, released inline" : "private, released inline", &lock);
+    CHECK_EQUAL(spinpark_is_locked(&lock), 0);
 }
 
 int main(void)
@@ -88,5 +107,7 @@ int main(void)
     print_types();
     print_functions();
     print_lock_states();
+    print_inlined_states(0);
+    print_inlined_states(SPINPARK_SHARED);
     return 0;
 }

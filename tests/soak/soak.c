@@ -7,7 +7,7 @@ static const char usage[] =
     "Runs until it has done both the seconds and the acquisitions, and at least one epoch.\n"
     "  --seed N     fixes every choice, though not the scheduler's; each epoch adds one\n"
     "  --no-rescue  makes a lost wake-up a hang, and leaves out what may rely on the rescue:\n"
-    "               killed waiters, libc's own code, and preloaded locks between processes\n"
+    "               killed waiters and libc's own code\n"
     "Run soak_preloaded with LD_PRELOAD naming libspinpark-preload.so.\n";
 
 struct epoch *epoch;

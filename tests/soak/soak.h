@@ -64,16 +64,6 @@ static inline void count_turn(struct actor *actor, struct guarded *guarded)
     actor->turns++;
 }
 
-/* A preloaded unlock that races a sleeper in another process relies on the rescue. */
-static inline bool locks_are_shared(void)
-{
-#ifdef SUBJECT_PRELOADED
-    return epoch->rescue;
-#else
-    return true;
-#endif
-}
-
 void *run_process(void *process);
 void prepare_mischief(void);
 void make_mischief(struct process *process);

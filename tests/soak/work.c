@@ -11,16 +11,31 @@ struct round {
     uint32_t lock_count;
     uint32_t turns;
     uint32_t longest_hold; /* in iterations of an empty loop */
+    uint32_t pace;         /* as many again, both in and after each hold */
 };
 
 static struct round draw_round(uint64_t *random)
 {
     struct round round;
-    round.locks = draw(random, 2) && locks_are_shared() ? epoch->shared_locks : private_locks;
+    round.locks = draw(random, 2) ? epoch->shared_locks : private_locks;
     round.lock_count = 1 + draw(random, LOCKS);
     round.turns = 1U << draw(random, 17);
     round.longest_hold = round.turns > 1024 ? 16 : 1U << draw(random, 13);
+    round.pace = 0;
+
+    /* In tight loops one thread soon runs alone. At this pace, most turns meet a held lock. */
+    if (draw(random, 3) == 0) {
+        round.locks = epoch->shared_locks;
+        round.lock_count = 1;
+        round.pace = 200;
+    }
     return round;
+}
+
+static void delay(uint32_t iterations)
+{
+    for (volatile uint32_t left = iterations; left > 0; left--)
+        continue;
 }
 
 static void acquire(struct actor *self, subject_t *lock)
@@ -42,8 +57,7 @@ static void play(struct actor *self, struct round round)
         acquire(self, &guarded->lock);
 
         const uint64_t count = guarded->count;
-        for (volatile uint32_t delay = draw(&self->random, round.longest_hold); delay > 0; delay--)
-            continue;
+        delay(round.pace + draw(&self->random, round.longest_hold));
         /* About once a round, so that even the shortest make waiters park. */
         if (draw(&self->random, round.turns * THREADS) == 0)
             sleep_ns(US(draw(&self->random, 200)));
@@ -51,6 +65,7 @@ static void play(struct actor *self, struct round round)
 
         count_turn(self, guarded);
         release(&guarded->lock);
+        delay(round.pace);
     }
 }
 
