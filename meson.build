@@ -1,5 +1,5 @@
 project('spinpark', 'c',
-  version: '1.0.0',
+  version: '1.1.0',
   license: 'MIT',
   meson_version: '>=1.0.0',
   default_options: [
@@ -30,7 +30,8 @@ endif
 summary({
   'CPU port': arch_name,
   'Waiters sleep on': os_name,
-  'Preload': has_preload,
+  'Spinlock preload': has_preload,
+  'Mutex preload': has_mutex_preload,
   'Contention report': has_report,
   'Command': has_command,
   'spinpark record': has_record,

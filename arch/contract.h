@@ -9,6 +9,8 @@
  * arch_cas_release(). That is a load and a releasing store which no interrupt can separate, though
  * another CPU's write can. If it fails, it may store what it loaded.
  *
+ * It defines ARCH_IS_TOTALLY_ORDERED if the CPU lets nothing but a plain store pass a later load.
+ *
  * It defines ARCH_HAS_PREFETCH if it has an arch_prefetch_for_write(), after which a load and a
  * write fetch the cell's cache line only once.
  *

@@ -67,8 +67,7 @@ int spinpark_lock_until(spinpark_t *lock, uint64_t deadline)
 /* Always 0. Any thread may unlock, and the next owner may free the lock at once. */
 int spinpark_unlock(spinpark_t *lock) SPINPARK_ANNOTATE(__release_capability__(*lock));
 
-/* For inlined code alone: unlocks after its own attempt has failed, which may have hidden a waiter.
- */
+/* For inlined code alone: unlocks after a failed attempt, which may have hidden a waiter. */
 int spinpark_unlock_raced(spinpark_t *lock) SPINPARK_ANNOTATE(__release_capability__(*lock));
 
 /* 1 or 0. For assertions: the answer can be stale on return. */
@@ -76,6 +75,94 @@ int spinpark_is_locked(const spinpark_t *lock);
 
 /* Monotonic nanoseconds: CLOCK_MONOTONIC where the system has it. */
 uint64_t spinpark_now(void);
+
+/* ---- The condition variable ---- */
+
+#if defined(__hppa) || defined(__hppa__)
+typedef struct {
+    uint32_t opaque[10];
+} spinpark_cond_t;
+/* clang-format off */
+#define SPINPARK_COND_INIT {{1, 1, 1, 1, 0, 1, 1, 1, 1}}
+/* clang-format on */
+#else
+/* Ready and private to the process when zeroed. */
+typedef struct {
+    uint32_t opaque[2];
+} spinpark_cond_t;
+/* clang-format off */
+#define SPINPARK_COND_INIT {{0}}
+/* clang-format on */
+#endif
+
+/* 0, or EINVAL for an unknown flag. */
+int spinpark_cond_init(spinpark_cond_t *cond, unsigned flags);
+
+/* Waits until signalled waiters have let go of the memory. 0, or EBUSY if any waiter remains. */
+int spinpark_cond_destroy(spinpark_cond_t *cond);
+
+/* Unlocks, waits, and locks again. Always 0. It may return unsignalled, so call it in a loop. */
+int spinpark_cond_wait(spinpark_cond_t *cond, spinpark_t *lock)
+    SPINPARK_ANNOTATE(__requires_capability__(*lock));
+
+/* 0, or ETIMEDOUT. Either way the caller holds the lock again. */
+int spinpark_cond_wait_for(spinpark_cond_t *cond, spinpark_t *lock, uint64_t nanoseconds)
+    SPINPARK_ANNOTATE(__requires_capability__(*lock));
+int spinpark_cond_wait_until(spinpark_cond_t *cond, spinpark_t *lock, uint64_t deadline)
+    SPINPARK_ANNOTATE(__requires_capability__(*lock));
+
+/* Wake at least one waiter, and all of them, with or without the lock. Always 0. */
+int spinpark_cond_signal(spinpark_cond_t *cond);
+int spinpark_cond_broadcast(spinpark_cond_t *cond);
+
+/* ---- The reader-writer lock ---- */
+
+#if defined(__hppa) || defined(__hppa__)
+typedef struct SPINPARK_ANNOTATE(__capability__("mutex")) {
+    uint32_t opaque[17];
+} spinpark_rwlock_t;
+/* clang-format off */
+#define SPINPARK_RWLOCK_INIT {{1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1}}
+/* clang-format on */
+#else
+/* Free and private to the process when zeroed. */
+typedef struct SPINPARK_ANNOTATE(__capability__("mutex")) {
+    uint32_t opaque[2];
+} spinpark_rwlock_t;
+/* clang-format off */
+#define SPINPARK_RWLOCK_INIT {{0}}
+/* clang-format on */
+#endif
+
+/* As for spinpark_t. */
+int spinpark_rwlock_init(spinpark_rwlock_t *lock, unsigned flags);
+int spinpark_rwlock_destroy(spinpark_rwlock_t *lock);
+
+/*
+ * These return as their namesakes for spinpark_t do, or EAGAIN if there are two million readers. A
+ * waiting writer keeps new readers out, so a thread that read-locks twice can deadlock.
+ */
+int spinpark_rwlock_rdlock(spinpark_rwlock_t *lock)
+    SPINPARK_ANNOTATE(__acquire_shared_capability__(*lock));
+int spinpark_rwlock_tryrdlock(spinpark_rwlock_t *lock)
+    SPINPARK_ANNOTATE(__try_acquire_shared_capability__(0, *lock));
+int spinpark_rwlock_rdlock_for(spinpark_rwlock_t *lock, uint64_t nanoseconds)
+    SPINPARK_ANNOTATE(__try_acquire_shared_capability__(0, *lock));
+int spinpark_rwlock_rdlock_until(spinpark_rwlock_t *lock, uint64_t deadline)
+    SPINPARK_ANNOTATE(__try_acquire_shared_capability__(0, *lock));
+int spinpark_rwlock_rdunlock(spinpark_rwlock_t *lock)
+    SPINPARK_ANNOTATE(__release_shared_capability__(*lock));
+
+int spinpark_rwlock_wrlock(spinpark_rwlock_t *lock)
+    SPINPARK_ANNOTATE(__acquire_capability__(*lock));
+int spinpark_rwlock_trywrlock(spinpark_rwlock_t *lock)
+    SPINPARK_ANNOTATE(__try_acquire_capability__(0, *lock));
+int spinpark_rwlock_wrlock_for(spinpark_rwlock_t *lock, uint64_t nanoseconds)
+    SPINPARK_ANNOTATE(__try_acquire_capability__(0, *lock));
+int spinpark_rwlock_wrlock_until(spinpark_rwlock_t *lock, uint64_t deadline)
+    SPINPARK_ANNOTATE(__try_acquire_capability__(0, *lock));
+int spinpark_rwlock_wrunlock(spinpark_rwlock_t *lock)
+    SPINPARK_ANNOTATE(__release_capability__(*lock));
 
 /* ---- Settings ---- */
 
@@ -106,7 +193,7 @@ typedef struct {
 int spinpark_stats(spinpark_stats_t *stats, size_t size);
 
 /*
- * Names a spinpark_t, or a pthread_spinlock_t under the preload, in the contention report, if that
+ * Names a lock of spinpark's, or one that a preload has replaced, in the contention report, if that
  * is on. Up to 63 bytes are copied, and kept until the lock is destroyed or initialised again. NULL
  * removes the name. 0, EINVAL for a NULL lock, or ENOSPC if too many locks have names.
  */
@@ -119,7 +206,7 @@ int spinpark_name(const volatile void *lock, const char *name);
  */
 int spinpark_report(const char *destination);
 
-/* The library's version, such as "1.0.0". */
+/* The library's version, such as "1.1.0". */
 const char *spinpark_version(void);
 
 /* ---- Stuck locks ---- */
@@ -131,7 +218,7 @@ const char *spinpark_version(void);
 /* Later releases only append fields. Threads have the ids that ps and debuggers show. */
 typedef struct {
     size_t size;               /* of this structure, in the running library */
-    const volatile void *lock; /* a spinpark_t, or a pthread_spinlock_t under the preload */
+    const volatile void *lock; /* one of spinpark's, or one that a preload has replaced */
     const void *call_site;     /* where the waiter's lock call returns to, or NULL */
     uint64_t waited;           /* nanoseconds */
     uint64_t waiter;           /* the calling thread, or 0 if unknown */

@@ -10,6 +10,7 @@
 #include "settings/control.h"
 #include "settings/settings.h"
 #include "spinpark.h"
+#include "sync/readers.h"
 #include "wait/slow_path.h"
 #include "wait/spinners.h"
 
@@ -84,6 +85,7 @@ static void after_fork(void)
     const int saved_errno = errno;
     spk_os_after_fork();
     spk_spinners_after_fork();
+    spk_readers_after_fork();
     spk_counters_after_fork();
     spk_stuck_after_fork();
     spk_verbose_after_fork();

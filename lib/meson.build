@@ -38,7 +38,8 @@ wait_sources = files('wait/backoff.c', 'wait/budget.c', 'wait/park.c', 'wait/slo
 diag_sources = files('diag/counters.c', 'diag/observer.c', 'diag/owners.c', 'diag/site.c',
   'diag/stuck.c', 'diag/verbose.c')
 # Everything but the back end.
-core_sources = files('init.c', 'native.c') + diag_sources + wait_sources + settings_sources
+core_sources = (files('init.c', 'native.c', 'native_rwlock.c', 'sync/readers.c') + diag_sources
+  + wait_sources + settings_sources)
 
 spinpark_static = static_library('spinpark', core_sources, os_sources,
   c_args: lib_args,
@@ -69,6 +70,18 @@ if has_preload
     include_directories: lib_inc,
     dependencies: lib_deps,
     objects: spinpark_static.extract_all_objects(recursive: false),
+    link_args: api_link_args,
+    link_depends: version_script,
+    gnu_symbol_visibility: 'hidden',
+    install: true,
+  )
+endif
+if has_mutex_preload
+  mutex_lib = shared_library('spinpark-mutex', mutex_preload_sources,
+    c_args: lib_args,
+    include_directories: lib_inc,
+    dependencies: lib_deps,
+    objects: preload_lib.extract_all_objects(recursive: true),
     link_args: api_link_args,
     link_depends: version_script,
     gnu_symbol_visibility: 'hidden',

@@ -1,9 +1,10 @@
-/* The lock functions of spinpark.h. */
+/* The lock and the condition variable of spinpark.h. */
 #include "spinpark.h"
 
 #include SPINPARK_NATIVE_WORD
 
 #include "init.h"
+#include "sync/cond.h"
 #include "sync/mutex.h"
 
 /* Makes a static link that takes the lock functions take init.c as well. */
@@ -65,4 +66,43 @@ EXPORTED int spinpark_is_locked(const spinpark_t *lock)
 EXPORTED uint64_t spinpark_now(void)
 {
     return spk_os_now();
+}
+
+EXPORTED int spinpark_cond_init(spinpark_cond_t *cond, unsigned flags)
+{
+    if (flags & ~SPINPARK_SHARED)
+        return EINVAL;
+    cond_init((struct cond *)cond, (flags & SPINPARK_SHARED) != 0);
+    return 0;
+}
+
+EXPORTED int spinpark_cond_destroy(spinpark_cond_t *cond)
+{
+    return cond_destroy((struct cond *)cond);
+}
+
+EXPORTED int spinpark_cond_wait(spinpark_cond_t *cond, spinpark_t *lock)
+{
+    return cond_wait((struct cond *)cond, (word_t *)lock, NEVER, CALL_SITE());
+}
+
+EXPORTED int spinpark_cond_wait_for(spinpark_cond_t *cond, spinpark_t *lock, uint64_t nanoseconds)
+{
+    return cond_wait((struct cond *)cond, (word_t *)lock, deadline_for(nanoseconds, false),
+                     CALL_SITE());
+}
+
+EXPORTED int spinpark_cond_wait_until(spinpark_cond_t *cond, spinpark_t *lock, uint64_t deadline)
+{
+    return cond_wait((struct cond *)cond, (word_t *)lock, deadline, CALL_SITE());
+}
+
+EXPORTED int spinpark_cond_signal(spinpark_cond_t *cond)
+{
+    return cond_notify((struct cond *)cond, false);
+}
+
+EXPORTED int spinpark_cond_broadcast(spinpark_cond_t *cond)
+{
+    return cond_notify((struct cond *)cond, true);
 }

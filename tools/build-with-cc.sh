@@ -63,8 +63,8 @@ compile() {
         -I"$root/arch/$ARCH" "$@"
 }
 
-set -- "$root"/lib/*.c "$root"/lib/diag/*.c "$root"/lib/wait/*.c "$root"/lib/settings/*.c \
-    "$root"/lib/base/*.c "$root/lib/os/$OS.c"
+set -- "$root"/lib/*.c "$root"/lib/sync/*.c "$root"/lib/diag/*.c "$root"/lib/wait/*.c \
+    "$root"/lib/settings/*.c "$root"/lib/base/*.c "$root/lib/os/$OS.c"
 if [ $OS = futex ]; then
     set -- "$@" "$root"/lib/os/linux/*.c
 else

@@ -49,6 +49,7 @@ has_record = record_lacks.length() == 0
 command_sources = files('command/common.c', 'command/inspect.c', 'command/launch.c',
   'command/main.c', 'command/paths.c', 'command/run.c', 'command/settings.c')
 command_flags = common_args + ['-DLIBDIR_FROM_BINDIR="@0@"'.format(libdir_from_bindir)]
+command_flags += has_mutex_preload ? ['-DHAS_MUTEX_PRELOAD'] : []
 command_deps = lib_deps
 
 if report_lacks.length() == 0

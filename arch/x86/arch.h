@@ -14,6 +14,7 @@
 
 #define ARCH_NAME        "x86"
 #define ARCH_READS_FIRST 0
+#define ARCH_IS_TOTALLY_ORDERED
 
 /* ThreadSanitizer cannot see into assembly. */
 #if defined(__GCC_ASM_FLAG_OUTPUTS__) && !defined(SPINPARK_INSTRUMENTED)

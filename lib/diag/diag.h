@@ -41,6 +41,12 @@ static ALWAYS_INLINE void diag_releasing(const volatile void *lock)
         spk_owner_releasing(lock);
 }
 
+/* Whether a protocol that orders memory by fences must call spk_checkers_*(), which see none. */
+static inline bool diag_has_checkers(void)
+{
+    return IS_INSTRUMENTED || (arch_load(&spk_slow_path) & SLOW_SANITIZER);
+}
+
 /* The lock at this address is being initialised or destroyed. */
 static inline void diag_forget(const volatile void *lock)
 {

@@ -14,10 +14,7 @@ extern void __tsan_release(const volatile void *address) EXPORTED __attribute__(
 #define sanitizer_release __tsan_release
 #endif
 
-/* When the library itself is instrumented, the annotations would hide a missing ordering. */
-#if !defined(sanitizer_acquire) || defined(SPINPARK_INSTRUMENTED)
-#undef sanitizer_acquire
-#undef sanitizer_release
+#ifndef sanitizer_acquire
 static void (*sanitizer_acquire)(const volatile void *address);
 static void (*sanitizer_release)(const volatile void *address);
 #endif
@@ -28,33 +25,40 @@ static bool is_checked(void)
 }
 
 /* A lock need not have been initialised by a call, so any use may be the first that is seen. */
-static void exempt_word(const volatile void *lock)
+void spk_checkers_exempt(const volatile void *word)
 {
-    (void)checkers_ignore(lock, sizeof(uint32_t));
+    (void)checkers_ignore(word, sizeof(uint32_t));
+}
+
+void spk_checkers_acquire(const volatile void *word)
+{
+    if (sanitizer_acquire)
+        sanitizer_acquire(word);
+    spk_checkers_exempt(word);
+    checkers_acquire(word);
+}
+
+void spk_checkers_release(const volatile void *word)
+{
+    spk_checkers_exempt(word);
+    checkers_release(word);
+    if (sanitizer_release)
+        sanitizer_release(word);
 }
 
 void spk_owner_acquired(const volatile void *lock, const void *call_site)
 {
-    if (is_checked()) {
-        if (sanitizer_acquire)
-            sanitizer_acquire(lock);
-        exempt_word(lock);
-        checkers_acquire(lock);
-    }
+    if (is_checked())
+        spk_checkers_acquire(lock);
     if (arch_load(&spk_slow_path) & SLOW_HOLDERS)
         spk_stuck_note_holder(lock, call_site);
 }
 
 void spk_owner_releasing(const volatile void *lock)
 {
-    if (arch_load(&spk_slow_path) & SLOW_HOLDERS)
-        spk_stuck_forget_holder(lock);
-    if (is_checked()) {
-        exempt_word(lock);
-        checkers_release(lock);
-        if (sanitizer_release)
-            sanitizer_release(lock);
-    }
+    spk_stuck_forget_holder(lock);
+    if (is_checked())
+        spk_checkers_release(lock);
 }
 
 void spk_owner_forget(const volatile void *lock)
@@ -67,5 +71,6 @@ void spk_owner_forget(const volatile void *lock)
 void spk_detect_sanitizer(void)
 {
     const bool has_checker = checkers_ignore(&spk_slow_path, sizeof spk_slow_path);
-    spk_slow_path_set(SLOW_SANITIZER, has_checker || sanitizer_acquire != NULL);
+    /* Where the library itself is instrumented, annotations would hide a missing ordering. */
+    spk_slow_path_set(SLOW_SANITIZER, has_checker || (sanitizer_acquire && !IS_INSTRUMENTED));
 }

@@ -2,6 +2,17 @@
 #ifndef SPK_OWNERS_H
 #define SPK_OWNERS_H
 
+#ifdef SPINPARK_INSTRUMENTED
+#define IS_INSTRUMENTED 1
+#else
+#define IS_INSTRUMENTED 0
+#endif
+
+/* Race checkers are to take a word as atomic, and a release of it to precede each later acquire. */
+void spk_checkers_exempt(const volatile void *word);
+void spk_checkers_acquire(const volatile void *word);
+void spk_checkers_release(const volatile void *word);
+
 /* Called after taking the lock, and before releasing it. Both keep errno. */
 void spk_owner_acquired(const volatile void *lock, const void *call_site);
 void spk_owner_releasing(const volatile void *lock);

@@ -110,14 +110,15 @@ struct holder {
     const void *call_site;
 };
 
-static struct holder holder_of(const volatile void *lock)
+static struct holder holder_of(const volatile void *lock, uint64_t known_thread)
 {
     const union slot *slot = slot_of(lock);
     const uintptr_t thread = arch_load_wide(&slot->is.holder);
     const uintptr_t call_site = arch_load_wide(&slot->is.taken_at);
-    struct holder holder = {0, NULL};
+    struct holder holder = {known_thread, NULL};
 
-    if (arch_load_wide(&slot->is.held_lock) == (uintptr_t)lock &&
+    if ((!known_thread || thread == known_thread) &&
+        arch_load_wide(&slot->is.held_lock) == (uintptr_t)lock &&
         arch_load_wide(&slot->is.seal) == (thread ^ call_site ^ (uintptr_t)lock)) {
         holder.thread = thread;
         holder.call_site = (const void *)call_site;
@@ -194,9 +195,9 @@ static OUT_OF_LINE bool log_stuck(const spinpark_stuck_t *stuck, const void *tak
 }
 
 /* Returns false if it is still to be done. */
-static bool announce(const volatile void *lock, uint64_t waited, const void *call_site)
+static bool announce(const volatile void *lock, struct holder holder, uint64_t waited,
+                     const void *call_site)
 {
-    const struct holder holder = holder_of(lock);
     spinpark_stuck_t stuck = {.size = sizeof stuck,
                               .lock = lock,
                               .call_site = call_site,
@@ -224,7 +225,8 @@ static bool announce(const volatile void *lock, uint64_t waited, const void *cal
     return announced;
 }
 
-uint64_t spk_stuck_check(const volatile void *lock, uint64_t waited, const void *call_site)
+uint64_t spk_stuck_check(const volatile void *lock, uint64_t holder, uint64_t waited,
+                         const void *call_site)
 {
     union slot *slot = slot_of(lock);
     const uint64_t patience = setting(SETTING_STUCK_AFTER);
@@ -237,7 +239,8 @@ uint64_t spk_stuck_check(const volatile void *lock, uint64_t waited, const void 
 
     if (begin_episode(slot, (uintptr_t)lock)) {
         arch_fence(); /* pairs with the fence in end_episode() */
-        if (arch_load(&slot->is.episode_ended) != ended || !announce(lock, waited, call_site))
+        if (arch_load(&slot->is.episode_ended) != ended ||
+            !announce(lock, holder_of(lock, holder), waited, call_site))
             end_episode(slot, (uintptr_t)lock);
     }
     return time_after(spk_os_now(), patience);

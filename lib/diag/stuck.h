@@ -8,9 +8,10 @@
 /*
  * For a waiter that has waited for STUCK_AFTER and sees the lock held. Announces that once per
  * episode, which lasts until the lock changes hands. Never waits for stderr. Returns when to call
- * again.
+ * again. `holder` is the thread that the lock itself names, or 0.
  */
-uint64_t spk_stuck_check(const volatile void *lock, uint64_t waited, const void *call_site);
+uint64_t spk_stuck_check(const volatile void *lock, uint64_t holder, uint64_t waited,
+                         const void *call_site);
 
 /* The calling thread now holds the lock; and whoever held it no longer does. errno is kept. */
 void spk_stuck_note_holder(const volatile void *lock, const void *call_site);

@@ -58,14 +58,23 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     return spk_os_now() >= deadline ? OS_EXPIRED : OS_REFUSED;
 }
 
-void spk_os_wake(struct os_queue queue, bool front_first)
+static void wake(struct os_queue queue, uint32_t most)
 {
-    if (front_first && futex(queue, FUTEX_WAKE_BITSET, 1, NULL, FRONT) > 0)
-        return;
-    const long result = futex(queue, FUTEX_WAKE_BITSET, 1, NULL, ANYONE);
+    const long result = futex(queue, FUTEX_WAKE_BITSET, most, NULL, ANYONE);
     /* EFAULT and EINVAL only mean that the next owner has unmapped or reused the memory. */
     if (result < 0 && result != -EFAULT && result != -EINVAL)
         arch_store(&wakes_refused, 1);
+}
+
+void spk_os_wake(struct os_queue queue, bool front_first)
+{
+    if (!front_first || futex(queue, FUTEX_WAKE_BITSET, 1, NULL, FRONT) <= 0)
+        wake(queue, 1);
+}
+
+void spk_os_wake_all(struct os_queue queue)
+{
+    wake(queue, INT32_MAX);
 }
 
 void spk_os_sleep(uint64_t nanoseconds)

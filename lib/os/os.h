@@ -14,7 +14,8 @@
 /* Where the waiters for one lock sleep. */
 struct os_queue {
     const volatile uint32_t *word;
-    bool shared; /* other processes or mappings may wait and wake here too */
+    bool shared;       /* other processes or mappings may wait and wake here too */
+    bool is_unchained; /* a sleeper that leaves does not wake the next */
     /* Where the lock has room to name a sleeper (waiter_id.h), and the name when this was built. */
     struct waiter_id *waiter_id;
     uint64_t named;
@@ -40,6 +41,9 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
  * be unmapped by now, so only its address is used.
  */
 void spk_os_wake(struct os_queue queue, bool front_first);
+
+/* The same for every sleeper, on a queue that is unchained. */
+void spk_os_wake_all(struct os_queue queue);
 
 /* Sleeps for about this long. A signal may cut it short, and so may a system with coarse timers. */
 void spk_os_sleep(uint64_t nanoseconds);

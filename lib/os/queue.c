@@ -13,7 +13,8 @@
  *     load word: sleep if unchanged   search the slots
  *
  * Another process has its own table. So among the sleepers on a shared lock one is the lookout: it
- * signs the lock's waiter id if there is one, and looks at the word between short sleeps.
+ * signs the lock's waiter id if there is one, and looks at the word between short sleeps. On an
+ * unchained queue every sleeper is a lookout.
  */
 #include "os.h"
 
@@ -106,7 +107,7 @@ static bool enter(struct sleeper *self, bool at_front, uint64_t deadline)
     const uintptr_t word = (uintptr_t)self->queue.word;
     struct slot *slot = slots;
 
-    self->is_lookout = self->queue.shared && !has_lookout(word);
+    self->is_lookout = self->queue.shared && (self->queue.is_unchained || !has_lookout(word));
     /* One that is about to leave looks out for itself alone. */
     const bool is_relied_on = self->is_lookout && deadline > spk_os_now() + LOOKOUT_LONGEST;
     const uint32_t order = arch_load(&last_ticket) + NEXT_TICKET;
@@ -278,6 +279,19 @@ void spk_os_wake(struct os_queue queue, bool front_first)
     }
     if (queue.named && spk_post_traits.reaches_other_processes)
         (void)spk_post(queue.named);
+}
+
+void spk_os_wake_all(struct os_queue queue)
+{
+    arch_fence(); /* pairs with the fence in sleep_in_slot() */
+    for (struct slot *slot = slots; slot; slot = next_used(slot)) {
+        if (arch_load_wide(&slot->word) != (uintptr_t)queue.word || !spinlock_try(slot->spinlock))
+            continue;
+        const uint64_t thread = empty(slot);
+        spinlock_release(slot->spinlock);
+        if (thread)
+            (void)spk_post(thread);
+    }
 }
 
 void spk_queue_after_fork(void)

@@ -32,3 +32,8 @@ elif host_machine.cpu_family() in glibc_zero_is_free
 endif
 
 has_preload = libc_word_args.length() > 0
+
+# glibc 2.32 or later. musl's condition variables requeue onto its mutex, in another protocol.
+mutex_preload_sources = files('pthread_mutex.c')
+has_mutex_preload = (has_preload and os_name == 'futex' and libc_macro['__GLIBC__']
+  and cc.has_header('sys/single_threaded.h'))

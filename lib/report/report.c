@@ -1,6 +1,7 @@
 /* The module's entry point, and when reports are written: on request, periodically and at exit. */
 #include "base/arithmetic.h"
 #include "base/log.h"
+#include "base/own_mutex.h"
 #include "blame.h"
 #include "destination.h"
 #include "diag/inherited.h"
@@ -18,7 +19,7 @@
 #include <unistd.h>
 
 /* Guards all below, and the writing of reports. Recording never takes it. */
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t mutex = OWN_MUTEX_INIT;
 static pthread_cond_t changed;
 static struct destination configured;
 static char configured_as[REPORT_PATH_SIZE];
@@ -183,6 +184,8 @@ static void after_fork_in_child(void)
     const int saved_errno = errno;
 
     spk_recorder_after_fork();
+    own_mutex_reset(&mutex);
+    (void)pthread_mutex_lock(&mutex);
     reset_condition();
     began = spk_os_now();
     unattended = unattended == UNATTENDED ? UNATTENDED_IN_FORK : unattended;

@@ -2,6 +2,7 @@
 
 #include "arch.h"
 #include "base/checkers.h"
+#include "base/own_mutex.h"
 #include "base/stderr.h"
 #include "choices.h"
 #include "environment.h"
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 /* Held to choose or describe a setting. No lock path takes it. */
-static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t mutex = OWN_MUTEX_INIT;
 
 /* NULL until the library has started. */
 static apply_setting *apply;
@@ -33,7 +34,7 @@ bool spk_settings_start(bool complain, apply_setting *on_change)
 
 void spk_settings_after_fork(void)
 {
-    (void)pthread_mutex_init(&mutex, NULL);
+    own_mutex_reset(&mutex);
 }
 
 static enum setting_id find(const char *name)

@@ -12,6 +12,8 @@
 struct waiter {
     word_t *word;
     const void *call_site;
+    bool (*on_safety_timeout)(word_t *word); /* or NULL */
+    struct observation observation;
     struct word_snapshot seen; /* the latest reading of the word */
     struct wait wait;
     uint64_t starving_at;

@@ -33,6 +33,28 @@ void spk_wait_sleep(struct wait *wait, uint64_t until)
     wait->now = now > wait->now ? now : wait->now + length; /* even if the clock has stopped */
 }
 
+void spk_wait_linger(struct wait *wait, uint64_t until)
+{
+    wait->has_learned = true;
+    wait->lone_pauses = 0; /* each could be a yield, which may outlast `until` */
+    if (wait_spins(wait))
+        spk_wait_pause(wait, false);
+    else
+        spk_wait_sleep(wait, until);
+}
+
+bool spk_wait_park_untimed(struct wait *wait, struct os_queue queue, uint32_t expected)
+{
+    const enum os_wait_result result = spk_os_wait(queue, expected, false, wait->deadline);
+
+    if (result == OS_WOKEN)
+        return true;
+    wait->now = max_u64(wait->now, spk_os_now());
+    if (result == OS_REFUSED)
+        spk_wait_sleep(wait, wait->deadline);
+    return false;
+}
+
 /* A watcher relies on its timeout until it has fenced, so it has one even with the rescue off. */
 static uint64_t first_timeout(const struct wait *wait)
 {

@@ -72,20 +72,30 @@ void spk_wait_renew_budget(struct wait *wait)
     wait->has_paused = wait->has_learned = false;
 }
 
+void spk_wait_turn_to(struct wait *wait, const volatile void *lock)
+{
+    wait->lock = lock;
+    wait->timeout = 0;
+    wait->was_woken = wait->is_watching = false;
+    spk_wait_renew_budget(wait);
+    if (wait->budget == setting(SETTING_SPIN_MAX))
+        wait->lone_pauses = LONE_PAUSES;
+}
+
 void spk_wait_begin(struct wait *wait, const volatile void *lock, uint64_t deadline)
+{
+    wait->now = wait->started = spk_os_now();
+    wait->deadline = deadline;
+    spk_wait_turn_to(wait, lock);
+}
+
+void spk_wait_recall_collisions(struct wait *wait)
 {
     struct backoff *backoff = own_backoff();
 
-    wait->lock = lock;
-    wait->now = wait->started = spk_os_now();
-    wait->deadline = deadline;
-    spk_wait_renew_budget(wait);
-    if (use_one(&backoff->crowded_waits))
-        return;
-
-    if (wait->budget == setting(SETTING_SPIN_MAX))
-        wait->lone_pauses = LONE_PAUSES;
-    if (use_one(&backoff->patient_waits) && wait->lone_pauses && wait->budget_left) {
+    if (use_one(&backoff->crowded_waits)) {
+        wait->lone_pauses = 0;
+    } else if (use_one(&backoff->patient_waits) && wait->lone_pauses && wait->budget_left) {
         give_way(wait, LONGEST_PATIENT_GAP);
         arch_store(&backoff->judged_at, (uint32_t)wait->now);
         spk_yield_note_contender(wait->now);

@@ -108,6 +108,9 @@
 /* A watcher's first sleep. It is longer than a scheduler tick, which makes its timer cheap. */
 #define FENCE_AFTER (10 * MILLISECOND)
 
+/* A signalled waiter that has not left a shared condition after this long is taken for dead. */
+#define LEAVING_TAKES SECOND
+
 /* Where the kernel cannot wait on the lock, each sleep is a quarter of the wait so far. */
 #define SHORTEST_SLEEP (50 * MICROSECOND)
 #define LONGEST_SLEEP  (8 * MILLISECOND)

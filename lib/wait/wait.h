@@ -7,6 +7,7 @@
 #define SPK_WAIT_H
 
 #include "os/os.h"
+#include "settings/settings.h"
 
 /* It lives on the waiter's stack. Nothing points to it, so the waiter may vanish at any time. */
 struct wait {
@@ -34,8 +35,20 @@ struct wait {
 
 void spk_wait_begin(struct wait *wait, const volatile void *lock, uint64_t deadline);
 
+/* The same wait goes on for something else, which has a history of its own. */
+void spk_wait_turn_to(struct wait *wait, const volatile void *lock);
+
+/* For a wait that is a collision with a holder: backs off as backoff.h says. This may pause. */
+void spk_wait_recall_collisions(struct wait *wait);
+
 /* Begins another spin, as after a sleep during which the lock has moved. */
 void spk_wait_renew_budget(struct wait *wait);
+
+/* For a wait that needs no slot: whether its next step is a pause, and not a sleep. */
+static inline bool wait_spins(const struct wait *wait)
+{
+    return wait->budget_left || setting(SETTING_PARK) == PARK_NEVER;
+}
 
 static inline bool wait_needs_slot(const struct wait *wait)
 {
@@ -68,6 +81,9 @@ enum park_result {
 enum park_result spk_wait_park(struct wait *wait, struct os_queue queue, uint32_t expected,
                                uint64_t until);
 
+/* The same until its deadline, for a wait that may rightly last for ever. Returns if woken. */
+bool spk_wait_park_untimed(struct wait *wait, struct os_queue queue, uint32_t expected);
+
 /*
  * The safety timeout has sent this waiter to the back of a queue that is being served. Its next
  * one is longer, without limit, so that in the end it outlasts the queue.
@@ -76,6 +92,9 @@ void spk_wait_outlast_queue(struct wait *wait);
 
 /* For a waiter that no unlock can wake: sleeps for a part of its wait so far. */
 void spk_wait_sleep(struct wait *wait, uint64_t until);
+
+/* For a change that is due at any moment and wakes nobody: a pause, or failing that a sleep. */
+void spk_wait_linger(struct wait *wait, uint64_t until);
 
 void spk_wait_wake(struct os_queue queue, bool front_first);
 

@@ -40,6 +40,14 @@ static bool take_number(const char **text, uint64_t most, uint64_t *number)
     return *number <= most;
 }
 
+static bool take_count(const char **text, unsigned least, unsigned most, unsigned *count)
+{
+    uint64_t number = 0;
+    const bool valid = take_number(text, most, &number) && number >= least;
+    *count = (unsigned)number;
+    return valid;
+}
+
 static bool take_span(const char **text, struct span *span)
 {
     span->asleep = take(text, "sleep");
@@ -80,6 +88,9 @@ static bool take_option(const char **text, struct cell *cell)
         {"forked", FORKED},
         {"coupled", COUPLED},
         {"hogs", HOGS},
+        {"outside", OUTSIDE},
+        {"ping-pong", PING_PONG},
+        {"broadcast", BROADCAST},
     };
     for (size_t i = 0; i < COUNT(options); i++) {
         if (take(text, options[i].name)) {
@@ -87,11 +98,15 @@ static bool take_option(const char **text, struct cell *cell)
             return true;
         }
     }
-    uint64_t locks = 0;
-    if (!take(text, "locks=") || !take_number(text, MOST_LOCKS, &locks))
-        return false;
-    cell->locks = (unsigned)locks;
-    return locks > 0;
+    if (take(text, "writes=")) {
+        cell->options |= READS;
+        return take_count(text, 0, 100, &cell->write_percent);
+    }
+    if (take(text, "queue=")) {
+        cell->options |= QUEUE;
+        return take_count(text, 1, MOST_LOCKS, &cell->queue_slots);
+    }
+    return take(text, "locks=") && take_count(text, 1, MOST_LOCKS, &cell->locks);
 }
 
 struct cell parse_cell(const char *text)
@@ -110,6 +125,12 @@ struct cell parse_cell(const char *text)
         errx(EXIT_USAGE, "'%s' is not a cell.\n%s", text, CELL_SYNTAX);
     if (cell.options & COUPLED && cell.phases > 1)
         errx(EXIT_USAGE, "'%s': hand over hand takes one phase", text);
+    if (cell.options & (READS | SIGNALS) && (cell.phases > 1 || cell.locks > 1 || cell.processes))
+        errx(EXIT_USAGE, "'%s': readers and conditions take one phase, one lock and threads", text);
+    if (cell.options & SIGNALS &&
+        (cell.workers < 2 || (cell.options & PING_PONG && cell.workers > 2)))
+        errx(EXIT_USAGE, "'%s': conditions take two workers or more, and ping-pong exactly two",
+             text);
 
     /* Reading the clock twice is lost in a hold this long. */
     const bool slow = cell.phases == 1 && cell.phase[0].hold.nanoseconds >= 10000;

@@ -11,8 +11,13 @@
     "  HOLD, THINK  nanoseconds of work inside and outside the lock; sleepN sleeps instead\n"      \
     "  +HOLD/THINK  a second phase; the figures are geometric means of the two\n"                  \
     "  locks=N      each operation picks one of N locks at random\n"                               \
-    "  coupled      walks all the locks hand over hand, as down a list, and then thinks\n"  \
-    "  hogs         beside a process for each CPU that only computes\n"                           \
+    "  coupled      walks all the locks hand over hand, as down a list, and then thinks\n"         \
+    "  writes=N     a reader-writer lock, of whose operations N percent write\n"                   \
+    "  queue=N      half the workers put and half take, through N slots and two conditions\n"      \
+    "  outside      with a queue: signals after unlocking\n"                                       \
+    "  ping-pong    two workers take turns, through one condition\n"                               \
+    "  broadcast    the first worker wakes all the others, and waits until each has run\n"         \
+    "  hogs         beside a process for each CPU that only computes\n"                            \
     "  pinned       each worker stays on one CPU\n"                                                \
     "  apart        no guarded data shares the lock's cache line\n"                                \
     "  timed        waits are timed in every round, not in rounds of their own\n"                  \
@@ -35,7 +40,13 @@ enum cell_option {
     CANCELLED = 1 << 8,
     FORKED = 1 << 9,
     COUPLED = 1 << 10,
-    HOGS = 1 << 11
+    HOGS = 1 << 11,
+    READS = 1 << 12,
+    QUEUE = 1 << 13,
+    OUTSIDE = 1 << 14,
+    PING_PONG = 1 << 15,
+    BROADCAST = 1 << 16,
+    SIGNALS = QUEUE | PING_PONG | BROADCAST
 };
 
 struct span {
@@ -52,6 +63,7 @@ struct cell {
     unsigned workers;
     bool processes;
     unsigned locks;
+    unsigned write_percent, queue_slots;
     unsigned phases;
     struct phase phase[2];
     unsigned options;

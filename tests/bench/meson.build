@@ -30,6 +30,7 @@ bench_peers = {
 bench_locks = {
   'spinpark': [spinpark_lib],
   'preload': has_preload ? [preload_lib] : [],
+  'mutex-preload': has_mutex_preload ? [mutex_lib] : [],
   'reporting': has_report ? [spinpark_lib, report_lib] : [],
 }
 foreach label : ['aix', 'hpux', 'posix']
@@ -51,7 +52,8 @@ endforeach
 
 libm = cc.find_library('m', required: false)
 bench_round = executable('bench-round',
-  'cell.c', 'round/conditions.c', 'round/library.c', 'round/main.c', 'round/worker.c',
+  'cell.c', 'round/conditions.c', 'round/library.c', 'round/main.c', 'round/readers.c',
+  'round/signals.c', 'round/worker.c',
   c_args: bench_args,
   include_directories: public_inc,
   dependencies: [threads, libm, cc.find_library('dl', required: false)],

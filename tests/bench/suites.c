@@ -8,6 +8,12 @@
 #define FIXED     "fixed-0 fixed-1us fixed-5us fixed-25us fixed-200us"
 #define FALLBACKS "aix hpux posix park-sleep select"
 
+#define COND_PEERS   "pthread_mutex nsync abseil"
+#define RWLOCK_PEERS COND_PEERS " tbb ck_backoff"
+
+#define QUEUES(suffix) "20/100:queue=1" suffix " 20/100:queue=64" suffix " 20/100:queue=1024" suffix
+#define MIXES(load)    load ":writes=0 " load ":writes=1 " load ":writes=10 " load ":writes=50"
+
 #define LOADS(suffix)                                                                              \
     "0/0" suffix " 20/100" suffix " 100/300" suffix " 100/1000" suffix " 1000/1000" suffix         \
     " 20000/20000" suffix
@@ -31,6 +37,19 @@ const struct heat heats[] = {
     {"coupled", "2xt 8xt", "100/300:locks=16:coupled", AND_OLD, PEERS, "", 9, 36},
     {"crowd", "2000t", "100/300", AND_OLD, PEERS, "", 5, 150},
     {"crowd", "4096t", "sleep100000/1000:locks=2048", AND_OLD, PEERS, "", 3, 150},
+
+    /* The other primitives, against their best peer and glibc. */
+    {"cond", "2t 8t 64t", QUEUES("") " " QUEUES(":outside"), "spinpark", COND_PEERS,
+     "pthread_mutex", 7, 30},
+    {"cond", "2t", "20/0:ping-pong", "spinpark", COND_PEERS, "pthread_mutex", 7, 30},
+    {"cond", "65t", "20/0:broadcast", "spinpark", COND_PEERS, "pthread_mutex", 7, 30},
+    {"rwlock", "1t", MIXES("20/100") " " MIXES("5000/1000"), "spinpark", RWLOCK_PEERS,
+     "pthread_mutex", 7, 6},
+    {"rwlock", "2t", MIXES("20/100") " " MIXES("5000/1000"), "spinpark", RWLOCK_PEERS,
+     "pthread_mutex", 11, 12},
+    {"rwlock", "8t 64t", MIXES("20/100") " " MIXES("5000/1000"), "spinpark", RWLOCK_PEERS,
+     "pthread_mutex", 7, 30},
+    {"readers", "1t 2t", "10/0:writes=0", "spinpark", "", "pthread_mutex", 21, 8},
 
     /* Against the lock that a target names. */
     {"uncontended", "1t", "0/0", OURS, "", "pthread_spin", 61, 8},

@@ -91,6 +91,12 @@ void spk_os_wake(struct os_queue queue, bool front_first)
     }
 }
 
+/* Only a writer that waits for readers gets here, and there is one at a time. */
+void spk_os_wake_all(struct os_queue queue)
+{
+    spk_os_wake(queue, false);
+}
+
 void spk_os_sleep(uint64_t nanoseconds)
 {
     compute(SYSTEM_CALL_COST);

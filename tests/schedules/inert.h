@@ -40,13 +40,20 @@ int inert(int first, ...);
 #define spk_stuck_check(...)  (INERT(__VA_ARGS__), NEVER)
 #define diag_prepare_win(...) (INERT(__VA_ARGS__), (struct win){0})
 #define observer()            0
+#define diag_has_checkers()   0
 
-#define diag_settle_win      INERT
-#define diag_acquired        INERT
-#define diag_releasing       INERT
-#define diag_forget          INERT
-#define observer_lock_made   INERT
-#define observer_wait_begins INERT
-#define observer_wait_ends   INERT
+#define diag_settle_win         INERT
+#define diag_acquired           INERT
+#define diag_releasing          INERT
+#define diag_forget             INERT
+#define observer_lock_made      INERT
+#define observer_wait_begins    INERT
+#define observer_wait_ends      INERT
+#define observer_releasing      INERT
+#define spk_checkers_acquire    INERT
+#define spk_checkers_exempt     INERT
+#define spk_checkers_release    INERT
+#define spk_owner_forget        INERT
+#define spk_stuck_forget_holder INERT
 
 #endif

@@ -19,6 +19,12 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     return call_sleep(request, deadline);
 }
 
+void spk_os_wake_all(struct os_queue queue)
+{
+    for (int others = 0; others < 3; others++)
+        spk_os_wake(queue, false);
+}
+
 void spk_os_wake(struct os_queue queue, bool front_first)
 {
     queue_request(REQUEST_WAKE, queue, front_first);

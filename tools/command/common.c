@@ -7,7 +7,8 @@
 #include <string.h>
 
 static const char help[] =
-    "Usage: spinpark run [--report[=PATH]] [--set NAME=VALUE]... [--] PROGRAM [ARGUMENT]...\n"
+    "Usage: spinpark run [--mutex] [--report[=PATH]] [--set NAME=VALUE]... [--] PROGRAM "
+    "[ARGUMENT]...\n"
     "       spinpark record [-o FILE] [--replace] [--set NAME=VALUE]... [--] PROGRAM "
     "[ARGUMENT]...\n"
     "       spinpark report [--format=table|json|folded|svg] [--blame=holders|waiters] FILE\n"
@@ -16,6 +17,7 @@ static const char help[] =
     "       spinpark --help | --version\n"
     "\n"
     "run       Run a program with spinpark in place of its pthread spinlocks.\n"
+    "  --mutex           Replace its ordinary pthread mutexes too.\n"
     "  --report[=PATH]   At exit, list the contended locks on stderr or in PATH.\n"
     "                    %p is the process id, and a .json name selects JSON.\n"
     "  --set NAME=VALUE  Change a setting, as in --set SPIN_MAX=20us.\n"

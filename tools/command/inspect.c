@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "common.h"
+#include "paths.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -12,6 +13,12 @@
 
 #ifdef __linux__
 #include <sys/xattr.h>
+#endif
+
+#ifdef HAS_MUTEX_PRELOAD
+#include "preload/glibc.h"
+#else
+#define glibc_objection(lock, unlock) "replacing them needs Linux and glibc 2.32 or later"
 #endif
 
 #if UINTPTR_MAX > UINT32_MAX
@@ -140,4 +147,14 @@ void warn_if_preload_cannot_apply(const char *program, const char *self)
     program = follow_scripts(program);
     check_format(program, self);
     check_privileges(program);
+}
+
+const char *widest_preload(void)
+{
+    const char *objection = glibc_objection(pthread_mutex_lock, pthread_mutex_unlock);
+
+    if (!objection)
+        return MUTEX_PRELOAD;
+    spk_log("warning: mutexes are left to libc, and only spinlocks are replaced: %s", objection);
+    return SPIN_PRELOAD;
 }

@@ -5,4 +5,7 @@
 /* The command stands in for the preload here, as the two are built alike. */
 void warn_if_preload_cannot_apply(const char *program, const char *self);
 
+/* The mutex preload; or, having said why that cannot replace this libc's mutexes, the other. */
+const char *widest_preload(void);
+
 #endif

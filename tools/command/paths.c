@@ -3,6 +3,7 @@
 #include "common.h"
 
 #include <fcntl.h>
+#include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -56,11 +57,6 @@ static const char *directory_of(const char *self, const char *name)
             return directory;
     }
     return NULL;
-}
-
-bool has_library(const char *self, const char *name)
-{
-    return directory_of(self, name) != NULL;
 }
 
 /* At the end, because what is there may need to be first, as a sanitizer's runtime does. */

@@ -2,8 +2,6 @@
 #ifndef SPK_COMMAND_PATHS_H
 #define SPK_COMMAND_PATHS_H
 
-#include <stdbool.h>
-
 #define SPIN_PRELOAD    "libspinpark-preload.so"
 #define MUTEX_PRELOAD   "libspinpark-mutex.so"
 #define OBSERVE_PRELOAD "libspinpark-observe.so"
@@ -13,8 +11,7 @@ const char *find_program(const char *name);
 
 const char *find_self(const char *invoked_as);
 
-/* Both look for one of spinpark's libraries from the command's own path. */
-bool has_library(const char *self, const char *name);
+/* Looks for one of spinpark's libraries from the command's own path. */
 void add_preload(const char *self, const char *name);
 
 #endif

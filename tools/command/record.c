@@ -31,7 +31,7 @@ static void occupy_standard_descriptors(void)
 static void add_preloads(const char *self, bool replaces)
 {
     if (replaces)
-        add_preload(self, has_library(self, MUTEX_PRELOAD) ? MUTEX_PRELOAD : SPIN_PRELOAD);
+        add_preload(self, widest_preload());
     add_preload(self, OBSERVE_PRELOAD);
 }
 

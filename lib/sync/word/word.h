@@ -67,11 +67,16 @@ enum quick_release {
 #define arch_prefetch_for_write(cell) ((void)(cell))
 #endif
 
-#ifdef ARCH_HAS_UNLOCKED_CAS
+#if defined(ARCH_HAS_UNLOCKED_CAS) && !defined(WORD_HAS_UNTIMED_SLEEPERS)
 #define RELEASE_CAN_WIPE true
 #else
 #define RELEASE_CAN_WIPE  false
 #define arch_cas_unlocked arch_cas_release
+#endif
+
+/* The thread that holds the lock, if the encoding records it. */
+#ifndef word_holder
+#define word_holder(word) 0
 #endif
 
 static inline struct word_snapshot word_read(const word_t *word);

@@ -15,8 +15,18 @@ bool init(void *lock, bool between_processes)
     return !between_processes;
 }
 
+void init_rwlock(void *lock)
+{
+    init(lock, false);
+}
+
+void init_cond(void *cond)
+{
+    new (cond) absl::CondVar;
+}
+
 // In the Itanium C++ ABI, a pointer to a non-virtual member starts with the function's address.
-lock_call direct(void (absl::Mutex::*member)()) noexcept
+template <class Member> lock_call direct(Member member) noexcept
 {
     lock_call call = nullptr;
     std::memcpy(&call, &member, sizeof call);
@@ -26,3 +36,11 @@ lock_call direct(void (absl::Mutex::*member)()) noexcept
 } // namespace
 
 const struct peer peer = {init, direct(&absl::Mutex::Lock), direct(&absl::Mutex::Unlock), false};
+
+const struct peer_cond peer_cond = {init_cond, DIRECT_WAIT(direct(&absl::CondVar::Wait)),
+                                    direct(&absl::CondVar::Signal),
+                                    direct(&absl::CondVar::SignalAll)};
+
+const struct peer_rwlock peer_rwlock = {init_rwlock, direct(&absl::Mutex::ReaderLock),
+                                        direct(&absl::Mutex::ReaderUnlock),
+                                        direct(&absl::Mutex::Lock), direct(&absl::Mutex::Unlock)};

@@ -16,3 +16,20 @@ static bool init(void *lock, bool between_processes)
 }
 
 const struct peer peer = {init, DIRECT(pthread_mutex_lock), DIRECT(pthread_mutex_unlock), false};
+
+static void init_cond(void *cond)
+{
+    pthread_cond_init(cond, NULL);
+}
+
+const struct peer_cond peer_cond = {init_cond, DIRECT_WAIT(pthread_cond_wait),
+                                    DIRECT(pthread_cond_signal), DIRECT(pthread_cond_broadcast)};
+
+static void init_rwlock(void *lock)
+{
+    pthread_rwlock_init(lock, NULL);
+}
+
+const struct peer_rwlock peer_rwlock = {
+    init_rwlock, DIRECT(pthread_rwlock_rdlock), DIRECT(pthread_rwlock_unlock),
+    DIRECT(pthread_rwlock_wrlock), DIRECT(pthread_rwlock_unlock)};

@@ -140,6 +140,14 @@ static void measure(struct round *round, uint64_t length, double *metrics)
     metrics[WORST_WAIT] = (double)waits.worst;
 }
 
+static uint64_t writes(const struct round *round)
+{
+    uint64_t total = 0;
+    for (unsigned i = 0; i < round->cell.workers; i++)
+        total += round->workers[i].writes;
+    return round->cell.options & READS ? total : operations(round);
+}
+
 /*
  * The guarded counters must add up to the workers' own. A collapsed lock takes seconds to drain,
  * so this waits only for a moment at which nobody is between the two increments.
@@ -148,11 +156,11 @@ static void check_count(const struct round *round)
 {
     const uint64_t deadline = now() + 3000 * MILLISECOND;
     for (;;) {
-        const uint64_t done = operations(round);
+        const uint64_t done = writes(round);
         uint64_t counted = 0;
         for (unsigned i = 0; i < round->cell.locks; i++)
             counted += round->slots[i].count[0] + round->slots[i].count[1];
-        if (counted == done && operations(round) == done)
+        if (counted == done && writes(round) == done)
             return;
         if (now() > deadline)
             errx(EXIT_FAILURE, "the lock did not exclude: %.0f operations, %.0f counted",
@@ -167,6 +175,25 @@ static void end_processes(const struct round *round)
         kill(round->workers[i].process, SIGKILL);
     while (wait(NULL) > 0)
         continue;
+}
+
+static void init_locks(struct round *round)
+{
+    const struct cell *cell = &round->cell;
+
+    if (cell->options & COUPLED && round->peer.holds_one_at_a_time)
+        skip("cannot hold two locks");
+    if (cell->options & READS && !round->rwlock.read)
+        skip("has no reader-writer lock");
+    if (cell->options & SIGNALS && !round->cond.wait)
+        skip("has no condition variable");
+    for (size_t i = 0; cell->options & SIGNALS && i < COUNT(round->conds); i++)
+        round->cond.init(&round->conds[i]);
+    if (cell->options & READS)
+        round->rwlock.init(round->slots->lock);
+    for (unsigned i = 0; i < cell->locks && !(cell->options & READS); i++)
+        if (!round->peer.init(round->slots[i].lock, cell->processes))
+            skip("does not work between processes");
 }
 
 int main(int argc, char **argv)
@@ -186,12 +213,8 @@ int main(int argc, char **argv)
 
     mallopt(M_TOP_PAD, 0); /* or the heap's first, generous growth would count as the library's */
     double metrics[METRICS] = {[MEMORY] = -writable_kib()};
-    round->peer = load_lock(argv[1]);
-    if (cell.options & COUPLED && round->peer.holds_one_at_a_time)
-        skip("cannot hold two locks");
-    for (unsigned i = 0; i < cell.locks; i++)
-        if (!round->peer.init(round->slots[i].lock, cell.processes))
-            skip("does not work between processes");
+    load_library(round, argv[1]);
+    init_locks(round);
     metrics[MEMORY] += writable_kib();
 
     const uint64_t milliseconds = strtoull(argv[3], NULL, 10);

@@ -23,6 +23,7 @@ struct ISOLATED slot {
 
 struct ISOLATED worker {
     volatile uint64_t operations;
+    volatile uint64_t writes;        /* with a reader-writer lock */
     volatile uint64_t waiting_since; /* 0 when not waiting */
     struct histogram waits;
     struct round *round;
@@ -41,6 +42,8 @@ enum stage {
 struct round {
     struct cell cell;
     struct peer peer;
+    struct peer_cond cond; /* zeroed if the library has none, like the next */
+    struct peer_rwlock rwlock;
     uint64_t steps_per_microsecond;
     bool timed;
     struct slot *slots;
@@ -48,10 +51,36 @@ struct round {
     volatile enum stage stage;
     volatile unsigned phase;
     ISOLATED pthread_barrier_t gate;
+    struct ISOLATED {
+        unsigned char bytes[LOCK_BYTES];
+    } conds[2];
 };
 
-/* library.c: a peer's module, libspinpark, or its preload. */
-struct peer load_lock(const char *path);
+/* A span with its work counted out in steps. */
+struct task {
+    uint64_t steps, sleep;
+};
+
+static inline struct task task_for(const struct round *round, struct span span)
+{
+    if (span.asleep)
+        return (struct task){.sleep = span.nanoseconds};
+    return (struct task){.steps = span.nanoseconds * round->steps_per_microsecond / 1000};
+}
+
+static inline uint64_t perform(struct task task, uint64_t value)
+{
+    if (__builtin_expect(task.sleep != 0, 0))
+        nap(task.sleep);
+    return work(value, task.steps);
+}
+
+/* library.c: a peer's module, libspinpark, or one of its preloads. */
+void load_library(struct round *round, const char *path);
+
+/* readers.c and signals.c: the loops of those cells. Each returns when the round is over. */
+void read_and_write(struct worker *self);
+void wait_and_signal(struct worker *self);
 
 /* worker.c: returns with every worker on its way to the gate. */
 void start_workers(struct round *round);

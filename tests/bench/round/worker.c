@@ -8,25 +8,6 @@
 #define STACK_BYTES  ((size_t)256 * 1024)
 #define BETWEEN_NAPS 100000U
 
-/* A span with its work counted out in steps. */
-struct task {
-    uint64_t steps, sleep;
-};
-
-static struct task task_for(const struct round *round, struct span span)
-{
-    if (span.asleep)
-        return (struct task){.sleep = span.nanoseconds};
-    return (struct task){.steps = span.nanoseconds * round->steps_per_microsecond / 1000};
-}
-
-static inline uint64_t perform(struct task task, uint64_t value)
-{
-    if (__builtin_expect(task.sleep != 0, 0))
-        nap(task.sleep);
-    return work(value, task.steps);
-}
-
 static inline void record_wait(struct worker *self, struct slot *slot)
 {
     uint64_t since = self->waiting_since;
@@ -121,6 +102,10 @@ static void *run_worker(void *argument)
     while (round->stage != OVER) {
         if (round->cell.options & COUPLED)
             walk_hand_over_hand(self);
+        else if (round->cell.options & READS)
+            read_and_write(self);
+        else if (round->cell.options & SIGNALS)
+            wait_and_signal(self);
         else if (round->timed)
             run_phase(self, true);
         else
