@@ -9,12 +9,17 @@
 #define SHARDS      (1 << SHARD_BITS)
 #define SHARD_BYTES 64
 
-/* Chosen by the stack's address, so threads rarely share one and a thread rarely changes its own.
+/* A hash of the stack's address, so threads rarely share one and a thread rarely changes its own.
  */
-static inline uint32_t own_shard(void)
+static inline uint32_t own_hash(unsigned bits)
 {
     const char on_stack = 0;
-    return hash_bits((uintptr_t)&on_stack >> 16, SHARD_BITS);
+    return hash_bits((uintptr_t)&on_stack >> 16, bits);
+}
+
+static inline uint32_t own_shard(void)
+{
+    return own_hash(SHARD_BITS);
 }
 
 /* Returns the sum. Not atomic: for advice, which threads that share a shard may garble. */

@@ -8,6 +8,19 @@
 volatile uintptr_t spk_reader_slots[SHARDS][SHARD_BYTES / sizeof(uintptr_t)] LINE_ALIGNED;
 RACES_BY_DESIGN(spk_reader_slots);
 
+volatile uint32_t spk_reader_rows[1 << READER_HASH_BITS] LINE_ALIGNED;
+RACES_BY_DESIGN(spk_reader_rows);
+
+static volatile uint32_t rows_dealt LINE_ALIGNED;
+RACES_BY_DESIGN(rows_dealt);
+
+uint32_t spk_readers_deal_row(volatile uint32_t *row)
+{
+    const uint32_t dealt = own_add(&rows_dealt, 1) % SHARDS + SHARDS;
+    arch_store(row, dealt);
+    return dealt;
+}
+
 bool spk_readers_swap_and_wake(struct rwlock *lock, uint32_t bits, uint32_t desired)
 {
     const int saved_errno = errno;

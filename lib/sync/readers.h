@@ -31,6 +31,7 @@
 
 #define SHARDS_IN_REGION (SHARDS / 8)
 #define COLUMN_BITS      3
+#define READER_HASH_BITS 12
 
 struct rwlock {
     word_t mutex; /* first, so that the diagnostics know the lock by its own address */
@@ -39,6 +40,18 @@ struct rwlock {
 
 /* Each holds a lock's address, or 0. The thread picks the row, and the lock the column. */
 extern INTERNAL volatile uintptr_t spk_reader_slots[SHARDS][SHARD_BYTES / sizeof(uintptr_t)];
+
+/* Rows are dealt in turn, since a hash would give half of 128 threads another's. 0 is none yet. */
+extern INTERNAL volatile uint32_t spk_reader_rows[1 << READER_HASH_BITS];
+
+uint32_t spk_readers_deal_row(volatile uint32_t *row);
+
+static inline uint32_t readers_own_shard(void)
+{
+    volatile uint32_t *row = &spk_reader_rows[own_hash(READER_HASH_BITS)];
+    const uint32_t dealt = arch_load(row);
+    return (LIKELY(dealt) ? dealt : spk_readers_deal_row(row)) % SHARDS;
+}
 
 static inline volatile uintptr_t *readers_slot(const struct rwlock *lock, uint32_t shard)
 {

@@ -61,7 +61,7 @@ static ALWAYS_INLINE int acquired(struct rwlock *lock, enum access access, const
 /* 0, EBUSY or EAGAIN. */
 static ALWAYS_INLINE int try_to_read(struct rwlock *lock)
 {
-    const uint32_t shard = own_shard();
+    const uint32_t shard = readers_own_shard();
 
     while (LIKELY(!mutex_is_held(lock))) {
         const uint32_t bits = cell_read(&lock->readers);
@@ -296,7 +296,7 @@ static OUT_OF_LINE int read_release_watched(struct rwlock *lock)
     spk_stuck_forget_holder(lock);
     if (diag_has_checkers())
         spk_checkers_release(&lock->readers.bits);
-    return readers_leave(lock, own_shard());
+    return readers_leave(lock, readers_own_shard());
 }
 
 /* ---- The fast paths. A `time` is a deadline, or else counts from the first failure. ---- */
@@ -321,7 +321,8 @@ static ALWAYS_INLINE int rwlock_write(struct rwlock *lock, uint64_t time, bool i
 
 static ALWAYS_INLINE int rwlock_release_read(struct rwlock *lock)
 {
-    return UNLIKELY(is_watched()) ? read_release_watched(lock) : readers_leave(lock, own_shard());
+    return UNLIKELY(is_watched()) ? read_release_watched(lock)
+                                  : readers_leave(lock, readers_own_shard());
 }
 
 /* ---- The beginning and the end ---- */
