@@ -27,6 +27,15 @@ sweep() {
     }'
 }
 
+# Readers that hold for 20 ns, 1 µs apart, on up to every CPU of the largest machine.
+sweep_readers() {
+    for readers in 2 8 32 64 128; do
+        for lock in readers none; do
+            echo "reading xeon $lock $readers 1020 1 20 8"
+        done
+    done
+}
+
 # The runs that repeat published.txt.
 history() {
     { rows workloads.txt && rows published.txt; } | awk '

@@ -16,6 +16,6 @@ model = executable('model',
   sources: unix_files_sources,
 )
 
-foreach name : ['mechanics', 'history', 'targets']
+foreach name : ['mechanics', 'history', 'targets', 'readers']
   test(name, find_program('test.sh'), args: [model, name], suite: 'model', timeout: 600)
 endforeach

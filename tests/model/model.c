@@ -33,23 +33,41 @@ static void unlock_preloaded(volatile uint32_t *word)
     pthread_spin_unlock((pthread_spinlock_t *)word);
 }
 
+static void lock_to_read(volatile uint32_t *word)
+{
+    spinpark_rwlock_rdlock((spinpark_rwlock_t *)word);
+}
+
+static void unlock_after_reading(volatile uint32_t *word)
+{
+    spinpark_rwlock_rdunlock((spinpark_rwlock_t *)word);
+}
+
+/* NOLINTNEXTLINE(readability-non-const-parameter): its type is that of a lock function */
+static void do_nothing(volatile uint32_t *word)
+{
+    (void)word;
+}
+
 static const struct kind {
     const char *name;
     void (*lock)(volatile uint32_t *word);
     void (*unlock)(volatile uint32_t *word);
     bool between_processes;
-} kinds[] =
-    {
-        {"atomic", lock_atomic_always, unlock_by_store, true},
-        {"read-first", lock_read_first, unlock_by_store, true},
-        {"spin-less", lock_spin_less, unlock_by_store, true},
-        {"mutex", lock_futex_mutex, unlock_futex_mutex, false},
-        {"threads", lock_spinpark, unlock_spinpark, false},
-        {"processes", lock_spinpark, unlock_spinpark, true},
-        {"preload", lock_preloaded, unlock_preloaded, false},
-},
-  *kind;
+    bool only_reads;
+} kinds[] = {
+    {"atomic", lock_atomic_always, unlock_by_store, true, false},
+    {"read-first", lock_read_first, unlock_by_store, true, false},
+    {"spin-less", lock_spin_less, unlock_by_store, true, false},
+    {"mutex", lock_futex_mutex, unlock_futex_mutex, false, false},
+    {"threads", lock_spinpark, unlock_spinpark, false, false},
+    {"processes", lock_spinpark, unlock_spinpark, true, false},
+    {"preload", lock_preloaded, unlock_preloaded, false, false},
+    {"readers", lock_to_read, unlock_after_reading, false, true},
+    {"none", do_nothing, do_nothing, false, true},
+};
 
+static const struct kind *kind;
 static uint64_t think, hold;
 static uint64_t warm_at, end_at;
 
@@ -78,16 +96,22 @@ static void contend(void)
         waiting_since[self->id] = self->now;
         kind->lock(word);
         CHECK(!holder);
-        holder = self;
+        holder = kind->only_reads ? NULL : self;
         count_acquisition();
 
         compute(hold / 2);
-        arch_store(word + 1, 0); /* the data lies beside the lock, as it does in PostgreSQL */
+        /* The data lies beside the lock, as it does in PostgreSQL. */
+        if (kind->only_reads)
+            (void)arch_load(word + 2);
+        else
+            arch_store(word + 1, 0);
         compute(hold - hold / 2);
 
         holder = NULL;
         self->overlap = 0;
         kind->unlock(word);
+        if (kind->only_reads)
+            catch_up(); /* nothing else would make it wait for the other threads */
     }
 }
 
@@ -95,7 +119,8 @@ __attribute__((noreturn)) static void usage(void)
 {
     fputs("usage: MODEL_MACHINE=NAME model LOCK CONTENDERS HOLD THINK MILLISECONDS\n"
           "  LOCK          atomic, read-first, spin-less or mutex;\n"
-          "                or spinpark's threads, processes or preload\n"
+          "                or spinpark's threads, processes or preload;\n"
+          "                or, for contenders that only read, spinpark's readers, or none\n"
           "  HOLD, THINK   nanoseconds\n"
           "  MILLISECONDS  modelled time, of which the first quarter is not counted\n"
           "prints acquisitions a second, line transfers and sleeps for each, and the worst wait "

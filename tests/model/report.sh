@@ -38,7 +38,7 @@ fi
 ninja -C "$build" tests/model/model
 
 echo "modelling, which takes about a minute" >&2
-{ sweep 1 8 16 32 64 128 256 1024 && history && { [ ! -f "$csv" ] || bench_cells; }; } | sort -u | run_all >"$build/results"
+{ sweep 1 8 16 32 64 128 256 1024 && sweep_readers && history && { [ ! -f "$csv" ] || bench_cells; }; } | sort -u | run_all >"$build/results"
 
 publish history "$here/published.txt"
 publish rates
@@ -48,6 +48,7 @@ else
     echo "report.sh: there is no $csv, so the comparison with it stays as it is" >&2
 fi
 publish waits
+publish scaling
 
 table chart "$build/results" >"$build/chart"
 gnuplot -e "data='$build/chart'; picture='$root/docs/model.svg'" \

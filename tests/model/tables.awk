@@ -115,6 +115,18 @@ function waits_row(name,    l, row) {
     print "| " name " |" row
 }
 
+function scaling_table(    n, readers, i, share, top, row) {
+    n = split("2 8 32 64 128", readers)
+    for (i = 1; i <= n; i++) {
+        share = rate["reading", "readers", readers[i]] / rate["reading", "none", readers[i]]
+        top = top "|" readers[i]
+        row = row sprintf(" %.2f |", share)
+        failed += share < 0.8
+    }
+    heading("readers" top, 1)
+    print "| rate, against no lock |" row
+}
+
 function chart_block(name,    c, l) {
     for (c = 1; c <= counts; c++) {
         printf "%d", count[c]
@@ -128,6 +140,8 @@ function chart_block(name,    c, l) {
 END {
     if (table == "bench")
         bench_table()
+    if (table == "scaling")
+        scaling_table()
     if (table == "rates")
         heading("workload|best historical|mutex|threads|processes|preload", 1)
     if (table == "waits")

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: test.sh MODEL_PROGRAM mechanics | history | targets
+# usage: test.sh MODEL_PROGRAM mechanics | history | targets | readers
 set -eu
 here=$(dirname "$0")
 model=$1
@@ -52,9 +52,15 @@ meets_targets() {
     table targets "$results"
 }
 
+readers_scale() {
+    sweep_readers | run_all >"$results"
+    table scaling "$results"
+}
+
 case $2 in
 mechanics) mechanics ;;
 history) repeats_history ;;
 targets) meets_targets ;;
+readers) readers_scale ;;
 *) echo "test.sh: no test is called '$2'" >&2 && exit 2 ;;
 esac
