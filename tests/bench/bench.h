@@ -24,8 +24,9 @@ struct heat {
     unsigned rounds, milliseconds;
 };
 
-extern const struct heat heats[];     /* ends with a null suite */
-extern const struct heat custom_heat; /* for cells from the command line */
+extern const struct heat heats[];       /* ends with a null suite */
+extern const struct heat quick_heats[]; /* likewise: a minute, with only glibc as a peer */
+extern const struct heat custom_heat;   /* for cells from the command line */
 
 /* ---- contenders.c ---- */
 
@@ -58,9 +59,9 @@ struct series {
 struct entrant {
     const struct contender *contender;
     bool rival;
-    bool retired;        /* too far behind to be worth more rounds */
+    bool retired;                  /* too far behind to be worth more rounds */
     const struct entrant *release; /* the same lock as first released, if that races too */
-    const char *skipped; /* why it cannot run this cell */
+    const char *skipped;           /* why it cannot run this cell */
     struct series series[METRICS];
 };
 

@@ -12,6 +12,7 @@ static const char usage[] =
     "Races locks in the given cells, or else in the suites. PATTERNS are globs, with commas "
     "between.\n"
     "\n"
+    "  -q, --quick            a few cells, against glibc's locks alone\n"
     "  -s, --suites PATTERNS  only these suites\n"
     "  -c, --cells PATTERNS   only these cells\n"
     "  -l, --locks PATTERNS   only these locks, and those of --lock\n"
@@ -33,7 +34,7 @@ static struct {
     const char *extra[MOST_CONTENDERS];
     unsigned extras;
     unsigned rounds, milliseconds, wait_rounds;
-    bool keep_all, brief, list;
+    bool quick, keep_all, brief, list;
     FILE *csv;
 } options = {.suites = "*", .cells = "*", .locks = "*", .wait_rounds = 1};
 
@@ -174,17 +175,15 @@ static void add_lock(const char *definition)
 static const char *parse_options(int argc, char **argv)
 {
     static const struct option known[] = {
-        {"suites", 1, NULL, 's'},   {"cells", 1, NULL, 'c'},
-        {"locks", 1, NULL, 'l'},    {"lock", 1, NULL, 'L'},
-        {"anchor", 1, NULL, 'a'},   {"rounds", 1, NULL, 'r'},
-        {"ms", 1, NULL, 'm'},       {"wait-rounds", 1, NULL, 'w'},
-        {"keep-all", 0, NULL, 'k'}, {"brief", 0, NULL, 'b'},
-        {"csv", 1, NULL, 'o'},      {"list", 0, NULL, 'n'},
-        {"help", 0, NULL, 'h'},     {0},
+        {"suites", 1, NULL, 's'}, {"cells", 1, NULL, 'c'},       {"locks", 1, NULL, 'l'},
+        {"lock", 1, NULL, 'L'},   {"anchor", 1, NULL, 'a'},      {"rounds", 1, NULL, 'r'},
+        {"ms", 1, NULL, 'm'},     {"wait-rounds", 1, NULL, 'w'}, {"keep-all", 0, NULL, 'k'},
+        {"brief", 0, NULL, 'b'},  {"csv", 1, NULL, 'o'},         {"list", 0, NULL, 'n'},
+        {"quick", 0, NULL, 'q'},  {"help", 0, NULL, 'h'},        {0},
     };
     const char *csv_path = NULL;
     for (;;) {
-        switch (getopt_long(argc, argv, "s:c:l:L:a:r:m:w:kbo:nh", known, NULL)) {
+        switch (getopt_long(argc, argv, "s:c:l:L:a:r:m:w:kbo:nqh", known, NULL)) {
         case -1:
             return csv_path;
         case 's':
@@ -223,6 +222,10 @@ static const char *parse_options(int argc, char **argv)
         case 'n':
             options.list = true;
             break;
+        case 'q':
+            options.quick = true;
+            options.wait_rounds = 0;
+            break;
         case 'h':
             fputs(usage, stdout);
             exit(EXIT_SUCCESS);
@@ -238,7 +241,8 @@ int main(int argc, char **argv)
     const char *csv_path = parse_options(argc, argv);
     for (int i = optind; i < argc; i++)
         plan_cell(&custom_heat, argv[i]);
-    for (const struct heat *heat = heats; heat->suite && optind == argc; heat++)
+    for (const struct heat *heat = options.quick ? quick_heats : heats;
+         heat->suite && optind == argc; heat++)
         if (matches(options.suites, heat->suite))
             plan_heat(heat);
     if (planned == 0)

@@ -62,6 +62,7 @@ bench_round = executable('bench-round',
 )
 
 bench_needs = [bench_round]
+quick_needs = [bench_round]
 definitions = []
 foreach label, targets : bench_locks
   built = []
@@ -69,6 +70,9 @@ foreach label, targets : bench_locks
     built += target
   endforeach
   bench_needs += built
+  if label in ['spinpark', 'mutex-preload', 'pthread_spin', 'pthread_mutex', 'adaptive_mutex']
+    quick_needs += built
+  endif
   definitions += '"@0@=@1@"'.format(label, built.length() > 0 ? built[0].full_path() : '')
 endforeach
 # run.sh builds the first release there.
@@ -94,6 +98,7 @@ bench_inline = executable('bench-inline', 'inline.c',
   build_by_default: false,
 )
 alias_target('bench', bench, bench_inline, bench_needs)
+alias_target('bench-quick', bench, quick_needs)
 
 broken_lock = shared_module('peer-broken', 'peers/broken.c', build_by_default: false)
 test('benchmark', find_program('smoke.sh'),

@@ -7,14 +7,16 @@ here=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$here/../.." && pwd)
 build=${BENCH_BUILD:-$root/build-bench}
 
-publish=false
+publish=false quick=false
 case ${1-} in
+--quick) quick=true && shift ;;
 --publish) publish=true && shift ;;
 -h | --help)
     cat <<END
-usage: tests/bench/run.sh [--publish] [OPTION]...
+usage: tests/bench/run.sh [--quick | --publish] [OPTION]...
 Takes about a quarter of an hour, and wants the machine to itself. It leaves bench.txt (the table),
 bench.csv and bench.md (the verdict) in BENCH_BUILD, which is build-bench by default.
+  --quick    instead, a minute's race against glibc's locks, scaled to this machine's CPUs
   --publish  also replace the CSV, the charts and the performance page's tables in docs/
 Other options go to tests/bench/bench in the build directory: see its --help.
 END
@@ -46,8 +48,29 @@ judge() {
     awk "$@" -f "$here/cells.awk" -f "$here/verdict.awk" "$build/bench.csv"
 }
 
+race_quickly() {
+    "$root/tools/bootstrap.sh" build
+    [ -f "$build/build.ninja" ] || meson setup "$build" "$root" -Dsuites=ports,bench >/dev/null
+    ninja -C "$build" bench-quick >"$build/build.log" || { cat "$build/build.log" >&2 && exit 1; }
+    echo "Racing for about a minute, best with nothing else running." >&2
+    "$build/tests/bench/bench" --quick --csv "$build/quick.csv" "$@" >"$build/quick.txt"
+    describe_machine
+    lscpu | grep -E '^(Thread\(s\) per core|Socket|NUMA node\(s\))' | tr -s ' ' | paste -s -d ';' - | sed 's/;/; /g'
+    awk -f "$here/cells.awk" -f "$here/quick.awk" "$build/quick.csv"
+}
+
+if $quick; then
+    race_quickly "$@"
+    exit
+fi
+
 "$root/tools/bootstrap.sh" build bench
-[ -f "$build/build.ninja" ] || meson setup "$build" "$root"
+# Peers may have been installed since the directory was set up.
+if [ -f "$build/build.ninja" ]; then
+    meson setup --reconfigure "$build" "$root" >/dev/null
+else
+    meson setup "$build" "$root" -Dsuites=ports,bench
+fi
 ninja -C "$build" bench
 "$root/tests/build-release.sh" "$build/release" || true # without it, the benchmark says so
 [ -n "${BENCH_CGROUP-}" ] || make_control_group

@@ -34,6 +34,12 @@ done
 "$bench" -r 1 -m 2 -w 0 -l spinpark -o "$work/csv" 3p:100/0:pinned 2t:sleep1000/0:turns \
     2t:0/0:onecpu:apart 2t:0/0:forked 2t:0/0:cancelled 2t:0/0:hogs 3t:0/0:locks=4:coupled
 [ "$(grep -c '^custom,.*,spinpark,subject,1,' "$work/csv")" = 7 ]
+"$bench" -k -r 1 -m 2 -w 0 -o "$work/other" 3t:0/0:writes=30 4t:0/0:queue=2 4t:0/0:queue=1:outside \
+    2t:0/0:ping-pong 5t:0/0:broadcast
+[ "$(grep -Ec '^custom,[^,]*,(spinpark|pthread_mutex),[a-z]*,1,' "$work/other")" = 10 ]
+"$bench" --quick -r 1 -m 1 -c '1t:*' -o "$work/other"
+awk -f "$here/cells.awk" -f "$here/quick.awk" "$work/other" >"$work/quick"
+expect '^1t:0/0  *[0-9.]*  *[0-9.]*  [a-z_]*mutex\|^1t:0/0 .* pthread_spin ' "$work/quick"
 "$bench" --list >"$work/list"
 expect '^grid  *1t:0/0  *spinpark' "$work/list"
 

@@ -82,4 +82,19 @@ const struct heat heats[] = {
     {0},
 };
 
+#define GLIBC_PEERS "pthread_spin pthread_mutex adaptive_mutex"
+#define QUICK_LOADS "20/100 200/1000 300/30000 3000/30000"
+
+const struct heat quick_heats[] = {
+    {"quick", "1t", "0/0", "spinpark mutex-preload", GLIBC_PEERS, "pthread_mutex", 15, 20},
+    {"quick", "1xt 8xt", QUICK_LOADS, "spinpark mutex-preload", GLIBC_PEERS, "pthread_mutex", 7,
+     100},
+    {"quick", "1xp 8xp", "200/1000", "spinpark", GLIBC_PEERS, "pthread_mutex", 7, 100},
+    {"quick", "1xt", "20/100:writes=0 20/100:writes=10", "spinpark", "pthread_mutex",
+     "pthread_mutex", 7, 100},
+    {"quick", "2xt", "20/100:queue=64", "spinpark mutex-preload", "pthread_mutex", "pthread_mutex",
+     7, 100},
+    {0},
+};
+
 const struct heat custom_heat = {"custom", "", "", OURS, PEERS, "", 9, 36};

@@ -14,6 +14,8 @@ function value(row, what,    suite, cell, lock) {
         return quotient(row, row_of[suite, cell, "select"], "rate")
     if (what == "of_release_unless_best")
         return figure(row, "of_best") >= 1 ? "" : field(row, "of_release")
+    if (what == "of_one_reader")
+        return quotient(row, row_of[suite, "1t" substr(cell, 3), lock], "rate")
     if (what == "of_undisturbed" && sub(/:[a-z]+$/, "", cell))
         return quotient(row, row_of[suite, cell, lock], "rate_of_anchor")
     if (what == "of_few_locks" && sub(/000$/, "", cell))
@@ -112,6 +114,26 @@ function speed() {
     target("adaptation to a load that changes phase: the same", "^adaptation .*[+]", "of_best", ">", 1)
 }
 
+function against_glibc(title, suite, bound,    row, sum, count, x) {
+    for (row = 1; row <= rows; row++)
+        if (field(row, "suite") == suite && field(row, "lock") == locks[1] && ++count)
+            sum += log(figure(row, "rate_of_anchor"))
+    x = count ? exp(sum / count) : ""
+    print_measure(title, "≥", bound)
+    print_result(x, x < bound, 1)
+    print ""
+}
+
+function primitives() {
+    section("Condition variable and reader-writer lock", "spinpark")
+    target("queues, ping-pong and broadcast: rate in every cell, against its best peer", "^cond ", "of_best", "≥", 0.9)
+    against_glibc("the same: geometric mean, against glibc", "cond", 1.3)
+    target("reading and writing: rate in every cell, against its best peer", "^rwlock ", "of_best", "≥", 0.9)
+    against_glibc("the same: geometric mean, against glibc", "rwlock", 1.5)
+    target("two readers with 10 ns holds, against one", "^readers 2t", "of_one_reader", "≥", 1.8)
+    target("the same, against glibc", "^readers 2t", "rate_of_anchor", "≥", 3)
+}
+
 function close_to_mutex(title, pattern) {
     target(title ": rate, against pthread_mutex", pattern, "rate_of_anchor", "≥", 0.9)
     target("the same: CPU per operation", pattern, "cpu_of_anchor", "≤", 1.15)
@@ -170,20 +192,21 @@ function with_quartiles(row) {
     return sprintf("%.3f (%.2f to %.2f)", field(row, "of_best"), field(row, "of_best_q1"), field(row, "of_best_q3"))
 }
 
-function losing_cells(    row, preloaded, losses) {
-    print "\n### Cells where spinpark loses by more than 5%\n\nRate against the best peer, with the quartiles of the rounds.\n"
+function losing_cells(least,    row, preloaded, losses, all) {
+    printf "\n### Cells where spinpark loses by more than %d%%\n", 100.5 - 100 * least
+    print "\nRate against the best peer, with the quartiles of the rounds.\n"
     print "| cell | best peer | spinpark | preload |\n|---|---|---|---|"
     for (row = 1; row <= rows; row++) {
-        if (field(row, "lock") != "spinpark" || !against_peers(row))
+        if (field(row, "lock") != "spinpark" || !(against_peers(row) || field(row, "suite") ~ /^(cond|rwlock)$/))
             continue
+        all++
         preloaded = row_of[field(row, "suite"), field(row, "cell"), "preload"]
-        if (figure(row, "of_best") >= 0.95 && (!preloaded || figure(preloaded, "of_best") >= 0.95))
+        if (figure(row, "of_best") >= least && (!preloaded || figure(preloaded, "of_best") >= least))
             continue
         losses++
         printf "| `%s` | %s | %s | %s |\n", field(row, "cell"), field(row, "best"), with_quartiles(row), with_quartiles(preloaded)
     }
-    mean_of_best("spinpark")
-    printf "\nThat is %d of %d cells.\n", losses, cells
+    printf "\nThat is %d of %d cells.\n", losses, all
 }
 
 function noise(    row) {
@@ -206,13 +229,17 @@ END {
     print "Where a measure covers several cells, the figure is the worst of them."
     name_absent_peers()
     speed()
+    primitives()
     drop_in()
     extras()
+    if (figures_only) {
+        losing_cells(0.9)
+        exit
+    }
     waiting = "spinpark aix hpux posix park-sleep select"
     figures("rate, against the futex", "fallbacks", waiting, "rate_of_anchor", 1)
     figures("release to acquire, median µs", "hand-over", waiting, "median_wait_ns", 1000)
-    losing_cells()
+    losing_cells(0.95)
     noise()
-    if (!figures_only)
-        printf "\nTargets: %d met, %d missed, %d not run.\n", passes, misses, unmeasured
+    printf "\nTargets: %d met, %d missed, %d not run.\n", passes, misses, unmeasured
 }
