@@ -128,6 +128,8 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
         spk_wait_pause(wait, false);
         return;
     }
+    if (spk_wait_yield(wait))
+        return;
     const uint64_t until = min_u64(wait->deadline, check_stuck(self));
     if (wait_spins(wait)) {
         spk_wait_pause(wait, false);
@@ -153,6 +155,7 @@ static int drain(struct rwlock *lock, struct waiter *self)
     } while (!cell_swap(&lock->readers, bits, bits | READERS_DRAINING));
 
     spk_wait_turn_to(&self->wait, &lock->readers);
+    spk_wait_put_off_yields(&self->wait);
     while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
         if (bits >= READERS_ONE && self->wait.now < self->wait.deadline) {
             wait_for_readers(lock, self, bits);

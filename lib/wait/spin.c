@@ -108,6 +108,20 @@ static bool yield(struct wait *wait)
            wait->deadline > time_after(wait->now, LONGEST_YIELD) && spk_yield(&wait->now);
 }
 
+void spk_wait_put_off_yields(struct wait *wait)
+{
+    wait->late_yields = LONE_PAUSES;
+    wait->lone_pauses = 0;
+}
+
+bool spk_wait_yield(struct wait *wait)
+{
+    if (!wait->late_yields)
+        return false;
+    wait->late_yields--;
+    return yield(wait);
+}
+
 void spk_wait_pause(struct wait *wait, bool urgent)
 {
     const uint64_t poll_time = read_clock(wait);

@@ -21,6 +21,7 @@ struct wait {
     uint64_t gap;         /* the next pause */
     uint64_t patient_gap; /* the last for which it gave way, or 0 */
     unsigned lone_pauses; /* how many more it may make without a spinner slot */
+    unsigned late_yields; /* that it may make once the budget is spent */
     bool needs_slot;      /* after those */
     bool has_paused;      /* in this spin */
     bool has_learned;     /* from this spin */
@@ -57,6 +58,13 @@ static inline bool wait_needs_slot(const struct wait *wait)
 
 /* One gap between polls. An urgent waiter keeps it short. */
 void spk_wait_pause(struct wait *wait, bool urgent);
+
+/*
+ * A waiter that holds others up keeps its CPU for its whole spin. Its yields come after that, from
+ * spk_wait_yield(), which returns false once there are no more.
+ */
+void spk_wait_put_off_yields(struct wait *wait);
+bool spk_wait_yield(struct wait *wait);
 
 /* The lock looks free. Call this before the attempt, so that learning does not lengthen the hold.
  */
