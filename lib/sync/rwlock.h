@@ -58,6 +58,24 @@ static ALWAYS_INLINE int acquired(struct rwlock *lock, enum access access, const
 
 /* ---- Single attempts ---- */
 
+/* For a reader that has added its hold. */
+static ALWAYS_INLINE bool meets_no_writer(const struct rwlock *lock)
+{
+    light_fence(); /* pairs with the first fence in readers_have_left() */
+    const bool is_free = !mutex_is_held(lock);
+    light_fence(); /* pairs with the mutex's release */
+    return is_free;
+}
+
+/*
+ * A whole write may have closed the region since it was seen open. And a writer may have come in
+ * while it was closed, before a reader that is backing out opened it again.
+ */
+static ALWAYS_INLINE bool slot_will_be_seen(const struct rwlock *lock, uint32_t shard)
+{
+    return (cell_read(&lock->readers) & readers_region(shard)) && meets_no_writer(lock);
+}
+
 /* 0, EBUSY or EAGAIN. */
 static ALWAYS_INLINE int try_to_read(struct rwlock *lock)
 {
@@ -71,11 +89,7 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock)
             return EAGAIN;
         if (!is_in_slot && UNLIKELY(!readers_enter_count(lock, shard, bits)))
             continue;
-        light_fence(); /* pairs with the first fence in readers_have_left() */
-        const bool is_free = !mutex_is_held(lock);
-        light_fence(); /* pairs with the mutex's release */
-        /* A whole write may have passed since the region was seen open. */
-        if (LIKELY(is_free && (!is_in_slot || (cell_read(&lock->readers) & readers_region(shard)))))
+        if (LIKELY(meets_no_writer(lock) && (!is_in_slot || slot_will_be_seen(lock, shard))))
             return 0;
         (void)readers_leave(lock, shard);
     }
@@ -85,7 +99,7 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock)
 /* For the mutex's holder. */
 static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 {
-    light_fence(); /* pairs with the first fence in try_to_read() */
+    light_fence(); /* pairs with the first fence in meets_no_writer() */
     uint32_t bits = cell_read(&lock->readers);
     if (UNLIKELY(bits & READERS_REGIONS)) {
         spk_readers_gather(lock, bits & READERS_REGIONS);
