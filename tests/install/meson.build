@@ -23,3 +23,14 @@ foreach origin : ['tarball', 'git']
     timeout: 300,
   )
 endforeach
+
+upgrade_cases = run_command('sed', '-n', 's/^test_\\(.*\\)() {$/\\1/p', files('upgrade.sh'),
+  check: true)
+foreach name : upgrade_cases.stdout().split()
+  test('first_release.' + name, find_program('upgrade.sh'),
+    args: [name, meson.project_version(), spinpark_lib, spinpark_command],
+    depends: [preload_lib] + (has_report ? [report_lib] : []),
+    suite: 'install',
+    timeout: 300,
+  )
+endforeach

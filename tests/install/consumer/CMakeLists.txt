@@ -5,6 +5,8 @@ find_package(spinpark 2 QUIET)
 if(spinpark_FOUND)
   message(FATAL_ERROR "spinpark ${spinpark_VERSION} claims to serve version 2")
 endif()
+find_package(spinpark 1.1 REQUIRED)
+# A project that was written for the first release must find this one too.
 find_package(spinpark 1.0 REQUIRED)
 
 add_executable(shared link.c)
