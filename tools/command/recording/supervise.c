@@ -42,6 +42,18 @@ static sigset_t watched_signals(void)
     return signals;
 }
 
+/* A service manager addresses its sockets and its watchdog to the process that it started. */
+static void inherit_service_variables(void)
+{
+    static const char *const names[] = {"LISTEN_PID", "WATCHDOG_PID"};
+
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++) {
+        const char *value = getenv(names[i]);
+        if (value && strtol(value, NULL, 10) == getppid())
+            set_variable(names[i], formatted("%d", (int)getpid()));
+    }
+}
+
 /* The program inherits the signal mask and dispositions that the command did. */
 static struct outcome start(char **program, struct recording *recording, const sigset_t *mask)
 {
@@ -55,6 +67,7 @@ static struct outcome start(char **program, struct recording *recording, const s
     if (process == 0) {
         (void)signal(SIGCHLD, on_child);
         (void)sigprocmask(SIG_SETMASK, mask, NULL);
+        inherit_service_variables();
         (void)spk_launch_begins(recording, *program, false);
         status = become(program);
         _exit(write(failure[1], &status, sizeof status) > 0 ? status : EXIT_OWN_FAILURE);
