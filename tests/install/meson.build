@@ -34,3 +34,13 @@ foreach name : upgrade_cases.stdout().split()
     timeout: 300,
   )
 endforeach
+
+if has_mutex_preload and has_record
+  test('systemd drop-ins', find_program('systemd.sh'),
+    args: [spinpark_command, mutex_lib],
+    depends: observe_lib,
+    suite: 'install',
+    timeout: 60,
+  )
+  test('Debian packages', find_program('packages.sh'), suite: 'install', timeout: 300)
+endif
