@@ -56,8 +56,7 @@ static bool is_same_function(const json_t *a, const json_t *b)
                                    : json_equal(a, b);
 }
 
-/* The function that all stacks have at this distance, or NULL. Unseen holders do not count.
- */
+/* The function that all stacks have at this distance, or NULL. Unseen holders do not count. */
 static const json_t *shared_frame(const json_t *culprits, size_t further_out)
 {
     const json_t *shared = NULL;

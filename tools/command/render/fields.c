@@ -96,8 +96,21 @@ bool knows_holders(const json_t *report)
 
 bool is_libcs(const json_t *lock)
 {
-    return strncmp(text_in(lock, "kind"), "pthread", strlen("pthread")) == 0 &&
+    return starts_with(text_in(lock, "kind"), "pthread") &&
            !json_is_true(json_object_get(lock, "replaced"));
+}
+
+uint64_t waits_of(const json_t *counts)
+{
+    return number_in(counts, "contended") + number_in(counts, "timeouts");
+}
+
+const json_t *origin_if_nameless(const json_t *lock)
+{
+    const json_t *origin = json_object_get(lock, "initialised_at");
+    const bool has_name = *text_in(lock, "name") || *text_in(lock, "symbol");
+
+    return !has_name && json_array_size(origin) > 0 ? origin : NULL;
 }
 
 json_t *stacks_of(const json_t *lock, enum role role)

@@ -6,12 +6,18 @@
 
 #include <jansson.h>
 #include <stdio.h>
+#include <string.h>
 
 #define LARGEST_REPORT (256U << 20) /* bytes */
 
 /* A field that is absent or null reads as "" or 0. */
 const char *text_in(const json_t *object, const char *field);
 uint64_t number_in(const json_t *object, const char *field);
+
+static inline bool starts_with(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
 
 /* Empty text and address 0 become null, and bytes that are not UTF-8 become U+FFFD. */
 json_t *new_text(const char *text);
@@ -26,6 +32,12 @@ bool knows_holders(const json_t *report);
 
 /* Whether the lock was left to libc, and only watched. */
 bool is_libcs(const json_t *lock);
+
+/* Of a lock or of the totals, with the waits that timed out. */
+uint64_t waits_of(const json_t *counts);
+
+/* The stack that initialised a lock, if the lock has no name to be known by. Otherwise NULL. */
+const json_t *origin_if_nameless(const json_t *lock);
 
 /* A new array of objects with "wait_ns" and "stack". */
 json_t *stacks_of(const json_t *lock, enum role role);

@@ -18,13 +18,13 @@ static void put_name(FILE *line, char *name)
 
 static char *fold(const json_t *lock, const json_t *stack)
 {
-    const json_t *origin = json_object_get(lock, "initialised_at");
+    const json_t *origin = origin_if_nameless(lock);
     char *frames = NULL;
     size_t length = 0;
     FILE *line = open_text(&frames, &length);
 
     put_name(line, lock_name(lock));
-    if (json_array_size(origin) > 0 && !*text_in(lock, "name") && !*text_in(lock, "symbol")) {
+    if (origin) {
         fputs(" from ", line);
         put_name(line, function_name(json_array_get(origin, first_telling_frame(lock, origin))));
     }
@@ -38,8 +38,7 @@ static char *fold(const json_t *lock, const json_t *stack)
     return frames;
 }
 
-/* The end of a name comes before any byte of one, so that stacks with the same start are adjacent.
- */
+/* The separator sorts before any other byte, so that stacks with the same start are adjacent. */
 static int rank_of(char byte)
 {
     return byte == FOLD ? 1 : (unsigned char)byte;

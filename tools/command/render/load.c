@@ -52,7 +52,7 @@ static json_t *parse(const char *path, const char *text, size_t length)
         return report;
     if (length == 0)
         fail("%s is empty", path);
-    if (strncmp(text, "spinpark: ", strlen("spinpark: ")) == 0)
+    if (starts_with(text, "spinpark: "))
         fail("%s is a table; a report is saved as JSON if its name ends in .json", path);
     if (json_error_code(&error) == json_error_premature_end_of_input ||
         (text[0] == '{' && (size_t)error.position >= length && text[length - 1] != '}'))
@@ -155,8 +155,7 @@ json_t *load_report(const char *path)
 {
     size_t length = 0;
     char *bytes = read_whole(path, &length);
-    const size_t mark = strlen(BYTE_ORDER_MARK);
-    const size_t start = strncmp(bytes, BYTE_ORDER_MARK, mark) == 0 ? mark : 0;
+    const size_t start = starts_with(bytes, BYTE_ORDER_MARK) ? strlen(BYTE_ORDER_MARK) : 0;
     json_t *report = parse(path, bytes + start, length - start);
     const uint64_t version = number_in(report, "format_version");
 

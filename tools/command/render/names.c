@@ -14,7 +14,7 @@ char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *stat
 char *demangled(const char *symbol)
 {
     /* It would take a C function named "f" for the type float. */
-    char *name = strncmp(symbol, "_Z", 2) == 0 ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
+    char *name = starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
     return name ? name : formatted("%s", symbol);
 }
 

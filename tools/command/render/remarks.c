@@ -65,7 +65,7 @@ static void print_losses(FILE *stream, const json_t *dropped)
 static const char *cure_for(const json_t *lock, uint64_t elapsed)
 {
     const uint64_t total = number_in(lock, "total_wait_ns");
-    const uint64_t waits = number_in(lock, "contended") + number_in(lock, "timeouts");
+    const uint64_t waits = waits_of(lock);
     const uint64_t typical = number_in(lock, "p50_ns");
 
     if (waits == 0 || total < elapsed / 100 || (waits < 10 && total < 100 * MILLISECOND))

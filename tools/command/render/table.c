@@ -42,9 +42,10 @@ static void print_frame(FILE *stream, const json_t *frame)
 /* What starts a thread or a program tells nothing of the caller. */
 static bool is_worth_naming(const json_t *frame)
 {
+    const char *module = spk_base_name(text_in(frame, "module"));
+
     return !is_library_frame(frame) && strcmp(text_in(frame, "function"), "_start") != 0 &&
-           strncmp(spk_base_name(text_in(frame, "module")), "libc.so", strlen("libc.so")) != 0 &&
-           strncmp(spk_base_name(text_in(frame, "module")), "libstdc++", strlen("libstdc++")) != 0;
+           !starts_with(module, "libc.so") && !starts_with(module, "libstdc++");
 }
 
 /* A skipped frame of the program's own is named too, in case it was more than a wrapper. */
@@ -145,7 +146,7 @@ static void print_details(const struct table *table, const json_t *lock)
 
 static void print_lock(const struct table *table, const json_t *lock, size_t rank)
 {
-    const json_t *origin = json_object_get(lock, "initialised_at");
+    const json_t *origin = origin_if_nameless(lock);
     char *name = lock_name(lock);
     char *kind = cleaned(*text_in(lock, "kind") ? text_in(lock, "kind") : "spinpark");
     const int padding = NAME_WIDTH - spk_width_of(name);
@@ -154,8 +155,7 @@ static void print_lock(const struct table *table, const json_t *lock, size_t ran
         fprintf(table->stream, "%2zu  %s%*s", rank, name, padding, "");
     else
         fprintf(table->stream, "%2zu  %s\n    %*s", rank, name, NAME_WIDTH, "");
-    fprintf(table->stream, COLUMNS, kind,
-            spk_count_cell(number_in(lock, "contended") + number_in(lock, "timeouts")).text,
+    fprintf(table->stream, COLUMNS, kind, spk_count_cell(waits_of(lock)).text,
             spk_time_cell(number_in(lock, "total_wait_ns")).text,
             spk_time_cell(number_in(lock, "p50_ns")).text,
             spk_time_cell(number_in(lock, "p99_ns")).text,
@@ -164,7 +164,7 @@ static void print_lock(const struct table *table, const json_t *lock, size_t ran
     free(name);
 
     print_details(table, lock);
-    if (json_array_size(origin) > 0 && !*text_in(lock, "name") && !*text_in(lock, "symbol")) {
+    if (origin) {
         fprintf(table->stream, "    %-*s", FRAME_INDENT - 4, "initialised in");
         print_stack(table->stream, origin, first_telling_frame(lock, origin),
                     table->style.callers > 0);
@@ -176,8 +176,7 @@ static void print_lock(const struct table *table, const json_t *lock, size_t ran
 
 static void print_heading(const struct table *table, const json_t *report, uint64_t processes)
 {
-    const json_t *totals = json_object_get(report, "totals");
-    const uint64_t waits = number_in(totals, "contended") + number_in(totals, "timeouts");
+    const uint64_t waits = waits_of(json_object_get(report, "totals"));
 
     fputs("spinpark:", table->stream);
     print_after(table->stream, " ", cleaned(spk_base_name(text_in(report, "program"))));

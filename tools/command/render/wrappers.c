@@ -20,11 +20,6 @@
 
 #define LONGEST_WORD 15
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* The qualified name alone, without template arguments or a return type. To be freed. */
 static char *bare_name(const json_t *frame)
 {
