@@ -16,9 +16,8 @@ printed '^ spinpark_cond_wait@SPINPARK_1\.1 1\.1\.0$'
 printed '^ pthread_mutex_lock@Base 1\.1\.0$'
 
 run dpkg-deb --contents libspinpark-dev_*.deb
-for name in $(declared_functions); do
-    printed "/man3/$name\.3\.gz"
-done
+printed '/include/spinpark\.h$'
+printed '/man3/spinpark_unlock\.3\.gz -> spinpark_lock\.3\.gz$'
 run dpkg-deb --contents spinpark_*.deb
 printed '/man1/spinpark\.1\.gz$'
 
