@@ -23,3 +23,24 @@ foreach origin : ['tarball', 'git']
     timeout: 300,
   )
 endforeach
+
+upgrade_cases = run_command('sed', '-n', 's/^test_\\(.*\\)() {$/\\1/p', files('upgrade.sh'),
+  check: true)
+foreach name : upgrade_cases.stdout().split()
+  test('first_release.' + name, find_program('upgrade.sh'),
+    args: [name, meson.project_version(), spinpark_lib, spinpark_command],
+    depends: [preload_lib] + (has_report ? [report_lib] : []),
+    suite: 'install',
+    timeout: 300,
+  )
+endforeach
+
+if has_mutex_preload and has_record
+  test('systemd drop-ins', find_program('systemd.sh'),
+    args: [spinpark_command, mutex_lib],
+    depends: observe_lib,
+    suite: 'install',
+    timeout: 60,
+  )
+  test('Debian packages', find_program('packages.sh'), suite: 'install', timeout: 300)
+endif
