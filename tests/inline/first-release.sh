@@ -7,9 +7,8 @@
 need cc git
 
 library=$(realpath "$1") preload=$(realpath "$2")
-old=$scratch/old
+old=$(first_release "$library")
 TURNS=50000
-"$root/tests/build-release.sh" "$old"
 cd "$scratch"
 
 compile() {
