@@ -21,12 +21,14 @@ rules() {
 2. Gaps that follow the polls' time|GAP_PER_POLL_TIME=0|2t:1000/1000 10|xeon processes 128 300 30000
 2. Giving way after a lost race|GIVES_WAY_AFTER_LOST_RACE=0|2t:0/0 10|xeon processes 128 50 500
 2. Giving way on a bouncing line|BOUNCING_TRANSFERS=0|2t:0/0 10|
+2. Giving way less when awaited|HASTE_PER_SIGNAL=0|2t:20/100:queue=64 15|
 3. Few spinners|SPINPARK_SPINNERS=63|16t:100/300 40|xeon threads 1024 200 1000
 4. No wake-up while one spins|SPINNERS_INHERIT_DUTY=0|16t:100/300 40|xeon threads 1024 25 2770
 5. Waking the oldest anyway|WAKE_EVERY_SHIFT=25|8t:20000/0 100|xeon processes 128 200 1000
 5. Handoffs|SPINPARK_FAIR_AFTER=never|8t:sleep200000/0 100|xeon threads 128 200000 0
 5. A quantum before a handoff|QUANTUM_PERCENT=0|8t:20000/0 100|xeon processes 1024 200 1000
 6. Yields|YIELDS=0|64t:1000/1000:timed 200|power threads 128 12 19948
+6. A writer yielding last|WRITERS_YIELD_LAST=0|8t:5000/1000:writes=10 40|
 6. Rationing strangers|STRANGERS_SHARE=0|2t:20000/20000:hogs 100|
 7. A timeout that outgrows the queue|TIMEOUT_OUTGROWS_QUEUE=0|32t:sleep1000000/0 600 RESCUE_AFTER=1ms|
 END

@@ -101,8 +101,10 @@ static OUT_OF_LINE int notify(struct cond *cond, bool wakes_all)
     } while (!cell_swap(&cond->waiters, waiters, after));
 
     light_fence(); /* its waiters have noted the sequence by now; pairs with cond_enter() */
-    if (!(after & COND_SKIPPED))
+    if (!(after & COND_SKIPPED)) {
         move_sequence(cond, waiters, wakes_all);
+        backoff_note_awaited(own_backoff());
+    }
     errno = saved_errno;
     return 0;
 }

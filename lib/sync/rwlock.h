@@ -169,7 +169,8 @@ static int drain(struct rwlock *lock, struct waiter *self)
     } while (!cell_swap(&lock->readers, bits, bits | READERS_DRAINING));
 
     spk_wait_turn_to(&self->wait, &lock->readers);
-    spk_wait_put_off_yields(&self->wait);
+    if (WRITERS_YIELD_LAST)
+        spk_wait_put_off_yields(&self->wait);
     while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
         if (bits >= READERS_ONE && self->wait.now < self->wait.deadline) {
             wait_for_readers(lock, self, bits);

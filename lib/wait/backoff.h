@@ -21,7 +21,8 @@ struct backoff {
     volatile uint32_t collisions; /* since `judged_at` */
     volatile uint32_t judged_at;  /* the clock's low bits */
     volatile uint32_t releases;   /* that found spinners in the word */
-    char padding[SHARD_BYTES - 6 * sizeof(uint32_t)];
+    volatile uint32_t haste;      /* what a patient wait takes off the longest gap */
+    char padding[SHARD_BYTES - 7 * sizeof(uint32_t)];
 };
 
 extern INTERNAL struct backoff spk_backoffs[SHARDS];
@@ -40,6 +41,13 @@ static inline bool backoff_is_eager(const struct backoff *backoff)
 static inline bool backoff_is_due_for_judging(struct backoff *backoff)
 {
     return own_add(&backoff->collisions, 1) >= JUDGE_EVERY;
+}
+
+/* Another thread was waiting for this one's signal, so giving way to it may have idled both. */
+static inline void backoff_note_awaited(struct backoff *backoff)
+{
+    const uint64_t haste = arch_load(&backoff->haste) + HASTE_PER_SIGNAL;
+    arch_store(&backoff->haste, (uint32_t)min_u64(haste, LONGEST_PATIENT_GAP - HASTE_PER_SIGNAL));
 }
 
 /* Call it right after a poll that began at `polled_at` and saw the lock free. */

@@ -96,7 +96,9 @@ void spk_wait_recall_collisions(struct wait *wait)
     if (use_one(&backoff->crowded_waits)) {
         wait->lone_pauses = 0;
     } else if (use_one(&backoff->patient_waits) && wait->lone_pauses && wait->budget_left) {
-        give_way(wait, LONGEST_PATIENT_GAP);
+        const uint32_t haste = arch_load(&backoff->haste);
+        give_way(wait, LONGEST_PATIENT_GAP - haste);
+        arch_store(&backoff->haste, haste > HASTE_FADES_BY ? haste - HASTE_FADES_BY : 0);
         arch_store(&backoff->judged_at, (uint32_t)wait->now);
         spk_yield_note_contender(wait->now);
     }

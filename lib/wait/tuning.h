@@ -43,6 +43,10 @@
 #define JUDGE_EVERY        16
 #define PATIENCE_LEVELS    7
 
+/* That gap shrinks with each signal that finds a waiter, and grows back with each patient wait. */
+#define HASTE_PER_SIGNAL 2000
+#define HASTE_FADES_BY   500
+
 /* ---- 3. Few spinners (spinners.h) ---- */
 
 /* A spin that is this short needs no slot, which would cost as much as it does. */
@@ -85,8 +89,10 @@
  */
 #define LONE_PAUSES 8
 
-/* A yield can last a round of the whole run queue, so a waiter with a nearer deadline makes none.
- */
+/* A writer that waits for readers keeps everyone else out, so it yields only after its spin. */
+#define WRITERS_YIELD_LAST 1
+
+/* A yield can last a round of the run queue, so a waiter with a nearer deadline makes none. */
 #define LONGEST_YIELD SECOND
 
 /* What a yield takes from the spin budget: about one system call. */
