@@ -41,7 +41,7 @@ static bool try_to_take(struct waiter *self)
 
     const struct win win = diag_prepare_win(self->wait.parks > 0);
     const bool won = word_take(self->word, self->seen, spinners, flags, self->wait.now); /* 1 */
-    diag_settle_win(win, won);
+    diag_settle_win(win, won && !self->counts_own_win);
     return won;
 }
 

@@ -34,7 +34,7 @@ enum brief_result {
 };
 
 /* The first polls of a lone waiter, which read no clock and write nothing that others read. */
-static enum brief_result poll_briefly(word_t *word)
+static enum brief_result poll_briefly(word_t *word, bool counts_win)
 {
     struct backoff *backoff = own_backoff();
 
@@ -56,7 +56,7 @@ static enum brief_result poll_briefly(word_t *word)
             result = word_take(word, seen, seen.bits, 0, 0) ? BRIEF_WON : BRIEF_LOST_RACE; /* 1 */
         break;
     }
-    diag_settle_win(win, result == BRIEF_WON);
+    diag_settle_win(win, counts_win && result == BRIEF_WON);
     return result;
 }
 
@@ -75,7 +75,7 @@ static OUT_OF_LINE bool lock_by_waiting(word_t *word, uint64_t deadline, const v
 static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const void *call_site)
 {
     const int saved_errno = errno;
-    const enum brief_result brief = poll_briefly(word);
+    const enum brief_result brief = poll_briefly(word, true);
     const bool acquired =
         brief == BRIEF_WON || lock_by_waiting(word, deadline, call_site, brief == BRIEF_LOST_RACE);
 

@@ -203,13 +203,13 @@ static void count_wait(const struct waiter *self)
 static int write_by_waiting(struct rwlock *lock, struct waiter *self, uint64_t deadline,
                             bool has_mutex)
 {
-    const enum brief_result brief = has_mutex ? BRIEF_WON : poll_briefly(&lock->mutex);
+    const enum brief_result brief = has_mutex ? BRIEF_WON : poll_briefly(&lock->mutex, false);
     int result = 0;
 
+    self->counts_own_win = true;
     for (int polls = 0; brief == BRIEF_WON && polls < BRIEF_POLLS && polls_briefly(); polls++) {
         if (readers_have_left(lock)) {
-            if (has_mutex)
-                count_wait(self);
+            count_wait(self);
             return 0;
         }
         arch_relax();
@@ -221,7 +221,7 @@ static int write_by_waiting(struct rwlock *lock, struct waiter *self, uint64_t d
     }
     if (result == 0 && !readers_have_left(lock))
         result = drain(lock, self);
-    if (result == 0 && has_mutex)
+    if (result != ETIMEDOUT)
         count_wait(self);
     end_waiting(self, result != ETIMEDOUT);
     return result;

@@ -21,7 +21,8 @@ struct waiter {
     uint64_t handoff_ends_at; /* 0 unless it has just seen a handoff pending */
     uint64_t stuck_check_at;
     uint64_t slot_taken_at;
-    unsigned owed; /* flags to set on taking the lock */
+    unsigned owed;       /* flags to set on taking the lock */
+    bool counts_own_win; /* it has more than the mutex to wait for */
     bool has_slot;
     bool has_requested_handoff;
 };
@@ -149,8 +150,10 @@ static bool rely_on_spinners(struct waiter *self, struct bed *bed)
     const bool in_word = spinners_are_in_word(self);
     struct bed offered = *bed;
 
-    if (!SPINNERS_INHERIT_DUTY || !WORD_HAS_CAS || self->quantum_ends_at ||
-        self->has_requested_handoff || (self->owed & (in_word ? FLAG_FRONT : ALL_FLAGS)))
+    if (!SPINNERS_INHERIT_DUTY)
+        return false;
+    if (!WORD_HAS_CAS || self->quantum_ends_at || self->has_requested_handoff ||
+        (self->owed & (in_word ? FLAG_FRONT : ALL_FLAGS)))
         return false;
     if (!in_word && !spk_spinners_find_gate(self->word, &offered.queue, &offered.expected))
         return false;
