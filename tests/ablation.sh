@@ -3,7 +3,7 @@
 #
 # Prints what each waiting rule is worth: the lock without it, against the whole lock, in the
 # benchmark's cell and the model's workload where the rule should matter. PATTERN picks rows.
-# Takes about four minutes, and wants the machine to itself.
+# Takes about three minutes, and wants the machine to itself.
 set -eu
 export LC_ALL=C
 
@@ -16,7 +16,7 @@ tuning=lib/wait/tuning.h
 rules() {
     cat <<END
 1. Learning the budget|SPINPARK_ADAPT=off|8t:sleep200000/1000 60|xeon threads 128 200000 1000000
-1. Inheriting it|INHERITS_BUDGET=0|2048t:sleep100000/1000:locks=1024 100|
+1. Inheriting it|INHERITS_BUDGET=0|128t:sleep2000000/0:locks=1024 100|
 1. Brief polls first|BRIEF_POLLS=0|2t:50/150 10|
 2. Gaps that follow the polls' time|GAP_PER_POLL_TIME=0|2t:1000/1000 10|xeon processes 128 300 30000
 2. Giving way after a lost race|GIVES_WAY_AFTER_LOST_RACE=0|2t:0/0 10|xeon processes 128 50 500
@@ -25,9 +25,9 @@ rules() {
 3. Few spinners|SPINPARK_SPINNERS=63|16t:100/300 40|xeon threads 1024 200 1000
 4. No wake-up while one spins|SPINNERS_INHERIT_DUTY=0|16t:100/300 40|xeon threads 1024 25 2770
 5. Waking the oldest anyway|WAKE_EVERY_SHIFT=25|8t:20000/0 100|xeon processes 128 200 1000
-5. Handoffs|SPINPARK_FAIR_AFTER=never|8t:sleep200000/0 100|xeon threads 128 200000 0
+5. Handoffs|SPINPARK_FAIR_AFTER=never|8t:sleep200000/0 100|
 5. A quantum before a handoff|QUANTUM_PERCENT=0|8t:20000/0 100|xeon processes 1024 200 1000
-6. Yields|YIELDS=0|64t:1000/1000:timed 200|power threads 128 12 19948
+6. Yields|YIELDS=0|4t:100/300:locks=16:coupled 40|
 6. A writer yielding last|WRITERS_YIELD_LAST=0|8t:5000/1000:writes=10 40|
 6. Rationing strangers|STRANGERS_SHARE=0|2t:20000/20000:hogs 100|
 7. A timeout that outgrows the queue|TIMEOUT_OUTGROWS_QUEUE=0|32t:sleep1000000/0 600 RESCUE_AFTER=1ms|
