@@ -15,7 +15,6 @@
 #include <stdbool.h>
 
 #define CLOCK_START    SECOND
-#define CLOCK_STALL    (20 * MILLISECOND)
 #define CLOCK_DEADLINE (3600 * SECOND) /* of every timed lock: no other timer comes near it */
 
 enum request_kind {
@@ -30,6 +29,7 @@ enum request_kind {
     REQUEST_SLEEP,
     REQUEST_BLOCK,
     REQUEST_WAKE,
+    REQUEST_WAKE_ALL,
     REQUEST_POST,
     REQUEST_SELF,
     REQUEST_AWAIT_FREE, /* stands for a foreign loop that only reads */
@@ -57,6 +57,8 @@ struct history {
     uint64_t clock;
     unsigned pauses;
     unsigned polls;
+    unsigned timeouts;
+    unsigned shard; /* the row of reader slots that stands for its thread's */
     bool has_polled;
     bool has_slept;
 };

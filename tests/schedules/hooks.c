@@ -104,6 +104,7 @@ enum os_wait_result call_sleep(struct request *request, uint64_t deadline)
     history->polls = history->pauses = 0;
     const enum os_wait_result result = (enum os_wait_result)call_ask();
     history->has_slept = true;
+    history->timeouts += result == OS_EXPIRED;
     if (result == OS_EXPIRED)
         history->clock = max_u64(history->clock, deadline);
     return result;

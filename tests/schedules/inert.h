@@ -5,9 +5,11 @@
 #ifndef SCHEDULES_INERT_H
 #define SCHEDULES_INERT_H
 
+#include "diag/counters.h"
 #include "wait/tuning.h"
 
-#define CLOCK_POLL (10 * MICROSECOND) /* what a pause between two readings of the clock takes */
+#define CLOCK_POLL  (10 * MICROSECOND) /* what a pause between two readings of the clock takes */
+#define CLOCK_STALL (20 * MILLISECOND)
 
 extern int brief_polls, lone_pauses;
 
@@ -16,11 +18,13 @@ extern int brief_polls, lone_pauses;
 #undef LONGEST_GAP
 #undef CONGESTED_GAP
 #undef CHECK_SPINNERS_EVERY
+#undef LEAVING_TAKES
 #define BRIEF_POLLS          brief_polls
 #define LONE_PAUSES          lone_pauses
 #define LONGEST_GAP          CLOCK_POLL
 #define CONGESTED_GAP        0
 #define CHECK_SPINNERS_EVERY 1
+#define LEAVING_TAKES        (3 * CLOCK_STALL)
 
 #define SPK_DIAG_H
 
@@ -32,16 +36,20 @@ struct win {
     char unused;
 };
 
-/* Uses its arguments without evaluating them. */
+/* Uses its arguments without evaluating them, which the analyser would take for dead stores. */
 int inert(int first, ...);
+#ifdef __clang_analyzer__
+#define INERT(...) ((void)inert(0, __VA_ARGS__))
+#else
 #define INERT(...) ((void)sizeof inert(0, __VA_ARGS__))
+#endif
 
-#define spk_count(counter)    ((void)0)
 #define spk_stuck_check(...)  (INERT(__VA_ARGS__), NEVER)
 #define diag_prepare_win(...) (INERT(__VA_ARGS__), (struct win){0})
 #define observer()            0
 #define diag_has_checkers()   0
 
+#define spk_count               INERT
 #define diag_settle_win         INERT
 #define diag_acquired           INERT
 #define diag_releasing          INERT

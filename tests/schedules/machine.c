@@ -4,8 +4,12 @@
 #include "rules.h"
 #include "setup.h"
 
+#include <limits.h>
+
 /* A thread that does more than this between two steps is looping. */
 #define MOST_QUIET_REQUESTS 1000
+
+#define MOST_TIMEOUTS_AHEAD 3
 
 static bool may_suffer(const struct state *state, enum disturbance disturbance)
 {
@@ -54,7 +58,7 @@ static void begin_call(struct thread *thread)
 
 static void end_call(struct state *state, struct thread *thread)
 {
-    rules_returned(state, thread, (int)request_of(thread)->change.operand);
+    target_protocol->returned(state, thread, (int)request_of(thread)->change.operand);
     if (thread->phase != HOLDING)
         thread->script >>= 8;
     begin_call(thread);
@@ -87,6 +91,7 @@ static bool grant_quietly(struct state *state, struct thread *thread)
     case REQUEST_FENCE:
         if (thread->buffer[0].cell != NO_CELL)
             return false;
+        thread->lacks_acquire = false;
         break;
     case REQUEST_CLOCK:
         if (may_suffer(state, TIME_JUMP))
@@ -172,10 +177,35 @@ static bool post(struct state *state, uint64_t identity)
     return target->phase != DEAD;
 }
 
+/* A shared queue is named by the memory, and a private one by the process and the address. */
+static bool sleeps_on_queue(const struct thread *sleeper, const struct thread *waker)
+{
+    if (!sleeper->asleep || request_of(sleeper)->kind != REQUEST_WAIT ||
+        request_of(sleeper)->shared != request_of(waker)->shared)
+        return false;
+    if (request_of(waker)->shared)
+        return memory_cell_of(sleeper) == memory_cell_of(waker);
+    return sleeper->process == waker->process &&
+           request_of(sleeper)->address == request_of(waker)->address;
+}
+
 static void wake(struct state *state, struct thread *sleeper, bool front_first)
 {
     paths_reached |= WOKEN | (front_first && request_of(sleeper)->front ? WOKEN_AT_FRONT : 0);
     resume(state, sleeper, OS_WOKEN);
+}
+
+static void wake_all(struct state *state, const struct thread *waker)
+{
+    int woken = 0;
+
+    for (int i = 0; i < thread_count; i++)
+        if (sleeps_on_queue(&state->threads[i], waker)) {
+            wake(state, &state->threads[i], false);
+            woken++;
+        }
+    if (woken > 1)
+        paths_reached |= WOKEN_TOGETHER;
 }
 
 static void fence_threads(struct state *state, const struct thread *caller)
@@ -205,6 +235,10 @@ static void step(struct state *state, struct thread *thread, int choice)
     }
     if (kind == REQUEST_POST) {
         answer = post(state, request_of(thread)->change.operand);
+    } else if (kind == REQUEST_FENCE) {
+        thread->lacks_acquire = false;
+    } else if (kind == REQUEST_WAKE_ALL) {
+        wake_all(state, thread);
     } else if (kind == REQUEST_FENCE_ALL) {
         fence_threads(state, thread);
         answer = true;
@@ -223,6 +257,7 @@ static void disturb(struct state *state, struct thread *thread, struct move move
         thread->asleep = false;
         thread->excused = NOT_EXCUSED;
         state->may_need_rescue = true;
+        paths_reached |= DIED;
     } else if (move.kind == MOVE_REFUSAL && request_of(thread)->kind == REQUEST_FENCE_ALL) {
         paths_reached |= FENCE_REFUSED;
         resume(state, thread, false);
@@ -281,18 +316,6 @@ static void list(struct listing *listing, enum move_kind kind, int thread, int c
         (struct move){(uint8_t)kind, (uint8_t)thread, (uint8_t)choice, false};
 }
 
-/* A shared queue is named by the memory, and a private one by the process and the address. */
-static bool sleeps_on_queue(const struct thread *sleeper, const struct thread *waker)
-{
-    if (!sleeper->asleep || request_of(sleeper)->kind != REQUEST_WAIT ||
-        request_of(sleeper)->shared != request_of(waker)->shared)
-        return false;
-    if (request_of(waker)->shared)
-        return memory_cell_of(sleeper) == memory_cell_of(waker);
-    return sleeper->process == waker->process &&
-           request_of(sleeper)->address == request_of(waker)->address;
-}
-
 /* A wake may go to any sleeper: the lock must not depend on the kernel's order. */
 static void list_steps_of(struct listing *listing, int index, bool preempts)
 {
@@ -319,7 +342,7 @@ static bool list_clock_readings(struct listing *listing)
         list(listing, MOVE_STEP, i, NOBODY);
         if (may_suffer(listing->state, TIME_JUMP))
             list(listing, MOVE_TIME_JUMP, i, CLOCK_STALLED);
-        if (may_suffer(listing->state, TIME_JUMP) && action_of(thread)->letter == 'D')
+        if (may_suffer(listing->state, TIME_JUMP) && has_trait(thread, TIMED))
             list(listing, MOVE_TIME_JUMP, i, CLOCK_AT_DEADLINE);
         return true;
     }
@@ -381,6 +404,24 @@ static void list_drains(struct listing *listing)
     }
 }
 
+/* A thread that polls by sleeping must not keep another's timer from firing for ever. */
+static void list_timers(struct listing *listing)
+{
+    const struct state *state = listing->state;
+    unsigned timeouts[MOST_THREADS];
+    unsigned fewest = UINT_MAX;
+
+    for (int i = 0; i < thread_count; i++) {
+        const struct thread *thread = &state->threads[i];
+        const bool is_due = thread->asleep && rules_excuse(state, thread);
+        timeouts[i] = is_due ? call_points[thread->point].history.timeouts : UINT_MAX;
+        fewest = timeouts[i] < fewest ? timeouts[i] : fewest;
+    }
+    for (int i = 0; i < thread_count; i++)
+        if (timeouts[i] != UINT_MAX && timeouts[i] - fewest <= MOST_TIMEOUTS_AHEAD)
+            list(listing, MOVE_TIMER, i, 0);
+}
+
 static void list_disturbances(struct listing *listing, int index)
 {
     const struct state *state = listing->state;
@@ -395,7 +436,7 @@ static void list_disturbances(struct listing *listing, int index)
         (request->kind == REQUEST_WAIT || request->kind == REQUEST_BLOCK ||
          request->kind == REQUEST_FENCE_ALL))
         list(listing, MOVE_REFUSAL, index, OS_REFUSED);
-    if (thread->phase == ACQUIRING && may_suffer(state, DEATH))
+    if (may_suffer(state, DEATH) && target_protocol->may_die(state, thread))
         list(listing, MOVE_DEATH, index, 0);
 }
 
@@ -408,10 +449,8 @@ int machine_moves(const struct state *state, struct move *moves)
     list_steps(&listing);
     list_drains(&listing);
 
-    const bool quiet = listing.count == 0;
-    for (int i = 0; i < thread_count && quiet; i++)
-        if (state->threads[i].asleep && rules_excuse(state, &state->threads[i]))
-            list(&listing, MOVE_TIMER, i, 0);
+    if (listing.count == 0)
+        list_timers(&listing);
     /* Judged before any disturbance, so that none can hide a lost wake-up. */
     if (listing.count == 0) {
         rules_at_end(state);

@@ -5,11 +5,11 @@
 #include "rules.h"
 #include "target.h"
 
-#define LOCK_ROOM   64
+#define LOCK_ROOM   256
 #define ARENA_PAGES 16384
 #define MOST_VALUES 4096
 
-struct cell memory_cells[MOST_CELLS];
+struct location memory_cells[MOST_CELLS];
 int memory_cell_count = 1;
 
 /* Addresses to choose from, all at one offset in their pages. */
@@ -77,11 +77,12 @@ bool memory_is_constant(uintptr_t address)
 static int find_or_make_cell(uintptr_t address, unsigned size)
 {
     const int lock = lock_at(&address);
+    const unsigned offset = lock == NO_LOCK ? 0 : (unsigned)(address - (uintptr_t)locks[lock][0]);
 
     if (find_cell(address) == NO_CELL)
         for (int copy = 0; copy < (lock == NO_LOCK ? process_count : 1); copy++) {
             CHECK(memory_cell_count < MOST_CELLS);
-            memory_cells[memory_cell_count++] = (struct cell){address, size, lock, 0};
+            memory_cells[memory_cell_count++] = (struct location){address, size, lock, offset, 0};
         }
     const int cell = find_cell(address);
     CHECK_EQUAL(memory_cells[cell].size, size);
@@ -227,13 +228,19 @@ uint64_t memory_update(struct state *state, struct thread *thread, int cell)
     return old;
 }
 
-unsigned memory_lock_state(const struct state *state, const struct thread *thread, int lock)
+unsigned memory_inspect(const struct state *state, const struct thread *thread, int lock,
+                        inspector *inspect)
 {
     peeked_state = state;
     peeking_thread = thread;
-    const unsigned lock_state = target_lock_state(locks[lock][thread->mapping]);
+    const unsigned finding = inspect(locks[lock][thread->mapping]);
     peeked_state = NULL;
-    return lock_state;
+    return finding;
+}
+
+unsigned memory_lock_state(const struct state *state, const struct thread *thread, int lock)
+{
+    return memory_inspect(state, thread, lock, target_lock_state);
 }
 
 uint64_t memory_peek(uintptr_t address, unsigned size)

@@ -14,14 +14,15 @@
 #define NO_CELL  0
 #define NO_LOCK  (-1)
 
-struct cell {
+struct location {
     uintptr_t address;
     unsigned size;
     int lock;         /* the lock that it is part of, or NO_LOCK */
+    unsigned offset;  /* in that lock */
     unsigned writers; /* a bit for each lock whose calls have written it */
 };
 
-extern struct cell memory_cells[MOST_CELLS];
+extern struct location memory_cells[MOST_CELLS];
 extern int memory_cell_count;
 
 /* The two locks collide in any table indexed by up to 10 bits of hash_bits(); mappings in none. */
@@ -51,10 +52,15 @@ int memory_next_to_drain(const struct thread *thread, int position);
 void memory_drain(struct state *state, struct thread *thread, int position);
 void memory_drain_all(struct state *state, struct thread *thread);
 
-/* The lock's flags and WORD_ flags as the thread would read them now. */
+/* Calls a function that only loads, and shows it the lock as the thread would read it now. */
+typedef unsigned inspector(const void *lock);
+unsigned memory_inspect(const struct state *state, const struct thread *thread, int lock,
+                        inspector *inspect);
+
+/* The same with target_lock_state(). */
 unsigned memory_lock_state(const struct state *state, const struct thread *thread, int lock);
 
-/* What a load outside any call returns: during memory_lock_state(), the state's value. */
+/* What a load outside any call returns: during memory_inspect(), the state's value. */
 uint64_t memory_peek(uintptr_t address, unsigned size);
 
 #endif

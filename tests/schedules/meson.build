@@ -7,12 +7,12 @@ explorer_dep = declare_dependency(
   compile_args: common_args + ['-O2', '-fno-stack-protector',
     '-include', meson.current_source_dir() / 'inert.h'],
   link_args: '-Wl,-z,now',
-  include_directories: lib_inc,
+  include_directories: [lib_inc, include_directories('.')],
   dependencies: [seams_dep, support_dep],
 )
 explorer_core = static_library('explorer',
-  'call.c', 'hooks.c', 'machine.c', 'main.c', 'memory.c', 'replay.c', 'rules.c', 'search.c',
-  'setup.c', fiber_sources, settings_store_sources,
+  'call.c', 'hooks.c', 'machine.c', 'main.c', 'memory.c', 'replay.c', 'rules.c',
+  'rules_mutex.c', 'search.c', 'setup.c', fiber_sources, settings_store_sources,
   '../../lib/wait/slow_path.c',
   dependencies: explorer_dep,
 )
@@ -24,6 +24,7 @@ on_kernel = ['wait_kernel.c', 'scenarios.c']
 on_queue = ['wait_queue.c', 'scenarios_ports.c']
 by_threads = ['*/2-*', '*/3-*', '*/4-*']
 deeper = '--depth=1'
+queue_word = cas_word + reads_first + '-DPOSTS_REACH_PROCESSES=0'
 
 # Each program's sources, its flags, and the argument of each of its tests.
 explorers = {
@@ -34,10 +35,13 @@ explorers = {
   'musl': [on_kernel + 'target_libc.c', ['-DLIBC_FREE=0', '-DLIBC_HELD=16'], ['*/2-l*']],
   'faulty': [on_kernel + 'target_faulty.c', cas_word, []],
   'ldcw': [['wait_kernel.c', 'scenarios_ports.c', 'target_native.c'], ldcw_word, [deeper]],
-  'queue': [on_queue + 'target_native.c', cas_word + reads_first + '-DPOSTS_REACH_PROCESSES=0',
-    [deeper]],
+  'queue': [on_queue + 'target_native.c', queue_word, [deeper]],
   'ldcw-queue': [on_queue + 'target_native.c', ldcw_word + '-DPOSTS_REACH_PROCESSES=1',
     ['private/*', 'shared/*']],
+}
+
+faults = {
+  'faulty': 'faults.txt',
 }
 
 foreach name, recipe : explorers
@@ -49,8 +53,8 @@ foreach name, recipe : explorers
   foreach argument : recipe[2]
     test(name + ' ' + argument, explorer, args: argument, suite: 'schedules', timeout: 600)
   endforeach
-  if name == 'faulty'
-    test('planted faults', find_program('faults.sh'), args: explorer, suite: 'schedules',
-      timeout: 600)
+  if name in faults
+    test(name, find_program('faults.sh'), args: [explorer, files(faults[name])],
+      suite: 'schedules', timeout: 600)
   endif
 endforeach

@@ -37,7 +37,7 @@ bool schedule_parse(struct schedule *schedule, const char *text)
 
 static void tell_cell(const struct state *state, const struct thread *thread, int number)
 {
-    const struct cell *cell = &memory_cells[number];
+    const struct location *cell = &memory_cells[number];
 
     if (cell->lock != NO_LOCK)
         printf("lock%d+%d", cell->lock,
@@ -53,13 +53,11 @@ static void tell_cell(const struct state *state, const struct thread *thread, in
 
 static void tell_step(const struct state *state, const struct thread *thread, int choice)
 {
-    static const char *const kinds[] = {"load",           "store",
-                                        "update",         "unlocked cas",
-                                        "fence",          "fence all threads",
-                                        "read the clock", "wait on",
-                                        "sleep",          "block",
-                                        "wake",           "post",
-                                        "name itself",    "see the lock free"};
+    static const char *const kinds[] = {"load",           "store",       "update",
+                                        "unlocked cas",   "fence",       "fence all threads",
+                                        "read the clock", "wait on",     "sleep",
+                                        "block",          "wake",        "wake all on",
+                                        "post",           "name itself", "see the lock free"};
     static const char *const operations[] = {"cas", "exchange", "or", "add"};
     const struct request *request = request_of(thread);
 
@@ -103,7 +101,7 @@ static void tell(const struct state *state, struct move move)
     const struct thread *thread = &state->threads[move.thread];
 
     printf("  %*sthread %d %c%s: ", 8 * move.thread, "", move.thread,
-           thread->point ? letter_of(thread) : '.', thread->phase >= HOLDING ? " unlock" : "");
+           thread->point ? letter_of(thread) : '.', is_releasing(thread) ? " unlock" : "");
     if (move.kind == MOVE_STEP) {
         tell_step(state, thread, move.choice);
     } else if (move.kind == MOVE_DRAIN) {
@@ -134,6 +132,8 @@ bool replay(const struct schedule *schedule)
         tell(&state, *move);
         machine_move(&state, *move);
     }
+    if (schedule->length == LONGEST_SCHEDULE)
+        rules_fail("no progress");
     if (!broken_rule)
         machine_moves(&state, allowed);
     return true;

@@ -24,7 +24,9 @@ enum option {
     MISALIGNED = 1 << 5,
     NO_FENCE = 1 << 6, /* the system has no asymmetric fence, so every release is atomic */
     ALONE = 1 << 7,    /* a wait begins with a brief poll, and a pause without a slot */
-    TWO_SLOTS = 1 << 8
+    TWO_SLOTS = 1 << 8,
+    OPEN_REGIONS = 1 << 9, /* readers have overlapped before, so they begin in slots */
+    FORKED = 1 << 10 /* the condition variable counts a spinning waiter that fork() left behind */
 };
 
 /* Recognised at the seams, so that the lock can be retuned without touching them. */
@@ -46,7 +48,17 @@ enum option {
     ROW(SLEPT, "a timed sleep")                                                                    \
     ROW(DELEGATED, "a sleep that relies on a spinner")                                             \
     ROW(COLLIDED, "a collision in a table")                                                        \
-    ROW(RESCUED, "a rescue")
+    ROW(RESCUED, "a rescue")                                                                       \
+    ROW(DIED, "a waiter's death")                                                                  \
+    ROW(WOKEN_TOGETHER, "a wake-up for several sleepers")                                          \
+    ROW(WAITED_OUT, "a timed wait that nothing should end")                                        \
+    ROW(DESTROY_WAITED, "a destroy that waits for a waiter")                                       \
+    ROW(READ_TOGETHER, "two readers inside")                                                       \
+    ROW(READ_IN_SLOT, "a reader in a slot")                                                        \
+    ROW(READ_THROUGH_MUTEX, "a reader that queues for the mutex")                                  \
+    ROW(GATHERED, "a hold moved from a slot to the count")                                         \
+    ROW(DRAIN_PARKED, "a writer that parks for readers")                                           \
+    ROW(EVICTED_WRITER, "an evicted writer")
 
 #define PATH_NUMBER(name, text) PATH_NUMBER_##name,
 #define PATH_BIT(name, text)    name = 1 << PATH_NUMBER_##name,
@@ -66,7 +78,8 @@ enum path {
  *   T  trylock    Z  timed lock of no time  X  libc's trylock    -  turns them off
  *
  * R is the lock of version 1.0. Small letters use the second lock. Threads after "/" use a
- * second mapping, and those after "|" are also in a second process.
+ * second mapping, and those after "|" are also in a second process. The protocols in the
+ * subdirectories have letters of their own.
  */
 struct scenario {
     const char *name;

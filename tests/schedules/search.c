@@ -49,7 +49,7 @@ static uint64_t hash_state(const struct state *state)
     uint64_t hash = hash_bytes(state->cells, (size_t)memory_cell_count * sizeof *state->cells);
     for (int i = 0; i < thread_count; i++)
         hash += hash_bytes(&state->threads[i], sizeof *state->threads);
-    return hash_mix(hash, state->may_need_rescue) & ~NOTES;
+    return hash_mix(hash, 2U * state->is_destroyed + state->may_need_rescue) & ~NOTES;
 }
 
 /* Returns false if the state has been searched with at least as much left to spend. */

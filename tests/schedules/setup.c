@@ -38,8 +38,8 @@ static int forbid_unlocked_release(void *lock)
 
 static void list_actions(void)
 {
-    static const struct action allow = {'+', allow_unlocked_release, NULL};
-    static const struct action forbid = {'-', forbid_unlocked_release, NULL};
+    static const struct action allow = {'+', 0, allow_unlocked_release, NULL};
+    static const struct action forbid = {'-', 0, forbid_unlocked_release, NULL};
 
     actions['+'] = &allow;
     actions['-'] = &forbid;

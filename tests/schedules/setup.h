@@ -16,6 +16,11 @@ void first_state(struct state *state);
 
 const struct action *action_of(const struct thread *thread);
 
+static inline bool has_trait(const struct thread *thread, unsigned traits)
+{
+    return thread->script && (action_of(thread)->traits & traits);
+}
+
 static inline int lock_of(const struct thread *thread)
 {
     return letter_of(thread) >= 'a';

@@ -15,6 +15,7 @@ enum phase {
     TAKEN,   /* it has written "held", but its call has not returned */
     HOLDING, /* from that return until the write that frees the lock */
     RELEASED,
+    KEEPING, /* it has ended with a hold, as its script says */
     DEAD
 };
 
@@ -42,7 +43,9 @@ struct thread {
     bool asleep;
     uint8_t excused;
     bool posted : 1;
-    bool met_holder : 1; /* during a trylock */
+    bool met_holder : 1;    /* during a trylock */
+    bool lacks_acquire : 1; /* its taking write did not acquire, and it has not fenced since */
+    bool is_overtaken : 1;  /* its unlock has let in a thread that may free the lock */
     struct buffered_store buffer[BUFFER_DEPTH];
 };
 
@@ -50,13 +53,19 @@ struct state {
     struct thread threads[MOST_THREADS];
     uint8_t preemptions; /* left, like the next; search.c keeps the two out of the hash */
     uint8_t disturbances;
-    uint16_t may_need_rescue;
+    bool may_need_rescue;
+    bool is_destroyed; /* the condition variable */
     value_id cells[MOST_CELLS + 2];
 };
 
 static inline const struct request *request_of(const struct thread *thread)
 {
     return &call_points[thread->point].request;
+}
+
+static inline bool is_releasing(const struct thread *thread)
+{
+    return thread->phase == HOLDING || thread->phase == RELEASED;
 }
 
 static inline char letter_of(const struct thread *thread)

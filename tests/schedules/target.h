@@ -3,6 +3,7 @@
 #define SCHEDULES_TARGET_H
 
 #include "call.h"
+#include "protocol.h"
 
 enum lock_kind {
     PRIVATE = 1 << 0,
@@ -12,15 +13,29 @@ enum lock_kind {
     ANY_KIND = NATIVE | PRELOADED
 };
 
+/* What the rules need to know of an action. */
+enum trait {
+    TRIES = 1 << 0,
+    TIMED = 1 << 1,     /* until CLOCK_DEADLINE */
+    IMPATIENT = 1 << 2, /* timed, and given no time */
+    WIPES = 1 << 3,     /* libc's spinlock, which wakes nobody */
+    READS = 1 << 4,
+    WAITS = 1 << 5, /* on the condition variable */
+    TAKES_TOKEN = 1 << 6,
+    DESTROYS = 1 << 7
+};
+
 /* What a letter of a script does: it acquires and, if that returns 0, releases. */
 struct action {
     char letter;
+    unsigned traits;
     call_function *acquire;
     call_function *release;
 };
 
 extern const unsigned target_kinds;
-extern const bool target_has_one_idle_value;
+extern const unsigned target_word_size; /* of the mutex with which every lock begins */
+extern const struct protocol *const target_protocol;
 extern const struct action target_actions[]; /* ends with a letter of 0 */
 
 void target_init(void *lock, enum lock_kind kind);
@@ -37,8 +52,7 @@ enum {
 unsigned target_lock_state(const void *lock);
 
 #ifdef SPK_WORD_H
-/* A lock of several words counts its turns, and leaves stale hints. */
-const bool target_has_one_idle_value = sizeof(word_t) == sizeof(uint32_t);
+const unsigned target_word_size = sizeof(word_t);
 
 unsigned target_lock_state(const void *lock)
 {

@@ -1,24 +1,8 @@
-/*
- * The native lock with one fault planted, as PLANTED_FAULT in the environment says. Each wraps a
- * function that the lock calls, so a fault whose function has gone is no longer caught, and says
- * so.
- */
+/* The native lock with one fault planted. */
 #include "sync/word/native.h"
 
 #include "wait/wait.h"
 
-#include <stdlib.h>
-#include <string.h>
-
-static bool planted(const char *fault)
-{
-    static const char *chosen;
-    if (!chosen)
-        chosen = getenv("PLANTED_FAULT");
-    return chosen && strcmp(chosen, fault) == 0;
-}
-
-/* getenv() and strcmp() would use the fiber's small stack, so each fault is looked up at start. */
 #define FAULTS(ROW)                                                                                \
     ROW(dropped_wake)                                                                              \
     ROW(dropped_watch)                                                                             \
@@ -37,14 +21,7 @@ static bool planted(const char *fault)
     ROW(private_queue)                                                                             \
     ROW(leaked_slot)
 
-#define DECLARE(fault) static bool fault;
-#define LOOK_UP(fault) fault = planted(#fault);
-FAULTS(DECLARE)
-
-__attribute__((constructor)) static void plant(void)
-{
-    FAULTS(LOOK_UP)
-}
+#include "faults.h"
 
 #define spk_os_wake(...) (dropped_wake ? (void)0 : (void)spk_os_wake(__VA_ARGS__))
 #define spk_os_fence_all_threads(shared)                                                           \

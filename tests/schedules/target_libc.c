@@ -42,11 +42,14 @@ static int foreign_unlock(void *word)
 }
 
 const unsigned target_kinds = PRELOADED;
-const struct action target_actions[] = {{'L', lock, unlock},
-                                        {'T', try_lock, unlock},
-                                        {'F', foreign_lock, foreign_unlock},
-                                        {'X', foreign_try_lock, foreign_unlock},
-                                        {0, NULL, NULL}};
+const struct protocol *const target_protocol = &mutex_protocol;
+const struct action target_actions[] = {
+    {'L', 0, lock, unlock},
+    {'T', TRIES, try_lock, unlock},
+    {'F', WIPES, foreign_lock, foreign_unlock},
+    {'X', WIPES | TRIES, foreign_try_lock, foreign_unlock},
+    {0, 0, NULL, NULL},
+};
 
 void target_init(void *word, enum lock_kind kind)
 {

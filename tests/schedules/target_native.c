@@ -31,9 +31,12 @@ static int unlock(void *word)
 }
 
 const unsigned target_kinds = NATIVE;
-const struct action target_actions[] = {{'L', lock, unlock},         {'T', try_lock, unlock},
-                                        {'D', timed_lock, unlock},   {'Z', lock_in_no_time, unlock},
-                                        {'R', old_lock, old_unlock}, {0, NULL, NULL}};
+const struct protocol *const target_protocol = &mutex_protocol;
+const struct action target_actions[] = {
+    {'L', 0, lock, unlock},           {'T', TRIES, try_lock, unlock},
+    {'D', TIMED, timed_lock, unlock}, {'Z', IMPATIENT, lock_in_no_time, unlock},
+    {'R', 0, old_lock, old_unlock},   {0, 0, NULL, NULL},
+};
 
 void target_init(void *word, enum lock_kind kind)
 {

@@ -21,8 +21,8 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
 
 void spk_os_wake_all(struct os_queue queue)
 {
-    for (int others = 0; others < 3; others++)
-        spk_os_wake(queue, false);
+    queue_request(REQUEST_WAKE_ALL, queue, false);
+    call_ask();
 }
 
 void spk_os_wake(struct os_queue queue, bool front_first)
