@@ -24,6 +24,7 @@ on_kernel = ['wait_kernel.c', 'scenarios.c']
 on_queue = ['wait_queue.c', 'scenarios_ports.c']
 by_threads = ['*/2-*', '*/3-*', '*/4-*']
 deeper = '--depth=1'
+cond = ['cond/rules.c', 'cond/scenarios.c']
 queue_word = cas_word + reads_first + '-DPOSTS_REACH_PROCESSES=0'
 
 # Each program's sources, its flags, and the argument of each of its tests.
@@ -38,10 +39,16 @@ explorers = {
   'queue': [on_queue + 'target_native.c', queue_word, [deeper]],
   'ldcw-queue': [on_queue + 'target_native.c', ldcw_word + '-DPOSTS_REACH_PROCESSES=1',
     ['private/*', 'shared/*']],
+
+  'cond': [cond + ['cond/target.c', 'wait_kernel.c'], cas_word, by_threads],
+  'cond-ldcw': [cond + ['cond/target.c', 'wait_kernel.c'], ldcw_word, ['*/port-*']],
+  'cond-queue': [cond + ['cond/target.c', 'wait_queue.c'], queue_word, ['*/port-*']],
+  'cond-faulty': [cond + ['cond/faulty.c', 'wait_kernel.c'], cas_word, []],
 }
 
 faults = {
   'faulty': 'faults.txt',
+  'cond-faulty': 'cond/faults.txt',
 }
 
 foreach name, recipe : explorers
