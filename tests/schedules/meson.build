@@ -25,6 +25,7 @@ on_queue = ['wait_queue.c', 'scenarios_ports.c']
 by_threads = ['*/2-*', '*/3-*', '*/4-*']
 deeper = '--depth=1'
 cond = ['cond/rules.c', 'cond/scenarios.c']
+rwlock = ['rwlock/rules.c', 'rwlock/scenarios.c']
 queue_word = cas_word + reads_first + '-DPOSTS_REACH_PROCESSES=0'
 
 # Each program's sources, its flags, and the argument of each of its tests.
@@ -44,11 +45,17 @@ explorers = {
   'cond-ldcw': [cond + ['cond/target.c', 'wait_kernel.c'], ldcw_word, ['*/port-*']],
   'cond-queue': [cond + ['cond/target.c', 'wait_queue.c'], queue_word, ['*/port-*']],
   'cond-faulty': [cond + ['cond/faulty.c', 'wait_kernel.c'], cas_word, []],
+
+  'rwlock': [rwlock + ['rwlock/target.c', 'wait_kernel.c'], cas_word, by_threads],
+  'rwlock-ldcw': [rwlock + ['rwlock/target.c', 'wait_kernel.c'], ldcw_word, ['*/port-*']],
+  'rwlock-queue': [rwlock + ['rwlock/target.c', 'wait_queue.c'], queue_word, ['*/port-*']],
+  'rwlock-faulty': [rwlock + ['rwlock/faulty.c', 'wait_kernel.c'], cas_word, []],
 }
 
 faults = {
   'faulty': 'faults.txt',
   'cond-faulty': 'cond/faults.txt',
+  'rwlock-faulty': 'rwlock/faults.txt',
 }
 
 foreach name, recipe : explorers

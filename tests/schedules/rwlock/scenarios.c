@@ -1,0 +1,56 @@
+/*
+ *   R  reads                                     W  writes
+ *   Y  tries to read                             T  tries to write
+ *   E  reads, with a deadline                    D  writes, with a deadline
+ *   F  reads, with a slot in another region      Z  writes, given no time
+ *   M  locks as R, and unlocks as F
+ *   N  reads with the next slot, and meanwhile tries to read again
+ *   K  reads, and never unlocks
+ *
+ * In 3-reopened, N opens the region of Y's slot again after the second writer has found it closed.
+ */
+#include "scenario.h"
+
+#define ALL UNBOUNDED
+
+#define SLOTTED  (NO_FENCE | OPEN_REGIONS)
+#define DRAINING (DRAIN_PARKED | READ_THROUGH_MUTEX | WOKEN)
+#define SWEEPING (READ_IN_SLOT | GATHERED)
+
+/* clang-format off */
+const struct scenario scenarios[] = {
+    /* name, kinds, script, polls, options; preemptions, disturbances and their sorts; paths */
+    {"2-count",        NATIVE,  "RW WR",   1, 0,                      ALL, 1, ANY,    DRAINING | READ_TOGETHER},
+    {"2-alone",        PRIVATE, "RW WR",   2, NO_FENCE | ALONE,       ALL, 0, 0,      DRAINING},
+    {"2-slots",        PRIVATE, "NR WW",   0, SLOTTED,                ALL, 1, ANY,    DRAINING | SWEEPING},
+    {"2-try",          NATIVE,  "YT TR",   0, NO_FENCE,               ALL, 1, ANY,    BUSY},
+    {"2-try-slots",    PRIVATE, "RY TT",   0, SLOTTED,                ALL, 1, ANY,    BUSY | SWEEPING},
+    {"2-timed",        NATIVE,  "ED ZE",   1, NO_FENCE,               ALL, 1, ANY,    GAVE_UP},
+    {"2-evict",        NATIVE,  "RTR W",   0, NO_FENCE,               ALL, 2, TIMES,  EVICTED_WRITER},
+    {"2-sleeps",       PRIVATE, "RW WR",   0, NO_FENCE | SLEEPS_ONLY, ALL, 1, ANY,    SLEPT},
+    {"2-processes",    SHARED,  "RW | WR", 0, 0,                      ALL, 1, SLEEPS, DRAINING},
+    {"port-count",     PRIVATE, "R W",     0, NO_FENCE,               ALL, 1, ANY,    READ_THROUGH_MUTEX | WOKEN},
+    {"port-crowd",     PRIVATE, "R R W",   0, NO_FENCE,               3,   0, 0,      READ_TOGETHER | WOKEN},
+    {"port-behind",    PRIVATE, "K D R",   0, NO_FENCE,               3,   0, 0,      WAITED_OUT | READ_THROUGH_MUTEX},
+    {"port-processes", SHARED,  "R | W",   0, NO_FENCE,               3,   0, 0,      PARKED},
+
+    {"3-readers",      NATIVE,  "R R W",   1, NO_FENCE,               4,   1, SLEEPS, DRAINING | READ_TOGETHER},
+    {"3-writers",      NATIVE,  "R W W",   1, NO_FENCE,               4,   1, SLEEPS, DRAINING},
+    {"3-starving",     PRIVATE, "RR W W",  0, NO_FENCE | STARVING,    4,   0, 0,      DRAINING | HANDOFF},
+    {"3-one-slot",     PRIVATE, "R R W",   0, SLOTTED,                ALL, 0, 0,      DRAINING | SWEEPING},
+    {"3-moved",        PRIVATE, "M F W",   0, SLOTTED,                ALL, 0, 0,      DRAINING | SWEEPING},
+    {"3-reopened",     PRIVATE, "Y N WW",  0, SLOTTED,                5,   0, 0,      SWEEPING},
+    {"3-shared-slot",  PRIVATE, "M YY TW", 0, SLOTTED,                4,   0, 0,      SWEEPING | BUSY},
+    {"3-try",          PRIVATE, "Y T W",   0, SLOTTED,                4,   1, TIMES,  BUSY},
+    {"3-behind",       NATIVE,  "K D R",   1, NO_FENCE,               3,   1, TIMES,  WAITED_OUT | DRAINING},
+    {"3-timed",        NATIVE,  "R D E",   0, NO_FENCE,               3,   2, TIMES,  GAVE_UP | DRAINING},
+    {"3-evict",        PRIVATE, "RT W W",  0, NO_FENCE | RESCUE,      3,   2, TIMES,  EVICTED_WRITER},
+    {"3-vanished",     NATIVE,  "RR W W",  0, NO_FENCE | RESCUE,      3,   1, DEATH,  RESCUED | EVICTED_WRITER},
+    {"3-vanished-try", PRIVATE, "RT W Y",  0, SLOTTED | RESCUE,       3,   1, DEATH,  DIED | EVICTED_WRITER},
+
+    {"4-mixed",        PRIVATE, "R F W W", 0, SLOTTED,                3,   0, 0,      DRAINING | SWEEPING},
+    {"4-slots",        PRIVATE, "M N Y W", 0, SLOTTED,                3,   0, 0,      DRAINING | SWEEPING},
+    {"4-timed",        NATIVE,  "R R D W", 0, NO_FENCE,               2,   1, TIMES,  DRAINING | GAVE_UP},
+    {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},
+};
+/* clang-format on */
