@@ -52,10 +52,19 @@ explorers = {
   'rwlock-faulty': [rwlock + ['rwlock/faulty.c', 'wait_kernel.c'], cas_word, []],
 }
 
+if has_mutex_preload
+  glibc_mutex = ['glibc_mutex/scenarios.c', 'wait_kernel.c']
+  explorers += {
+    'mutex': [glibc_mutex + 'glibc_mutex/target.c', [], by_threads],
+    'mutex-faulty': [glibc_mutex + 'glibc_mutex/faulty.c', [], []],
+  }
+endif
+
 faults = {
   'faulty': 'faults.txt',
   'cond-faulty': 'cond/faults.txt',
   'rwlock-faulty': 'rwlock/faults.txt',
+  'mutex-faulty': 'glibc_mutex/faults.txt',
 }
 
 foreach name, recipe : explorers
