@@ -19,42 +19,85 @@
 #include <linux/futex.h>
 #include <sys/single_threaded.h>
 
+/* ---- glibc's functions ---- */
+
+static struct {
+    volatile uintptr_t pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_unlock;
+    volatile uintptr_t pthread_mutex_destroy, pthread_mutex_timedlock, pthread_mutex_clocklock;
+} next;
+RACES_BY_DESIGN(next);
+
+/* glibc's old second names. They serve only as stand-ins, since a sanitizer's may not work. */
+#define SECOND_NAME(name)                                                                          \
+    extern __typeof__(name) second_##name __asm__("__" #name) EXPORTED __attribute__((weak))
+
+SECOND_NAME(pthread_mutex_lock);
+SECOND_NAME(pthread_mutex_trylock);
+SECOND_NAME(pthread_mutex_unlock);
+SECOND_NAME(pthread_mutex_destroy);
+
+#define STAND_IN(name) (void)arch_cas_wide(&next.name, 0, (uintptr_t)second_##name)
+#define LOOK_UP(name)  look_up(&next.name, #name)
+
+static bool look_up(volatile uintptr_t *function, const char *name)
+{
+    const uintptr_t found = (uintptr_t)dlsym(RTLD_NEXT, name);
+
+    if (found)
+        arch_store_wide(function, found);
+    return found != 0;
+}
+
+/*
+ * The first need can come before any constructor, from an allocator. dlsym() may call that
+ * allocator again, which then meets the stand-ins. No later call enters the loader.
+ */
+static OUT_OF_LINE bool look_up_glibc(void)
+{
+    const int saved_errno = errno;
+
+    STAND_IN(pthread_mutex_lock);
+    STAND_IN(pthread_mutex_trylock);
+    STAND_IN(pthread_mutex_unlock);
+    STAND_IN(pthread_mutex_destroy);
+    const bool found = LOOK_UP(pthread_mutex_lock) && LOOK_UP(pthread_mutex_trylock) &&
+                       LOOK_UP(pthread_mutex_unlock) && LOOK_UP(pthread_mutex_destroy) &&
+                       LOOK_UP(pthread_mutex_timedlock) && LOOK_UP(pthread_mutex_clocklock);
+    if (!found)
+        (void)dlerror();
+    errno = saved_errno;
+    return found;
+}
+
+static ALWAYS_INLINE uintptr_t looked_up(const volatile uintptr_t *function)
+{
+    if (UNLIKELY(!arch_load_wide(function)))
+        (void)look_up_glibc();
+    return arch_load_wide(function);
+}
+
+#define GLIBC(name) ((__typeof__(name) *)looked_up(&next.name))
+
 /* ---- Whose mutex it is ---- */
 
-static volatile uint32_t stands_down;
-RACES_BY_DESIGN(stands_down);
+/* Until the constructor has checked this libc, every mutex is left to it. */
+static volatile uint32_t replaces_mutexes;
+RACES_BY_DESIGN(replaces_mutexes);
 
 /* The thread's id, once it may take the fast paths. There is always room for a preload's. */
 static __thread uint32_t own_id __attribute__((tls_model("initial-exec")));
 
-/*
- * Looked up at the first need, which can come before any constructor. dlsym() may allocate, but an
- * allocator's mutexes are plain, and need no look-up.
- */
-#define GLIBC(name) ((__typeof__(name) *)look_up(&next.name, #name))
-
-static struct {
-    volatile uintptr_t pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_unlock;
-    volatile uintptr_t pthread_mutex_timedlock, pthread_mutex_clocklock, pthread_mutex_destroy;
-} next;
-RACES_BY_DESIGN(next);
-
-static uintptr_t look_up(volatile uintptr_t *function, const char *name)
+static ALWAYS_INLINE bool is_known_to_be_ours(const pthread_mutex_t *mutex)
 {
-    if (UNLIKELY(!arch_load_wide(function))) {
-        const int saved_errno = errno;
-        arch_store_wide(function, (uintptr_t)dlsym(RTLD_NEXT, name));
-        errno = saved_errno;
-    }
-    return arch_load_wide(function);
+    return LIKELY(glibc_is_plain(mutex)) && LIKELY(own_id);
 }
 
 static ALWAYS_INLINE bool is_ours(const pthread_mutex_t *mutex)
 {
-    if (UNLIKELY(!glibc_is_plain(mutex)))
+    if (!glibc_is_plain(mutex))
         return false;
-    if (UNLIKELY(!own_id) && !arch_load(&stands_down))
-        own_id = (uint32_t)linux_call(SYS_gettid);
+    if (UNLIKELY(!own_id) && arch_load(&replaces_mutexes))
+        own_id = (uint32_t)spk_os_thread_id();
     return own_id != 0;
 }
 
@@ -63,21 +106,23 @@ static void forget_own_id(void)
     own_id = 0;
 }
 
-/* Runs after spk_start(). It looks every function up, so that no later call enters the loader. */
+static const char *objection_to_replacing(void)
+{
+    if (!look_up_glibc())
+        return "it was loaded ahead of this library";
+    if (arch_load(&spk_slow_path) & SLOW_SANITIZER)
+        return "a race checker is watching them";
+    return glibc_objection(GLIBC(pthread_mutex_lock), GLIBC(pthread_mutex_unlock));
+}
+
+/* Runs after spk_start(). */
 __attribute__((constructor(102))) static void decide(void)
 {
     const int saved_errno = errno;
-    const char *objection =
-        arch_load(&spk_slow_path) & SLOW_SANITIZER
-            ? "a race checker is watching them"
-            : glibc_objection(GLIBC(pthread_mutex_lock), GLIBC(pthread_mutex_unlock));
+    const char *objection = objection_to_replacing();
 
-    (void)GLIBC(pthread_mutex_lock), (void)GLIBC(pthread_mutex_unlock);
-    (void)GLIBC(pthread_mutex_trylock), (void)GLIBC(pthread_mutex_destroy);
-    (void)GLIBC(pthread_mutex_timedlock), (void)GLIBC(pthread_mutex_clocklock);
-    arch_store(&stands_down, objection != NULL);
-    forget_own_id();
     (void)pthread_atfork(NULL, NULL, forget_own_id);
+    arch_store(&replaces_mutexes, objection == NULL);
     if (objection && setting(SETTING_VERBOSE))
         spk_log("mutexes are left to libc: %s", objection);
     errno = saved_errno;
@@ -99,13 +144,22 @@ static ALWAYS_INLINE int own_if_taken(pthread_mutex_t *mutex, int result)
     return result;
 }
 
+static ALWAYS_INLINE void disown(pthread_mutex_t *mutex)
+{
+    arch_store(glibc_owner(word_of(mutex)), 0);
+    mutex->__data.__nusers--;
+}
+
 /* Like glibc, a process with one thread uses no atomic. */
 static ALWAYS_INLINE bool is_alone_with(pthread_mutex_t *mutex, uint32_t bits)
 {
-    return __libc_single_threaded && arch_load(word_of(mutex)) == bits && !owners_are_tracked();
+    return __libc_single_threaded && arch_load(word_of(mutex)) == bits;
 }
 
 /* ---- Deadlines ---- */
+
+/* A spin does not read the wall clock, so it may pass a deadline on it by this much. */
+#define LONGEST_WALL_TIME_SPIN (50 * MICROSECOND)
 
 /* Only the kernel follows a step of the wall clock, so this sleeps as glibc does. */
 static bool sleep_until_wall_time(struct waiter *self, uint64_t deadline)
@@ -131,6 +185,7 @@ static int lock_until_wall_time(word_t *word, uint64_t deadline, const void *cal
 
     begin_waiting(&self, NEVER);
     self.wait.lone_pauses = 0; /* each could be a yield, which may outlast the deadline */
+    self.wait.budget_left = min_u64(self.wait.budget_left, LONGEST_WALL_TIME_SPIN);
     while (!acquired && self.wait.budget_left) {
         spk_wait_pause(&self.wait, false);
         acquired = !word_read(word).state && word_take_free(word);
@@ -149,33 +204,68 @@ static int lock_until_wall_time(word_t *word, uint64_t deadline, const void *cal
     return acquired ? 0 : ETIMEDOUT;
 }
 
-/* A bad time is an error only if the call would have to wait. */
+/* glibc decides what any other time means. It even takes NULL, which its headers rule out. */
+static bool is_ordinary(const struct timespec *volatile time)
+{
+    return time && time->tv_sec >= 0 && time->tv_nsec >= 0 && time->tv_nsec < (long)SECOND;
+}
+
 static ALWAYS_INLINE int lock_until(word_t *word, clockid_t clock, const struct timespec *time)
 {
     if (lock_try(word) == 0)
         return 0;
-    if (time->tv_nsec < 0 || time->tv_nsec >= (long)SECOND)
-        return EINVAL;
 
-    const uint64_t seconds =
-        time->tv_sec < 0 ? 0 : min_u64((uint64_t)time->tv_sec, NEVER / SECOND - 1);
-    const uint64_t deadline = seconds * SECOND + (time->tv_sec < 0 ? 0 : (uint64_t)time->tv_nsec);
+    const uint64_t seconds = min_u64((uint64_t)time->tv_sec, NEVER / SECOND - 1);
+    const uint64_t deadline = seconds * SECOND + (uint64_t)time->tv_nsec;
     return clock == CLOCK_MONOTONIC ? lock_contended(word, deadline, CALL_SITE())
                                     : lock_until_wall_time(word, deadline, CALL_SITE());
 }
 
-/* ---- The functions ---- */
+/* ---- Locking and unlocking. What is rare is out of line, so the rest needs no stack. ---- */
+
+static OUT_OF_LINE int lock_after_failed_attempt(pthread_mutex_t *mutex, const void *call_site)
+{
+    return own_if_taken(mutex, lock_contended(word_of(mutex), NEVER, call_site));
+}
+
+static OUT_OF_LINE int lock_any_kind(pthread_mutex_t *mutex, const void *call_site)
+{
+    if (!is_ours(mutex))
+        return GLIBC(pthread_mutex_lock)(mutex);
+    return own_if_taken(mutex, acquire_slowly(word_of(mutex), NEVER, true, call_site));
+}
 
 EXPORTED LINE_ALIGNED int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-    if (UNLIKELY(!is_ours(mutex)))
-        return GLIBC(pthread_mutex_lock)(mutex);
-    if (is_alone_with(mutex, 0)) {
+    if (!is_known_to_be_ours(mutex) || UNLIKELY(owners_are_tracked()))
+        return lock_any_kind(mutex, CALL_SITE());
+    if (is_alone_with(mutex, 0))
         arch_store(word_of(mutex), GLIBC_HELD);
-        return own_if_taken(mutex, 0);
-    }
-    return own_if_taken(mutex, lock_acquire(word_of(mutex), NEVER));
+    else if (UNLIKELY(!word_take_free(word_of(mutex))))
+        return lock_after_failed_attempt(mutex, CALL_SITE());
+    return own_if_taken(mutex, 0);
 }
+
+static OUT_OF_LINE int unlock_any_kind(pthread_mutex_t *mutex)
+{
+    if (!is_ours(mutex))
+        return GLIBC(pthread_mutex_unlock)(mutex);
+    disown(mutex);
+    return lock_release(word_of(mutex));
+}
+
+EXPORTED LINE_ALIGNED int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    if (!is_known_to_be_ours(mutex))
+        return unlock_any_kind(mutex);
+    disown(mutex);
+    if (!is_alone_with(mutex, GLIBC_HELD) || UNLIKELY(owners_are_tracked()))
+        return lock_release(word_of(mutex));
+    arch_store_release(word_of(mutex), 0);
+    return 0;
+}
+
+/* ---- The other functions ---- */
 
 EXPORTED int pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
@@ -186,7 +276,7 @@ EXPORTED int pthread_mutex_trylock(pthread_mutex_t *mutex)
 
 EXPORTED int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline)
 {
-    if (!is_ours(mutex))
+    if (!is_ours(mutex) || !is_ordinary(deadline))
         return GLIBC(pthread_mutex_timedlock)(mutex, deadline);
     return own_if_taken(mutex, lock_until(word_of(mutex), CLOCK_REALTIME, deadline));
 }
@@ -194,22 +284,10 @@ EXPORTED int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timesp
 EXPORTED int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
                                      const struct timespec *deadline)
 {
-    if (!is_ours(mutex) || (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC))
+    if (!is_ours(mutex) || !is_ordinary(deadline) ||
+        (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC))
         return GLIBC(pthread_mutex_clocklock)(mutex, clock, deadline);
     return own_if_taken(mutex, lock_until(word_of(mutex), clock, deadline));
-}
-
-EXPORTED LINE_ALIGNED int pthread_mutex_unlock(pthread_mutex_t *mutex)
-{
-    if (UNLIKELY(!is_ours(mutex)))
-        return GLIBC(pthread_mutex_unlock)(mutex);
-    arch_store(glibc_owner(word_of(mutex)), 0);
-    mutex->__data.__nusers--;
-    if (is_alone_with(mutex, GLIBC_HELD)) {
-        arch_store_release(word_of(mutex), 0);
-        return 0;
-    }
-    return lock_release(word_of(mutex));
 }
 
 EXPORTED int pthread_mutex_destroy(pthread_mutex_t *mutex)
