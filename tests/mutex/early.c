@@ -1,0 +1,142 @@
+/* Mutexes in an allocator and in the loader, from before any constructor. */
+#include "cases.h"
+#include "mutexes.h"
+
+#include <gnu/lib-names.h>
+
+#define HEADER 16
+
+/* The preload passes the first on, and replaces the second. */
+static pthread_mutex_t checked_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
+static char heap[64 << 20] __attribute__((aligned(HEADER)));
+static size_t heap_used;
+static bool heap_has_locks;
+
+static void lock_heap(void)
+{
+    if (heap_has_locks) {
+        lock(&heap_lock);
+        lock(&checked_lock);
+    }
+}
+
+static void unlock_heap(void)
+{
+    if (heap_has_locks) {
+        unlock(&checked_lock);
+        unlock(&heap_lock);
+    }
+}
+
+/* Never reuses memory, so every block is zeroed. Its size lies just before it. */
+static void *allocate(size_t size)
+{
+    lock_heap();
+    char *block = heap + heap_used + HEADER;
+    heap_used += HEADER + (size + HEADER - 1) / HEADER * HEADER;
+    CHECK(heap_used <= sizeof heap);
+    unlock_heap();
+    memcpy(block - HEADER, &size, sizeof size);
+    return block;
+}
+
+void *malloc(size_t size)
+{
+    return allocate(size);
+}
+
+void *calloc(size_t count, size_t size)
+{
+    return allocate(count * size);
+}
+
+void *realloc(void *old, size_t size)
+{
+    size_t old_size = 0;
+    if (!old)
+        return allocate(size);
+    memcpy(&old_size, (char *)old - HEADER, sizeof old_size);
+    return memcpy(allocate(size), old, old_size < size ? old_size : size);
+}
+
+void free(void *block)
+{
+    (void)block;
+    lock_heap();
+    unlock_heap();
+}
+
+/* ---- Before constructors ---- */
+
+static pthread_mutex_t held_early = PTHREAD_MUTEX_INITIALIZER;
+static struct taker *early_sleeper;
+
+/* The process's first lock is in free(), which the next call of dlsym() will call again. */
+static void before_constructors(void)
+{
+    CHECK(!dlsym(RTLD_DEFAULT, "no such symbol")); /* this allocates its message */
+    heap_has_locks = true;
+    CHECK(dlsym(RTLD_DEFAULT, "main"));
+
+    CHECK_EQUAL(lock_by_wall_clock(&held_early), 0);
+    early_sleeper = start_taker(&held_early, pthread_mutex_lock, pthread_mutex_unlock);
+    AWAIT(PEEK(held_early.__data.__lock) > 1);
+}
+
+__attribute__((section(".preinit_array"), used)) static void (*const early)(void) =
+    before_constructors;
+
+TEST(a_wait_that_began_before_constructors_ends_after_them)
+{
+    CHECK(!PEEK(early_sleeper->finished));
+    unlock(&held_early);
+    CHECK_EQUAL(finish_taker(early_sleeper), 0);
+    check_unused(&held_early);
+}
+
+/* ---- Afterwards ---- */
+
+static int allocate_and_load(pthread_mutex_t *own)
+{
+    for (int i = 0; i < 2000; i++) {
+        volatile char *block = allocate(1);
+        CHECK_EQUAL((*block)++, 0);
+        CHECK(!dlsym(RTLD_DEFAULT, "no such symbol") && dlerror());
+        if (i % 100 == 0) {
+            void *library = dlopen(LIBM_SO, RTLD_NOW);
+            CHECK(library && dlclose(library) == 0);
+        }
+    }
+    errno = EDOM;
+    return pthread_mutex_lock(own);
+}
+
+static int go;
+
+static int allocate_when_told(pthread_mutex_t *own)
+{
+    AWAIT(PEEK(go));
+    return allocate_and_load(own);
+}
+
+TEST(malloc_may_wait_for_its_mutex_inside_the_loader_and_be_reported)
+{
+    static pthread_mutex_t last = PTHREAD_MUTEX_INITIALIZER;
+    struct taker *takers[4];
+
+    if (is_preloaded()) {
+        set("STUCK_AFTER", "1ms");
+        set("REPORT", "/dev/null");
+    }
+    for (size_t i = 0; i < COUNT_OF(takers); i++)
+        takers[i] = start_taker(&last, allocate_when_told, pthread_mutex_unlock);
+    lock(&heap_lock);
+    POST(go, 1);
+    AWAIT(PEEK(heap_lock.__data.__lock) > 1);
+    sleep_ns(MS(10));
+    unlock(&heap_lock);
+    for (size_t i = 0; i < COUNT_OF(takers); i++)
+        CHECK_EQUAL(finish_taker(takers[i]), 0);
+    CHECK(!is_preloaded() || counters().parks > 0);
+}
