@@ -1,0 +1,113 @@
+# shellcheck shell=sh disable=SC2154 # mutex-race.sh sets the variables
+# The races. run_NAME makes one run and checks its result, and prepare_NAME, if any, comes first.
+
+# ---- Small programs of our own ----
+
+prepare_uncontended() { compile "$here/uncontended.c"; }
+run_uncontended() { timed 10000000 preloaded "$work/uncontended" 10000000 threaded; }
+
+prepare_one_thread() { prepare_uncontended; }
+run_one_thread() { timed 20000000 preloaded "$work/uncontended" 20000000; }
+
+prepare_queue_2() { compile "$here/queue.c"; }
+run_queue_2() { timed 400000 preloaded "$work/queue" 1 400000; }
+
+prepare_queue_8() { prepare_queue_2; }
+run_queue_8() { timed 200000 preloaded "$work/queue" 4 50000; }
+
+prepare_barriers_2() { compile "$here/barriers.c"; }
+run_barriers_2() { timed 10000 preloaded "$work/barriers" 2 10000; }
+
+prepare_barriers_8() { prepare_barriers_2; }
+run_barriers_8() { timed 5000 preloaded "$work/barriers" 8 5000; }
+
+# ---- Programs that contend ----
+
+# It checks every value that it reads. Its two copies run at once, in alternate slots of the clock.
+read_leveldb() { # THREADS
+    rm -rf "$run.database"
+    timed 1 preloaded "$work/leveldb_reads" "$run.database" "$1" "$place" "$round"
+    read -r _ _ cpu <"$run"
+    echo "$(cat "$run.out") 0.3 $cpu" >"$run"
+}
+
+prepare_leveldb_2() {
+    compile "$root/tests/bench/record/leveldb_reads.c" -lleveldb
+    together=yes
+}
+run_leveldb_2() { read_leveldb 2; }
+
+prepare_leveldb_8() { prepare_leveldb_2; }
+run_leveldb_8() { read_leveldb 8; }
+
+run_sysbench_mutex() {
+    timed 1600000 preloaded sysbench mutex --threads=8 --mutex-num=1 --mutex-locks=200000 \
+        --mutex-loops=100 run
+    printed 'total number of events: +8$'
+}
+
+run_sysbench_threads() {
+    timed 400 preloaded sysbench threads --threads=8 --thread-locks=2 --events=400 --time=0 run
+    printed 'total number of events: +400$'
+}
+
+# ---- Programs that barely contend ----
+
+prepare_memcached() {
+    memcached=$(command -v memcached) || {
+        unpack memcached # installing it would start a service
+        memcached=$build/memcached/usr/bin/memcached
+    }
+}
+
+is_listening() { # PORT
+    grep -qs ":$(printf %04X "$1") 0*:0000 0A" /proc/net/tcp /proc/net/tcp6
+}
+
+run_memcached() {
+    port=$((20000 + $$ % 10000))
+    while is_listening $port; do port=$((port + 1)); done
+    start_server "$memcached" -u "$(id -un)" -l 127.0.0.1 -p $port -U 0 -t 4 -m 256
+    await_server is_listening $port
+    timed 48000 plain memcaslap -s 127.0.0.1:$port -T 2 -c 32 -x 48000 -X 64 -w 1k -v 1
+    stop_server
+    printed '^cmd_get: [1-9]'
+    for fault in get_misses verify_misses verify_failed; do printed "^$fault: 0\$"; done
+}
+
+# One program is Redis's server and its checker, and goes by the name that it is called by.
+prepare_redis() { ln -sf "$(command -v redis-check-rdb)" "$work/redis-server"; }
+
+run_redis() {
+    socket=$work/redis.socket
+    start_server "$work/redis-server" --port 0 --unixsocket "$socket" --dir "$work" --save '' \
+        --io-threads 2 --io-threads-do-reads yes
+    await_server test -S "$socket"
+    timed 30000 plain redis-benchmark -s "$socket" -c 50 -n 30000 -q incr counter
+    redis-cli -s "$socket" get counter >"$run.out"
+    redis-cli -s "$socket" info stats >>"$run.out"
+    stop_server
+    printed '^30000$'
+    printed '^io_threaded_writes_processed:[1-9]'
+}
+
+run_kyoto() {
+    timed 720000 preloaded kccachetest order -th 8 -rnd 30000
+    printed '^ok$'
+}
+
+compress() { # PROGRAM OPTION...
+    timed 1 preloaded "$@" -c "$work/text"
+    "$1" -dc <"$run.out" | cmp -s - "$work/text" || fail "$row: the data came back changed"
+}
+
+prepare_pigz() { seq 2000000 >"$work/text"; }
+run_pigz() { compress pigz -p 8 -b 32; }
+
+prepare_zstd() { seq 4000000 >"$work/text"; }
+run_zstd() { compress zstd -T8 -B1M -6; }
+
+# ---- Plain against plain ----
+
+prepare_noise() { contender=''; }
+run_noise() { run_kyoto; }

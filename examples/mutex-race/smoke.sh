@@ -1,0 +1,40 @@
+# shellcheck shell=sh disable=SC2154 # mutex-race.sh sets the variables
+# Large programs that must merely work. Each smoke_NAME prints what has to agree between two runs.
+
+# Installing the tests would upgrade Python, so they are unpacked and joined with its own part.
+prepare_python() {
+    version=$(/usr/bin/python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')
+    unpack "libpython$version-testsuite"
+    mkdir "$work/python"
+    cp -R "/usr/lib/python$version/test" "$work/python"
+    cp -R "$build/libpython$version-testsuite/usr/lib/python$version/test" "$work/python"
+}
+
+smoke_python() {
+    timed 1 preloaded env -C "$work/python" /usr/bin/python3 -m unittest test.test_threading \
+        test.test_thread test.test_threading_local test.test_queue
+    sed -n 's/^\(Ran [0-9]* tests\).*/\1/p; /^OK/p' "$run.err" | xargs
+}
+
+smoke_java() {
+    timed 1 preloaded /usr/bin/java -XX:+UseG1GC -XX:-UsePerfData -Xmx64m "$here/Smoke.java"
+    cat "$run.out"
+}
+
+in_repository() {
+    timed 1 preloaded env GIT_CONFIG_GLOBAL=/dev/null /usr/bin/git -C "$run.git" -c user.name=smoke \
+        -c user.email=smoke@localhost -c pack.threads=8 -c grep.threads=8 "$@"
+}
+
+smoke_git() {
+    mkdir "$run.git"
+    cp -R "$root/lib" "$root/tests" "$root/docs" "$run.git"
+    in_repository init -q
+    in_repository add .
+    in_repository commit -qm smoke
+    in_repository repack -adf
+    in_repository index-pack --verify --threads=8 "$run.git"/.git/objects/pack/*.pack
+    in_repository fsck --strict
+    in_repository grep lock HEAD
+    echo "$(wc -l <"$run.out") lines found, with checksum $(cksum <"$run.out")"
+}
