@@ -9,7 +9,8 @@ static struct {
     pthread_cond_t has_room, has_item;
     unsigned long put, taken;
     unsigned long items[CAPACITY];
-} queue = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0, {0}};
+} queue = {
+    PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, 0, 0, {0}};
 
 static unsigned long items_each;
 

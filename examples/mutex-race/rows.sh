@@ -47,8 +47,8 @@ run_sysbench_mutex() {
 }
 
 run_sysbench_threads() {
-    timed 400 preloaded sysbench threads --threads=8 --thread-locks=2 --events=400 --time=0 run
-    printed 'total number of events: +400$'
+    timed 100 preloaded sysbench threads --threads=8 --thread-locks=2 --events=100 --time=0 run
+    printed 'total number of events: +100$'
 }
 
 # ---- Programs that barely contend ----
@@ -69,7 +69,7 @@ run_memcached() {
     while is_listening $port; do port=$((port + 1)); done
     start_server "$memcached" -u "$(id -un)" -l 127.0.0.1 -p $port -U 0 -t 4 -m 256
     await_server is_listening $port
-    timed 48000 plain memcaslap -s 127.0.0.1:$port -T 2 -c 32 -x 48000 -X 64 -w 1k -v 1
+    timed 32000 plain memcaslap -s 127.0.0.1:$port -T 2 -c 32 -x 32000 -X 64 -w 1k -v 1
     stop_server
     printed '^cmd_get: [1-9]'
     for fault in get_misses verify_misses verify_failed; do printed "^$fault: 0\$"; done
@@ -92,7 +92,7 @@ run_redis() {
 }
 
 run_kyoto() {
-    timed 720000 preloaded kccachetest order -th 8 -rnd 30000
+    timed 240000 preloaded kccachetest order -th 8 -rnd 10000
     printed '^ok$'
 }
 

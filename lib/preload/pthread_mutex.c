@@ -246,22 +246,41 @@ EXPORTED LINE_ALIGNED int pthread_mutex_lock(pthread_mutex_t *mutex)
     return own_if_taken(mutex, 0);
 }
 
+/* The other reason for a slow release is to make it atomic, as every one here is. */
+static ALWAYS_INLINE bool releases_are_watched(void)
+{
+    return (arch_load(&spk_slow_path) & ~(uint32_t)SLOW_ATOMIC_RELEASE) != 0;
+}
+
+/*
+ * glibc leaves this word when it takes a mutex back after a condition wait. Where that is frequent,
+ * waiters that spin keep the threads in step, and each then waits on the condition more often. So
+ * it counts as a spin that failed, and the budget shrinks until such waits are rare again.
+ */
+static OUT_OF_LINE int release_slowly(word_t *word)
+{
+    if (arch_load(word) == GLIBC_CONTENDED)
+        spk_history_learn(word, false);
+    return release_atomically(word, false);
+}
+
 static OUT_OF_LINE int unlock_any_kind(pthread_mutex_t *mutex)
 {
     if (!is_ours(mutex))
         return GLIBC(pthread_mutex_unlock)(mutex);
     disown(mutex);
-    return lock_release(word_of(mutex));
+    return release_slowly(word_of(mutex));
 }
 
 EXPORTED LINE_ALIGNED int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-    if (!is_known_to_be_ours(mutex))
+    if (!is_known_to_be_ours(mutex) || UNLIKELY(releases_are_watched()))
         return unlock_any_kind(mutex);
     disown(mutex);
-    if (!is_alone_with(mutex, GLIBC_HELD) || UNLIKELY(owners_are_tracked()))
-        return lock_release(word_of(mutex));
-    arch_store_release(word_of(mutex), 0);
+    if (is_alone_with(mutex, GLIBC_HELD))
+        arch_store_release(word_of(mutex), 0);
+    else if (UNLIKELY(word_release_quickly(word_of(mutex)) != QUICK_RELEASED))
+        return release_slowly(word_of(mutex));
     return 0;
 }
 

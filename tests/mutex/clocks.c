@@ -58,6 +58,22 @@ TEST(the_latest_deadline_does_not_wrap_round)
     }
 }
 
+static int lock_until_no_time(pthread_mutex_t *wanted)
+{
+    static const struct timespec *volatile none;
+    return pthread_mutex_timedlock(wanted, none);
+}
+
+TEST(a_null_deadline_waits_for_ever)
+{
+    if (sizeof(long) != 8)
+        skip("glibc reads it there, to widen it");
+    lock(&mutex);
+    struct taker *sleeper = start_sleeper(&mutex, lock_until_no_time);
+    unlock(&mutex);
+    CHECK_EQUAL(finish_taker(sleeper), 0);
+}
+
 struct futex_call {
     unsigned long number, word, operation, expected, time;
 };

@@ -84,8 +84,8 @@ static void before_constructors(void)
     AWAIT(PEEK(held_early.__data.__lock) > 1);
 }
 
-__attribute__((section(".preinit_array"), used)) static void (*const early)(void) =
-    before_constructors;
+__attribute__((section(".preinit_array"),
+               used)) static void (*const early)(void) = before_constructors;
 
 TEST(a_wait_that_began_before_constructors_ends_after_them)
 {
