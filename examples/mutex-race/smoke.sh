@@ -1,17 +1,19 @@
 # shellcheck shell=sh disable=SC2154 # mutex-race.sh sets the variables
 # Large programs that must merely work. Each smoke_NAME prints what has to agree between two runs.
 
-# Installing the tests would upgrade Python, so they are unpacked and joined with its own part.
+# Installing the tests could upgrade Python. They import each other in isolated children, so they
+# are unpacked into the library of a copy of it.
 prepare_python() {
-    version=$(/usr/bin/python3 -c 'import sys; print("%d.%d" % sys.version_info[:2])')
-    unpack "libpython$version-testsuite"
-    mkdir "$work/python"
-    cp -R "/usr/lib/python$version/test" "$work/python"
-    cp -R "$build/libpython$version-testsuite/usr/lib/python$version/test" "$work/python"
+    python=$(basename "$(realpath /usr/bin/python3)")
+    unpack "lib$python-testsuite"
+    mkdir -p "$work/python/bin" "$work/python/lib"
+    cp "/usr/bin/$python" "$work/python/bin"
+    cp -Rs "/usr/lib/$python" "$work/python/lib"
+    cp -R --remove-destination "$build/lib$python-testsuite/usr/lib/$python" "$work/python/lib"
 }
 
 smoke_python() {
-    timed 1 preloaded env -C "$work/python" /usr/bin/python3 -m unittest test.test_threading \
+    timed 1 preloaded env -C "$work/python" "bin/$python" -B -m unittest test.test_threading \
         test.test_thread test.test_threading_local test.test_queue
     sed -n 's/^\(Ran [0-9]* tests\).*/\1/p; /^OK/p' "$run.err" | xargs
 }
