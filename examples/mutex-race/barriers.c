@@ -3,7 +3,9 @@
  *
  * The barrier is a mutex and a condition, since pthread_barrier_t would use no mutex at all.
  */
-#include "tasks.h"
+#include "check.h"
+
+#include <pthread.h>
 
 #define MOST_THREADS    64
 #define STEPS_PER_PHASE 2000
@@ -46,9 +48,9 @@ int main(int argc, char **argv)
     threads = count;
     phases = strtoul(argv[2], NULL, 10);
     for (size_t i = 0; i < count; i++)
-        workers[i] = start_thread(work, NULL);
+        CHECK_EQUAL(pthread_create(&workers[i], NULL, work, NULL), 0);
     for (size_t i = 0; i < count; i++)
-        join_thread(workers[i]);
+        CHECK_EQUAL(pthread_join(workers[i], NULL), 0);
     CHECK_EQUAL(arrivals, threads * phases);
     return 0;
 }

@@ -5,12 +5,13 @@
  *
  * SERVER is a process whose CPU time counts in place of the command's, or 0.
  */
-#include "tasks.h"
 #include "timing.h"
 
 #include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
-#define SECONDS_ALLOWED 60
+#define SECONDS_ALLOWED 120
 
 static uint64_t nanoseconds(struct timeval time)
 {
@@ -30,14 +31,20 @@ static uint64_t cpu_time(pid_t server)
     return nanoseconds(usage.ru_utime) + nanoseconds(usage.ru_stime);
 }
 
-static void *execute(void *argument)
+/* Returns the status as a shell gives it. */
+static int execute(char **command)
 {
-    char **command = argument;
+    const pid_t child = fork();
+    int status = 0;
 
-    alarm(SECONDS_ALLOWED);
-    execvp(*command, command);
-    perror(*command);
-    _Exit(127);
+    if (child == 0) {
+        alarm(SECONDS_ALLOWED);
+        execvp(*command, command);
+        perror(*command);
+        _Exit(127);
+    }
+    CHECK(child > 0 && waitpid(child, &status, 0) == child);
+    return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
 
 int main(int argc, char **argv)
@@ -46,7 +53,7 @@ int main(int argc, char **argv)
     const pid_t server = (pid_t)strtol(argv[2], NULL, 10);
     const uint64_t cpu_before = cpu_time(server);
     const uint64_t start = now_ns();
-    const int status = await_exit(start_process(execute, argv + 3));
+    const int status = execute(argv + 3);
     const uint64_t wall = now_ns() - start;
     const uint64_t cpu = cpu_time(server) - cpu_before;
 

@@ -1,5 +1,7 @@
 /* A bounded queue that signals while it holds its mutex: queue PRODUCERS ITEMS_EACH */
-#include "tasks.h"
+#include "check.h"
+
+#include <pthread.h>
 
 #define CAPACITY       64
 #define MOST_PRODUCERS 32
@@ -54,12 +56,12 @@ int main(int argc, char **argv)
     CHECK(count > 0 && count <= MOST_PRODUCERS);
     items_each = strtoul(argv[2], NULL, 10);
     for (size_t i = 0; i < count; i++) {
-        producers[i] = start_thread(produce, NULL);
-        consumers[i] = start_thread(consume, &sums[i]);
+        CHECK_EQUAL(pthread_create(&producers[i], NULL, produce, NULL), 0);
+        CHECK_EQUAL(pthread_create(&consumers[i], NULL, consume, &sums[i]), 0);
     }
     for (size_t i = 0; i < count; i++) {
-        join_thread(producers[i]);
-        join_thread(consumers[i]);
+        CHECK_EQUAL(pthread_join(producers[i], NULL), 0);
+        CHECK_EQUAL(pthread_join(consumers[i], NULL), 0);
         sum += sums[i];
     }
     CHECK_EQUAL(sum, (items_each + 1ULL) * items_each / 2 * count);

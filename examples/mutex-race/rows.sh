@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154 # mutex-race.sh sets the variables
+# shellcheck shell=sh disable=SC2034,SC2154 # it shares its variables with mutex-race.sh
 # The races. run_NAME makes one run and checks its result, and prepare_NAME, if any, comes first.
 
 # ---- Small programs of our own ----

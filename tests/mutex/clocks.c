@@ -61,6 +61,7 @@ TEST(the_latest_deadline_does_not_wrap_round)
 static int lock_until_no_time(pthread_mutex_t *wanted)
 {
     static const struct timespec *volatile none;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): programs do */
     return pthread_mutex_timedlock(wanted, none);
 }
 

@@ -169,6 +169,7 @@ static void *pass_the_token(void *own_turn)
             else if (place % 3 == 1)
                 CHECK_EQUAL(pthread_cond_timedwait(own_turn, &mutex, &deadline), 0);
             else
+                /* NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions,cert-con*): it is */
                 CHECK_EQUAL(cnd_wait(own_turn, (mtx_t *)&mutex), thrd_success);
         }
         passes++;
