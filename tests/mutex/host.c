@@ -22,7 +22,7 @@ __attribute__((noinline)) static int victim(pthread_mutex_t *mutex)
 __attribute__((noinline)) static void hog(pthread_mutex_t *mutex, mutex_call *take)
 {
     lock(mutex);
-    struct taker *taker = start_taker(mutex, take, pthread_mutex_unlock);
+    struct taker *taker = start_sleeper(mutex, take);
     AWAIT(PEEK(mutex->__data.__lock) > 1);
     sleep_ns(MS(20));
     unlock(mutex);
