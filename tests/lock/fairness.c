@@ -2,16 +2,6 @@
 #include "cases.h"
 #include "waiter.h"
 
-/* Lets a waiter run only while the holder sleeps, so that it cannot slip in by luck. */
-static void deny_luck(void)
-{
-#ifdef __linux__
-    const struct sched_param parameters = {.sched_priority = 0};
-    confine_to_one_cpu();
-    (void)pthread_setschedparam(pthread_self(), SCHED_BATCH, &parameters);
-#endif
-}
-
 static void try_first(spinpark_t *lock)
 {
     if (spinpark_trylock(lock) != 0)

@@ -1,10 +1,17 @@
-# The lock's behaviour, through the public API. The ports rerun these cases on their own builds.
+# The locks' behaviour, through the public API. The ports rerun these cases on their own builds.
 lock_test_sources = cases_main + files(
   'basics.c',
+  'cond_basics.c',
+  'cond_lifetime.c',
+  'cond_waking.c',
   'exclusion.c',
   'fairness.c',
   'ordering.c',
   'parking.c',
+  'rwlock_basics.c',
+  'rwlock_exclusion.c',
+  'rwlock_lifetime.c',
+  'rwlock_waiting.c',
   'spinning.c',
   'stats.c',
   'timed.c',

@@ -1,6 +1,8 @@
 /* spinpark_stats(). */
 #include "cases.h"
 #include "crowd.h"
+#include "turnstile.h"
+#include "visitor.h"
 
 #include <stddef.h>
 
@@ -82,5 +84,69 @@ TEST(forked_child_counts_from_zero)
 {
     contend_once();
     join_process(start_process(check_nothing_counted, NULL));
+    CHECK_EQUAL(counters().contended, 1);
+}
+
+TEST(each_wait_for_a_rwlock_is_counted_once)
+{
+    spinpark_rwlock_t *lock = new_rwlock(0);
+    uint64_t waits = 0;
+
+    check_rwlock_idle(lock);
+    for (const struct conflict *each = conflicts; each->holder; each++) {
+        enter_as(each->holder, lock);
+        CHECK_EQUAL(each->waiter->trylock(lock), EBUSY);
+        CHECK_EQUAL(each->waiter->lock_for(lock, 0), ETIMEDOUT);
+        make_way(each->holder, lock, park_visitor(each->waiter, lock));
+        waits++;
+        CHECK_EQUAL(counters().contended, waits);
+        CHECK_EQUAL(counters().timeouts, waits);
+        CHECK_EQUAL(counters().spin_wins, 0);
+        CHECK(counters().parks >= waits);
+    }
+}
+
+/* The second writer outlasts the first, and then has the reader to wait for. */
+TEST(writer_that_gives_up_is_not_counted_as_an_acquisition)
+{
+    if (!COUNTERS_ARE_EXACT)
+        skip("this CPU's counters are approximate");
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+    struct visitor *first = start_visitor(WRITER, lock, MS(20), IN_THREAD);
+
+    AWAIT(counters().parks > 0 || PEEK(first->returned));
+    CHECK_EQUAL(spinpark_rwlock_wrlock_for(lock, MS(40)), ETIMEDOUT);
+    CHECK_EQUAL(finish_visitor(first), ETIMEDOUT);
+    CHECK_EQUAL(counters().timeouts, 2);
+    CHECK_EQUAL(counters().contended, 0);
+}
+
+TEST(waiting_for_a_condition_is_not_contention)
+{
+    static const spinpark_stats_t zero;
+    struct turnstile *turnstile = new_turnstile(0);
+
+    take(&turnstile->lock);
+    while (spinpark_cond_wait_for(turnstile->cond, &turnstile->lock, MS(5)) == 0)
+        continue;
+    release(&turnstile->lock);
+    add_passengers(turnstile, IN_THREAD, 1);
+    let_sleep_deepen();
+    issue_tickets(turnstile, 1, spinpark_cond_signal);
+    finish_passengers(turnstile);
+    const spinpark_stats_t stats = counters();
+    CHECK(memcmp(&stats, &zero, sizeof zero) == 0);
+}
+
+TEST(waiting_for_the_lock_after_a_condition_is_contention)
+{
+    struct turnstile *turnstile = add_passengers(new_turnstile(0), IN_THREAD, 1);
+
+    take(&turnstile->lock);
+    turnstile->tickets = 1;
+    CHECK_EQUAL(spinpark_cond_signal(turnstile->cond), 0);
+    AWAIT(counters().parks > 0);
+    release(&turnstile->lock);
+    finish_passengers(turnstile);
     CHECK_EQUAL(counters().contended, 1);
 }

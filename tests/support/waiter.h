@@ -5,6 +5,8 @@
 #include "subject.h"
 #include "timing.h"
 
+#include <fcntl.h>
+
 enum place {
     IN_THREAD,
     IN_PROCESS
@@ -95,6 +97,31 @@ static inline struct waiter *park_waiter(subject_t *lock, enum place place)
 static inline void let_sleep_deepen(void)
 {
     sleep_ns(MS(25));
+}
+
+/* For a process that must be killed in its sleep. Without /proc it can only be given time. */
+static inline void await_sleep(pid_t process)
+{
+    char text[256];
+
+    let_sleep_deepen();
+    (void)snprintf(text, sizeof text, "/proc/%d/stat", (int)process);
+    const int file = open(text, O_RDONLY);
+    if (file < 0)
+        return;
+    memset(text, 0, sizeof text);
+    AWAIT(pread(file, text, sizeof text - 1, 0) > 0 && strstr(text, ") S "));
+    CHECK_EQUAL(close(file), 0);
+}
+
+/* Lets a waiter run only while the holder sleeps, so that it cannot slip in by luck. */
+static inline void deny_luck(void)
+{
+#ifdef __linux__
+    const struct sched_param parameters = {.sched_priority = 0};
+    confine_to_one_cpu();
+    (void)pthread_setschedparam(pthread_self(), SCHED_BATCH, &parameters);
+#endif
 }
 
 /* Returns what its attempt returned. The waiter's figures stay readable. */

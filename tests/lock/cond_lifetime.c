@@ -1,0 +1,127 @@
+/* A condition variable whose memory goes away, whose waiter is killed, or that is forked. */
+#include "cases.h"
+#include "turnstile.h"
+
+static struct turnstile *turnstile_with_mapped_condition(unsigned sharing)
+{
+    struct turnstile *turnstile = new_turnstile(sharing);
+
+    turnstile->cond = shared_memory(sizeof *turnstile->cond);
+    CHECK_EQUAL(spinpark_cond_init(turnstile->cond, sharing), 0);
+    return turnstile;
+}
+
+/* The address stays taken, so a late access faults and cannot land in another mapping. */
+static void destroy_and_revoke(spinpark_cond_t *cond, unsigned sharing)
+{
+    if (sharing)
+        AWAIT(spinpark_cond_destroy(cond) == 0); /* a slow waiter looks like a killed one */
+    else
+        CHECK_EQUAL(spinpark_cond_destroy(cond), 0);
+    CHECK_EQUAL(mprotect(cond, sizeof *cond, PROT_NONE), 0);
+}
+
+TEST(condition_can_be_unmapped_while_its_waiters_are_waking)
+{
+    for (unsigned trial = 0; trial < 24; trial++) {
+        const unsigned sharing = trial % 2 ? SPINPARK_SHARED : 0;
+        struct turnstile *turnstile = turnstile_with_mapped_condition(sharing);
+
+        set("SPINPARK_PARK", trial % 3 ? "kernel" : "sleep");
+        add_passengers(turnstile, IN_THREAD, 8);
+        take(&turnstile->lock);
+        turnstile->tickets = 8;
+        CHECK_EQUAL(spinpark_cond_broadcast(turnstile->cond), 0);
+        destroy_and_revoke(turnstile->cond, sharing);
+        release(&turnstile->lock);
+        finish_passengers(turnstile);
+    }
+}
+
+static int wait_and_unmap(spinpark_cond_t *cond, spinpark_t *lock)
+{
+    CHECK_EQUAL(spinpark_cond_wait(cond, lock), 0);
+    destroy_and_revoke(cond, 0);
+    return 0;
+}
+
+TEST(woken_waiter_can_unmap_the_condition_before_the_signal_returns)
+{
+    for (int trial = 0; trial < 40; trial++) {
+        struct turnstile *turnstile = turnstile_with_mapped_condition(0);
+
+        turnstile->wait = wait_and_unmap;
+        add_passengers(turnstile, IN_THREAD, 1);
+        issue_tickets(turnstile, 1, trial % 2 ? spinpark_cond_signal : spinpark_cond_broadcast);
+        finish_passengers(turnstile);
+    }
+}
+
+static struct turnstile *turnstile_with_killed_waiter(void)
+{
+    struct turnstile *turnstile = add_passengers(new_turnstile(SPINPARK_SHARED), IN_PROCESS, 1);
+
+    await_sleep(turnstile->passengers[0].process);
+    kill_process(turnstile->passengers[0].process);
+    turnstile->passed = turnstile->joined = 1;
+    return turnstile;
+}
+
+TEST(killed_waiter_does_not_stop_the_others)
+{
+    struct turnstile *turnstile = turnstile_with_killed_waiter();
+
+    turn_rescue_off();
+    add_passengers(turnstile, IN_PROCESS, 2);
+    issue_tickets(turnstile, 2, spinpark_cond_broadcast);
+    finish_passengers(turnstile);
+    check_sleepers_pass(turnstile, IN_PROCESS);
+    for (int i = 0; i < 3; i++)
+        CHECK_EQUAL(spinpark_cond_signal(turnstile->cond), 0);
+    check_sleepers_pass(turnstile, IN_PROCESS);
+}
+
+TEST(destroy_gives_up_on_a_killed_waiter_and_init_forgets_it)
+{
+    struct turnstile *turnstile = turnstile_with_killed_waiter();
+    const uint64_t started = now_ns();
+
+    CHECK_EQUAL(spinpark_cond_broadcast(turnstile->cond), 0);
+    CHECK_EQUAL(spinpark_cond_destroy(turnstile->cond), EBUSY);
+    CHECK(now_ns() - started >= MS(1000));
+    CHECK_EQUAL(spinpark_cond_init(turnstile->cond, SPINPARK_SHARED), 0);
+    CHECK_EQUAL(spinpark_cond_destroy(turnstile->cond), 0);
+}
+
+static spinpark_cond_t inherited = SPINPARK_COND_INIT;
+
+static void *use_inherited_condition(void *unused)
+{
+    struct turnstile *turnstile = new_turnstile(0);
+
+    turnstile->cond = &inherited;
+    check_sleepers_pass(turnstile, IN_THREAD);
+    for (int i = 0; i < 3; i++)
+        CHECK_EQUAL(spinpark_cond_signal(&inherited), 0);
+    check_sleepers_pass(turnstile, IN_THREAD);
+
+    CHECK_EQUAL(spinpark_cond_init(&inherited, 0), 0);
+    check_sleepers_pass(turnstile, IN_THREAD);
+    CHECK_EQUAL(spinpark_cond_destroy(&inherited), 0);
+    return unused;
+}
+
+TEST(forked_child_can_use_a_condition_that_had_waiters)
+{
+    if (THREAD_SANITIZED || is_emulated())
+        skip("here the child of a process with several threads cannot start one");
+    struct turnstile *turnstile = new_turnstile(0);
+
+    turn_rescue_off();
+    turnstile->cond = &inherited;
+    add_passengers(turnstile, IN_THREAD, 2);
+    let_sleep_deepen();
+    join_process(start_process(use_inherited_condition, NULL));
+    issue_tickets(turnstile, 2, spinpark_cond_broadcast);
+    finish_passengers(turnstile);
+}

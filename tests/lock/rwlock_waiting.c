@@ -1,0 +1,225 @@
+/* Who waits for whom on a reader-writer lock, and that each wait ends. The rescue is off. */
+#include "cases.h"
+#include "visitor.h"
+
+#define BRIEFLY MS(15)
+
+static void check_woken(spinpark_rwlock_t *held, spinpark_rwlock_t *awaited, enum place place)
+{
+    turn_rescue_off();
+    for (const struct conflict *each = conflicts; each->holder; each++) {
+        enter_as(each->holder, held);
+        struct visitor *visitor = start_visitor(each->waiter, awaited, UNTIMED, place);
+        let_sleep_deepen();
+        make_way(each->holder, held, visitor);
+        check_rwlock_idle(held);
+    }
+}
+
+TEST(rwlock_wakes_a_thread_in_any_park_mode)
+{
+    static const char *const modes[] = {"sleep", "never", "kernel"};
+    spinpark_rwlock_t *lock = new_rwlock(0);
+
+    for (size_t i = 0; i < COUNT_OF(modes); i++) {
+        CHECK_EQUAL(counters().wakes, 0);
+        set("SPINPARK_PARK", modes[i]);
+        check_woken(lock, lock, IN_THREAD);
+    }
+}
+
+TEST(rwlock_wakes_a_process)
+{
+    spinpark_rwlock_t *lock = new_rwlock(SPINPARK_SHARED);
+    check_woken(lock, lock, IN_PROCESS);
+}
+
+TEST(rwlock_wakes_a_waiter_on_another_mapping)
+{
+    const int file = shared_file(sizeof(spinpark_rwlock_t));
+    spinpark_rwlock_t *lock = map_shared(sizeof *lock, file);
+
+    CHECK_EQUAL(spinpark_rwlock_init(lock, SPINPARK_SHARED), 0);
+    check_woken(lock, map_shared(sizeof *lock, file), IN_THREAD);
+}
+
+static void check_readers_share(unsigned sharing, enum place place)
+{
+    spinpark_rwlock_t *lock = enter_as(WRITER, new_rwlock(sharing));
+    struct visitor *readers[6];
+
+    /* Half queue behind the writer, and half come when readers are inside. */
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        readers[i] = start_visitor(READER, lock, UNTIMED, place);
+        if (i == 2) {
+            let_sleep_deepen();
+            leave_as(WRITER, lock);
+        }
+        for (size_t earlier = 0; i >= 2 && earlier <= i; earlier++)
+            await_entry(readers[earlier]);
+    }
+    struct visitor *writer = start_visitor(WRITER, lock, UNTIMED, place);
+    for (size_t i = 0; i < COUNT_OF(readers); i++) {
+        sleep_ns(MS(3));
+        CHECK(!PEEK(writer->returned));
+        CHECK_EQUAL(finish_visitor(readers[i]), 0);
+    }
+    CHECK_EQUAL(finish_visitor(writer), 0);
+    check_rwlock_idle(lock);
+}
+
+TEST(readers_are_inside_together_and_a_writer_waits_for_the_last)
+{
+    turn_rescue_off();
+    check_readers_share(SPINPARK_SHARED, IN_PROCESS);
+    check_readers_share(0, IN_THREAD);
+}
+
+/* ---- Starvation ---- */
+
+static int readers_stop;
+static int reads;
+
+static void *keep_reading(void *lock)
+{
+    while (!PEEK(readers_stop)) {
+        enter_as(READER, lock);
+        POST(reads, 1);
+        sleep_ns(US(500));
+        leave_as(READER, lock);
+    }
+    return NULL;
+}
+
+TEST(overlapping_readers_do_not_starve_a_writer)
+{
+    spinpark_rwlock_t *lock = new_rwlock(0);
+    pthread_t threads[6];
+
+    turn_rescue_off();
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(keep_reading, lock);
+    for (int i = 0; i < 10; i++) {
+        POST(reads, 0);
+        AWAIT(PEEK(reads));
+        CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
+    }
+    POST(readers_stop, 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+}
+
+/* A handful of turns would do. The rest are for a scheduler that keeps the waiter off the CPU. */
+TEST(holder_that_relocks_a_rwlock_at_once_starves_neither_side)
+{
+    deny_luck();
+    turn_rescue_off();
+    for (const struct conflict *each = conflicts; each->holder; each++) {
+        spinpark_rwlock_t *lock = enter_as(each->holder, new_rwlock(0));
+        struct visitor *visitor = park_visitor(each->waiter, lock);
+
+        POST(visitor->may_leave, 1);
+        for (int turns = 0; !PEEK(visitor->returned); turns++) {
+            CHECK(turns < 500);
+            sleep_ns(US(250));
+            leave_as(each->holder, lock);
+            enter_as(each->holder, lock);
+        }
+        leave_as(each->holder, lock);
+        CHECK_EQUAL(finish_visitor(visitor), 0);
+    }
+}
+
+TEST(second_read_lock_waits_behind_a_waiting_writer)
+{
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+
+    turn_rescue_off();
+    leave_as(READER, enter_as(READER, lock));
+    struct visitor *writer = park_visitor(WRITER, lock);
+    CHECK_EQUAL(spinpark_rwlock_tryrdlock(lock), EBUSY);
+    CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, BRIEFLY), ETIMEDOUT);
+    make_way(READER, lock, writer);
+    check_rwlock_idle(lock);
+}
+
+/* ---- Timeouts ---- */
+
+static void ignore(int number)
+{
+    (void)number;
+}
+
+TEST(rwlock_times_out_on_the_monotonic_clock_whatever_interrupts_it)
+{
+    turn_rescue_off();
+    handle_signal(SIGUSR1, ignore);
+    for (const struct conflict *each = conflicts; each->holder; each++) {
+        spinpark_rwlock_t *lock = enter_as(each->holder, new_rwlock(0));
+        const uint64_t deadline = now_ns() + BRIEFLY;
+
+        CHECK_EQUAL(each->waiter->lock_until(lock, deadline), ETIMEDOUT);
+        CHECK(now_ns() >= deadline);
+
+        struct visitor *visitor = start_visitor(each->waiter, lock, BRIEFLY, IN_THREAD);
+        AWAIT(PEEK(visitor->returned) || pthread_kill(visitor->thread, SIGUSR1) != 0);
+        CHECK_EQUAL(finish_visitor(visitor), ETIMEDOUT);
+        CHECK(visitor->waited >= BRIEFLY);
+
+        visitor = start_visitor(each->waiter, lock, UINT64_MAX - 1, IN_THREAD);
+        let_sleep_deepen();
+        make_way(each->holder, lock, visitor);
+        check_rwlock_idle(lock);
+    }
+}
+
+static void await_writers_arrival(struct visitor *writer)
+{
+    while (!PEEK(writer->returned) && spinpark_rwlock_tryrdlock(writer->lock) == 0) {
+        leave_as(READER, writer->lock);
+        sleep_ns(US(20));
+    }
+}
+
+TEST(reader_behind_a_writer_that_times_out_enters_at_once)
+{
+    turn_rescue_off();
+    for (enum place place = IN_THREAD; place <= IN_PROCESS; place++) {
+        spinpark_rwlock_t *lock = new_rwlock(place == IN_THREAD ? 0 : SPINPARK_SHARED);
+
+        enter_as(READER, lock);
+        struct visitor *writer = start_visitor(WRITER, lock, MS(40), place);
+        await_writers_arrival(writer);
+        struct visitor *first = start_visitor(READER, lock, UNTIMED, place);
+        struct visitor *second = start_visitor(READER, lock, UNTIMED, place);
+        CHECK_EQUAL(finish_visitor(writer), ETIMEDOUT);
+        await_entry(first);
+        await_entry(second);
+        CHECK_EQUAL(finish_visitor(first) + finish_visitor(second), 0);
+        leave_as(READER, lock);
+        check_rwlock_idle(lock);
+    }
+}
+
+TEST(reader_enters_when_a_writers_timeout_races_an_unlock)
+{
+    const uint64_t ends_at = now_ns() + MS(2000);
+    spinpark_rwlock_t *lock = new_rwlock(0);
+
+    turn_rescue_off();
+    for (unsigned trial = 0; trial < 150 && (trial < 20 || now_ns() < ends_at); trial++) {
+        const struct role *holder = trial % 4 ? READER : WRITER;
+        struct visitor *writer = start_visitor(WRITER, enter_as(holder, lock), MS(1), IN_THREAD);
+
+        POST(writer->may_leave, 1);
+        await_writers_arrival(writer);
+        struct visitor *reader = start_visitor(READER, lock, UNTIMED, IN_THREAD);
+        while (now_ns() < writer->started_at + MS(1) - US(30) + US(trial * 7 % 150))
+            continue;
+        leave_as(holder, lock);
+        CHECK_EQUAL(finish_visitor(reader), 0);
+        const int result = finish_visitor(writer);
+        CHECK(result == 0 || result == ETIMEDOUT);
+        check_rwlock_idle(lock);
+    }
+}
