@@ -8,7 +8,7 @@ if not has_report or meson.is_cross_build() or not find_program('jq', required: 
 endif
 
 report_plugin = shared_module('report_plugin', 'plugin.c', dependencies: spinpark_dep)
-report_test_sources = files('contents.c', 'delivery.c', 'made_up.c', 'survival.c')
+report_test_sources = files('contents.c', 'delivery.c', 'made_up.c', 'primitives.c', 'survival.c')
 report_test = executable('report_test', cases_main, report_test_sources, 'scene.c',
   c_args: [
     '-DPLUGIN="@0@"'.format(report_plugin.full_path()),
@@ -29,6 +29,19 @@ endforeach
 # Sanitizers bring their own malloc, and must come before any preload.
 if not has_preload or not is_plain_build
   subdir_done()
+endif
+
+if has_record
+  to_record = executable('to_record', 'to_record.c', dependencies: [spinpark_dep, support_dep])
+  recorded_script = find_program('recorded.sh')
+  foreach name : run_command('sed', '-n', 's/() {$//p', files('recorded.sh'), check: true).stdout().split()
+    test(name, recorded_script,
+      args: [name, spinpark_command, to_record],
+      depends: observe_lib,
+      suite: 'report',
+      timeout: 60,
+    )
+  endforeach
 endif
 
 linked_statically = {

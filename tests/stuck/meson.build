@@ -1,5 +1,6 @@
-stuck_cases = run_command(list_cases, files('stuck.c'), check: true).stdout().split()
-stuck_test = executable('stuck_test', cases_main, 'stuck.c',
+stuck_sources = files('rwlock.c', 'stuck.c')
+stuck_cases = run_command(list_cases, stuck_sources, check: true).stdout().split()
+stuck_test = executable('stuck_test', cases_main, stuck_sources,
   dependencies: [spinpark_dep, support_dep],
 )
 foreach name : stuck_cases
