@@ -9,6 +9,19 @@ if add_languages('cpp', native: false, required: false)
       timeout: 60,
     )
   endforeach
+  has_cxx20 = meson.get_compiler('cpp').has_argument('-std=c++20')
+  foreach name : ['condition_variable', 'shared_mutex']
+    foreach standard : ['c++11', has_cxx20 ? 'c++20' : 'c++17']
+      test(name + ' in ' + standard,
+        executable(name + '-' + standard, name + '.cpp',
+          dependencies: [spinpark_dep, support_dep],
+          override_options: ['cpp_std=' + standard],
+        ),
+        suite: 'cxx',
+        timeout: 60,
+      )
+    endforeach
+  endforeach
   test('mutex with its uncontended paths inlined',
     executable('mutex-inline', 'mutex.cpp',
       cpp_args: '-DSPINPARK_INLINE',

@@ -1,7 +1,7 @@
 // spinpark::mutex keeps the standard's promises, and the standard library takes it.
 #include <spinpark.hpp>
 
-#include "check.h"
+#include "common.hpp"
 
 #include <atomic>
 #include <condition_variable>
@@ -9,7 +9,6 @@
 #include <mutex>
 #include <thread>
 #include <type_traits>
-#include <vector>
 
 namespace
 {
@@ -26,15 +25,6 @@ static_assert((static_cast<void>(spinpark::mutex()), true), "constexpr-construct
 
 spinpark::mutex first;
 spinpark::mutex second;
-
-template <class Body> void run_threads(int count, Body body)
-{
-    std::vector<std::thread> threads(count);
-    for (int i = 0; i < count; i++)
-        threads[i] = std::thread(body, i);
-    for (std::thread &thread : threads)
-        thread.join();
-}
 
 void excludes_in_either_lock_order()
 {
@@ -139,28 +129,6 @@ void extreme_times_do_not_overflow()
     waits_for_release(steady_clock::time_point::max());
     waits_for_release(time_point<system_clock, hours>::max());
 }
-
-struct slow_clock {
-    using duration = nanoseconds;
-    using time_point = std::chrono::time_point<slow_clock>;
-
-    static time_point now()
-    {
-        return time_point(steady_clock::now().time_since_epoch() / 4);
-    }
-};
-
-// Moves one nanosecond at each reading, at a time when a double counts in steps of 256.
-struct creeping_clock {
-    using duration = nanoseconds;
-    using time_point = std::chrono::time_point<creeping_clock>;
-
-    static time_point now()
-    {
-        static nanoseconds time(1800000000000000000);
-        return time_point(++time);
-    }
-};
 
 template <class Clock>
 void gives_up_no_sooner_than_the_deadline(nanoseconds wait = milliseconds(10))
