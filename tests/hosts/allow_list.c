@@ -8,6 +8,10 @@
 
 struct scene {
     subject_t lock;
+    spinpark_rwlock_t rwlock;
+    spinpark_t turn_lock;
+    spinpark_cond_t turn_ended;
+    int is_someones_turn;
     int confined;
     int stop;
     int turns[CONTENDERS];
@@ -15,6 +19,24 @@ struct scene {
 };
 
 static struct scene *scene;
+
+/* A way in and out that admits one process to the count. */
+struct way {
+    void (*enter)(void);
+    void (*leave)(void);
+};
+
+static void enter_lock(void)
+{
+    take(&scene->lock);
+}
+
+static void leave_lock(void)
+{
+    release(&scene->lock);
+}
+
+static struct way way = {enter_lock, leave_lock};
 
 static void *contend_in_sandbox(void *own_turns)
 {
@@ -24,10 +46,10 @@ static void *contend_in_sandbox(void *own_turns)
     sandbox_calls(allowed, COUNT_OF(allowed), SANDBOX_ALLOW, SANDBOX_KILL);
     __atomic_add_fetch(&scene->confined, 1, __ATOMIC_RELEASE);
     while (!PEEK(scene->stop)) {
-        take(&scene->lock);
+        way.enter();
         scene->count++;
         burn_ns(*turns % 16 ? 0 : US(200));
-        release(&scene->lock);
+        way.leave();
         POST(*turns, *turns + 1);
     }
     return NULL;
@@ -42,7 +64,10 @@ static void check_survival(const char *way_to_park)
     scene = shared_memory(sizeof *scene);
     set("PARK", way_to_park);
     CHECK_EQUAL(SUBJECT(init)(&scene->lock, SUBJECT_SHARED), 0);
-    take(&scene->lock);
+    CHECK_EQUAL(SPINPARK(rwlock_init)(&scene->rwlock, SPINPARK_SHARED), 0);
+    CHECK_EQUAL(SPINPARK(init)(&scene->turn_lock, SPINPARK_SHARED), 0);
+    CHECK_EQUAL(SPINPARK(cond_init)(&scene->turn_ended, SPINPARK_SHARED), 0);
+    way.enter();
     for (int i = 0; i < CONTENDERS; i++)
         children[i] = start_process(contend_in_sandbox, &scene->turns[i]);
     AWAIT(PEEK(scene->confined) == CONTENDERS);
@@ -53,9 +78,9 @@ static void check_survival(const char *way_to_park)
             CHECK_EQUAL(kill(children[i], SIGCONT), 0);
         }
         if (round == 5)
-            release(&scene->lock);
+            way.leave();
     }
-    AWAIT(PEEK(scene->turns[0]) > 0);
+    AWAIT(scene->count > 0);
     POST(scene->stop, 1);
     for (int i = 0; i < CONTENDERS; i++) {
         join_process(children[i]);
@@ -70,10 +95,57 @@ static void *need_filters(void *unused)
     return unused;
 }
 
-TEST(the_documented_system_calls_suffice_even_across_a_stop)
+static void check_every_way_to_park(void)
 {
     join_process(start_process(need_filters, NULL));
     check_survival("kernel");
     check_survival("sleep");
     check_survival("never");
+}
+
+TEST(the_documented_system_calls_suffice_even_across_a_stop)
+{
+    check_every_way_to_park();
+}
+
+static void read_and_then_write(void)
+{
+    CHECK_EQUAL(SPINPARK(rwlock_rdlock)(&scene->rwlock), 0);
+    burn_ns(US(100));
+    CHECK_EQUAL(SPINPARK(rwlock_rdunlock)(&scene->rwlock), 0);
+    CHECK_EQUAL(SPINPARK(rwlock_wrlock)(&scene->rwlock), 0);
+}
+
+static void stop_writing(void)
+{
+    CHECK_EQUAL(SPINPARK(rwlock_wrunlock)(&scene->rwlock), 0);
+}
+
+TEST(the_documented_system_calls_suffice_for_a_rwlock)
+{
+    way = (struct way){read_and_then_write, stop_writing};
+    check_every_way_to_park();
+}
+
+static void await_turn(void)
+{
+    CHECK_EQUAL(SPINPARK(lock)(&scene->turn_lock), 0);
+    while (scene->is_someones_turn)
+        (void)SPINPARK(cond_wait_for)(&scene->turn_ended, &scene->turn_lock, MS(1000));
+    scene->is_someones_turn = 1;
+    CHECK_EQUAL(SPINPARK(unlock)(&scene->turn_lock), 0);
+}
+
+static void end_turn(void)
+{
+    CHECK_EQUAL(SPINPARK(lock)(&scene->turn_lock), 0);
+    scene->is_someones_turn = 0;
+    CHECK_EQUAL(SPINPARK(unlock)(&scene->turn_lock), 0);
+    CHECK_EQUAL(SPINPARK(cond_broadcast)(&scene->turn_ended), 0);
+}
+
+TEST(the_documented_system_calls_suffice_for_a_condition)
+{
+    way = (struct way){await_turn, end_turn};
+    check_every_way_to_park();
 }

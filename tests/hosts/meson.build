@@ -13,7 +13,8 @@ documented_calls = run_command('sed', '-n',
 # Where time has two sizes, the calls and functions that take one have other names.
 host_cases = files('clock.c') + (cc.sizeof('long') == 8 ? files('allow_list.c') : [])
 # name: [sources, whether it runs under LD_PRELOAD]
-programs = {'native': [host_cases + files('full_stderr.c', 'orphans.c'), false]}
+native_cases = files('full_stderr.c', 'orphans.c') + (cc.sizeof('long') == 8 ? files('kernel.c') : [])
+programs = {'native': [host_cases + native_cases, false]}
 if has_preload
   programs += {'preloaded': [host_cases, true]}
 endif
@@ -55,4 +56,22 @@ hosts = [
 guest_script = find_program('guest.sh')
 foreach name : run_command('sed', '-n', 's/() {$//p', files('guest.sh'), check: true).stdout().split()
   test(name, guest_script, args: [name, hosts, preload_lib], suite: 'hosts', timeout: 120)
+endforeach
+
+sharing = {
+  'sources': 'sharing.c',
+  'dependencies': [spinpark_dep, support_dep],
+  'override_options': ['debug=true', 'optimization=0'],
+}
+sharers = [executable('sharing', kwargs: sharing)]
+if cc.links('int main(void) { return 0; }', args: '-fsanitize=thread', name: 'ThreadSanitizer')
+  sharers += executable('sharing_sanitized',
+    c_args: '-fsanitize=thread',
+    link_args: '-fsanitize=thread',
+    kwargs: sharing,
+  )
+endif
+sharing_script = find_program('sharing.sh')
+foreach name : run_command('sed', '-n', 's/() {$//p', files('sharing.sh'), check: true).stdout().split()
+  test(name, sharing_script, args: [name, sharers], suite: 'hosts', timeout: 120)
 endforeach
