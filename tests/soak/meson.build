@@ -1,5 +1,5 @@
 # Seconds here, and any length by hand: see `soak_native --help`.
-soak_sources = files('mischief.c', 'soak.c', 'work.c')
+soak_sources = files('mischief.c', 'primitives.c', 'soak.c', 'work.c')
 soaks = {'native': [spinpark_dep, {}, []]}
 if has_preload
   soaks += {'preloaded': [preloaded_dep, {'LD_PRELOAD': preload_lib.full_path()}, preload_lib]}

@@ -154,7 +154,9 @@ void make_mischief(struct process *own)
                                                    lock_through_libc};
     process = own;
     process->mischiefs++;
-    if (epoch->rescue && choose(4) == 0)
+    if (HAS_PRIMITIVES && choose(5) == 0)
+        disturb_primitives(&process->main);
+    else if (epoch->rescue && choose(4) == 0)
         needing_rescue[choose(COUNT_OF(needing_rescue))]();
     else
         harmless[choose(COUNT_OF(harmless))]();

@@ -75,6 +75,7 @@ static void prepare_epoch(uint64_t seed)
     CHECK_EQUAL(pthread_barrier_init(&epoch->round_end, &attributes, PROCESSES * THREADS), 0);
     for (int i = 0; i < LOCKS; i++)
         CHECK_EQUAL(SUBJECT(init)(&epoch->shared_locks[i].lock, SUBJECT_SHARED), 0);
+    prepare_primitives(&epoch->shared_primitives, SPINPARK_SHARED);
     for (int i = 0; i < PROCESSES; i++) {
         epoch->processes[i].main.random = draw(&random, UINT32_MAX);
         for (int thread = 0; thread < THREADS; thread++)
@@ -110,7 +111,7 @@ static bool run_processes(void)
 
 static bool counts_agree(void)
 {
-    uint64_t counted = 0;
+    uint64_t counted = finish_primitives(&epoch->shared_primitives);
     uint64_t turns = 0;
 
     for (int i = 0; i < LOCKS; i++) {

@@ -6,6 +6,7 @@
 #ifndef TESTS_SOAK_H
 #define TESTS_SOAK_H
 
+#include "draw.h"
 #include "subject.h"
 #include "timing.h"
 
@@ -19,6 +20,26 @@ struct guarded {
     subject_t lock;
     volatile uint64_t count;
 } OWN_CACHE_LINE;
+
+/* Read far more often than written. */
+struct ledger {
+    spinpark_rwlock_t lock;
+    volatile uint64_t count;
+} OWN_CACHE_LINE;
+
+/* Lends a few permits, for which the other threads wait on a condition. */
+struct pool {
+    spinpark_t lock;
+    spinpark_cond_t returned;
+    int lent;
+    uint64_t count;
+} OWN_CACHE_LINE;
+
+/* The preloaded soak leaves these out, as it stands for a program that has only spinlocks. */
+struct primitives {
+    struct ledger ledger;
+    struct pool pool;
+};
 
 /* Whoever takes locks. Its turns change only under a lock, so they are exact even if it dies. */
 struct actor {
@@ -40,6 +61,7 @@ struct process {
 /* In shared memory. */
 struct epoch {
     struct guarded shared_locks[LOCKS];
+    struct primitives shared_primitives;
     struct process processes[PROCESSES];
     pthread_barrier_t round_end;
     uint64_t seed;
@@ -49,13 +71,7 @@ struct epoch {
 
 extern struct epoch *epoch;
 extern struct guarded private_locks[LOCKS];
-
-/* A seeded number below `bound`. */
-static inline uint32_t draw(uint64_t *random, uint32_t bound)
-{
-    *random = *random * UINT64_C(6364136223846793005) + UINT64_C(1442695040888963407);
-    return (uint32_t)((*random >> 32) * bound >> 32);
-}
+extern struct primitives private_primitives;
 
 /* The caller holds the lock. */
 static inline void count_turn(struct actor *actor, struct guarded *guarded)
@@ -63,6 +79,26 @@ static inline void count_turn(struct actor *actor, struct guarded *guarded)
     guarded->count++;
     actor->turns++;
 }
+
+static inline void delay(uint32_t iterations)
+{
+    for (volatile uint32_t left = iterations; left > 0; left--)
+        continue;
+}
+
+#ifdef SUBJECT_PRELOADED
+#define HAS_PRIMITIVES 0
+#else
+#define HAS_PRIMITIVES 1
+#endif
+
+void prepare_primitives(struct primitives *primitives, unsigned sharing);
+void use_ledger(struct actor *self, struct ledger *ledger, uint32_t hold, uint64_t sleep);
+void use_pool(struct actor *self, struct pool *pool, uint32_t hold, uint64_t sleep);
+void disturb_primitives(struct actor *self);
+
+/* Checks that they are idle, and returns the turns that they counted. */
+uint64_t finish_primitives(struct primitives *primitives);
 
 void *run_process(void *process);
 void prepare_mischief(void);

@@ -2,6 +2,7 @@
 #include "soak.h"
 
 struct guarded private_locks[LOCKS];
+struct primitives private_primitives;
 
 static struct process *process;
 
@@ -30,12 +31,6 @@ static struct round draw_round(uint64_t *random)
         round.pace = 200;
     }
     return round;
-}
-
-static void delay(uint32_t iterations)
-{
-    for (volatile uint32_t left = iterations; left > 0; left--)
-        continue;
 }
 
 static void acquire(struct actor *self, subject_t *lock)
@@ -69,12 +64,33 @@ static void play(struct actor *self, struct round round)
     }
 }
 
+static void play_on_primitives(struct actor *self, struct round round, bool on_ledger)
+{
+    struct primitives *primitives =
+        round.locks == private_locks ? &private_primitives : &epoch->shared_primitives;
+    const uint32_t turns = on_ledger ? 1 + round.turns / 4 : 1 + round.turns / 32;
+
+    for (uint32_t turn = 0; turn < turns; turn++) {
+        const uint32_t hold = round.pace + draw(&self->random, round.longest_hold);
+        const uint64_t sleep = draw(&self->random, turns) ? 0 : US(draw(&self->random, 200));
+
+        if (on_ledger)
+            use_ledger(self, &primitives->ledger, hold, sleep);
+        else
+            use_pool(self, &primitives->pool, hold, sleep);
+        delay(round.pace);
+    }
+}
+
 static void *run_worker(void *actor)
 {
     uint64_t common_random = epoch->seed;
 
     for (int round = 1; round <= epoch->rounds; round++) {
-        play(actor, draw_round(&common_random));
+        if (HAS_PRIMITIVES && round % 2 == 0)
+            play_on_primitives(actor, draw_round(&common_random), round % 4 == 0);
+        else
+            play(actor, draw_round(&common_random));
         pthread_barrier_wait(&epoch->round_end);
         if (actor == process->workers)
             POST(process->rounds_done, round);
@@ -87,6 +103,7 @@ void *run_process(void *own)
     process = own;
     alarm(HANG_SECONDS);
     prepare_mischief();
+    prepare_primitives(&private_primitives, 0);
     for (int i = 0; i < LOCKS; i++)
         CHECK_EQUAL(SUBJECT(init)(&private_locks[i].lock, SUBJECT_PRIVATE), 0);
     for (int i = 0; i < THREADS; i++)
@@ -104,6 +121,7 @@ void *run_process(void *own)
         join_thread(process->threads[i]);
     check_mischief();
     process->stats = counters();
+    process->private_count = finish_primitives(&private_primitives);
     for (int i = 0; i < LOCKS; i++) {
         check_idle(&private_locks[i].lock);
         process->private_count += private_locks[i].count;
