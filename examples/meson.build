@@ -1,6 +1,10 @@
 # The README runs link.c and preload.c against an installed copy too: see tests/install/readme.sh.
 test('link', executable('link', 'link.c', dependencies: spinpark_dep), suite: 'examples')
 
+foreach name : ['queue', 'cache']
+  test(name, executable(name + '-c', name + '.c', dependencies: spinpark_dep), suite: 'examples')
+endforeach
+
 test('tune', executable('tune', 'tune.c', dependencies: spinpark_dep),
   env: {'SPINPARK_SPIN_MAX': '20us', 'SPINPARK_STRICT': 'on'},
   suite: 'examples',
