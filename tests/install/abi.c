@@ -2,9 +2,8 @@
 #define SPINPARK_INLINE
 #include <spinpark.h>
 
-#include "check.h"
-
-#include <string.h>
+#include "turnstile.h"
+#include "visitor.h"
 
 #define TYPE(type)                                                                                 \
     printf("type %s: size %zu, alignment %zu\n", #type, sizeof(type), __alignof__(type))
@@ -19,6 +18,8 @@
 static void print_types(void)
 {
     TYPE(spinpark_t);
+    TYPE(spinpark_cond_t);
+    TYPE(spinpark_rwlock_t);
 
     TYPE(spinpark_stats_t);
     FIELD(spinpark_stats_t, contended);
@@ -45,6 +46,13 @@ static void print_types(void)
 
 static void print_functions(void)
 {
+    FUNCTION(spinpark_cond_broadcast, int(spinpark_cond_t *));
+    FUNCTION(spinpark_cond_destroy, int(spinpark_cond_t *));
+    FUNCTION(spinpark_cond_init, int(spinpark_cond_t *, unsigned));
+    FUNCTION(spinpark_cond_signal, int(spinpark_cond_t *));
+    FUNCTION(spinpark_cond_wait, int(spinpark_cond_t *, spinpark_t *));
+    FUNCTION(spinpark_cond_wait_for, int(spinpark_cond_t *, spinpark_t *, uint64_t));
+    FUNCTION(spinpark_cond_wait_until, int(spinpark_cond_t *, spinpark_t *, uint64_t));
     FUNCTION(spinpark_destroy, int(spinpark_t *));
     FUNCTION(spinpark_get, int(const char *, char *, size_t));
     FUNCTION(spinpark_init, int(spinpark_t *, unsigned));
@@ -56,6 +64,18 @@ static void print_functions(void)
     FUNCTION(spinpark_now, uint64_t(void));
     FUNCTION(spinpark_on_stuck, spinpark_stuck_handler_t(void (*)(const spinpark_stuck_t *)));
     FUNCTION(spinpark_report, int(const char *));
+    FUNCTION(spinpark_rwlock_destroy, int(spinpark_rwlock_t *));
+    FUNCTION(spinpark_rwlock_init, int(spinpark_rwlock_t *, unsigned));
+    FUNCTION(spinpark_rwlock_rdlock, int(spinpark_rwlock_t *));
+    FUNCTION(spinpark_rwlock_rdlock_for, int(spinpark_rwlock_t *, uint64_t));
+    FUNCTION(spinpark_rwlock_rdlock_until, int(spinpark_rwlock_t *, uint64_t));
+    FUNCTION(spinpark_rwlock_rdunlock, int(spinpark_rwlock_t *));
+    FUNCTION(spinpark_rwlock_tryrdlock, int(spinpark_rwlock_t *));
+    FUNCTION(spinpark_rwlock_trywrlock, int(spinpark_rwlock_t *));
+    FUNCTION(spinpark_rwlock_wrlock, int(spinpark_rwlock_t *));
+    FUNCTION(spinpark_rwlock_wrlock_for, int(spinpark_rwlock_t *, uint64_t));
+    FUNCTION(spinpark_rwlock_wrlock_until, int(spinpark_rwlock_t *, uint64_t));
+    FUNCTION(spinpark_rwlock_wrunlock, int(spinpark_rwlock_t *));
     FUNCTION(spinpark_set, int(const char *, const char *));
     FUNCTION(spinpark_stats, int(spinpark_stats_t *, size_t));
     FUNCTION(spinpark_trylock, int(spinpark_t *));
@@ -102,6 +122,51 @@ static void print_inlined_states(unsigned sharing)
     CHECK_EQUAL(spinpark_is_locked(&lock), 0);
 }
 
+static void print_words(const char *state, const uint32_t words[2])
+{
+    printf("%s: 0x%08x 0x%08x\n", state, (unsigned)words[0], (unsigned)words[1]);
+}
+
+/* The waiter is stopped, so that what a signal leaves for it can be seen. */
+static void print_cond_states(void)
+{
+    const spinpark_cond_t fresh = SPINPARK_COND_INIT;
+    struct turnstile *turnstile = new_turnstile(SPINPARK_SHARED);
+    const uint32_t *words = turnstile->cond->opaque;
+
+    print_words("cond from SPINPARK_COND_INIT", fresh.opaque);
+    print_words("cond shared, new", words);
+    const pid_t waiter = add_passengers(turnstile, IN_PROCESS, 1)->passengers[0].process;
+    await_sleep(waiter);
+    stop_process(waiter);
+    print_words("cond shared, one asleep", words);
+    issue_tickets(turnstile, 1, spinpark_cond_signal);
+    print_words("cond shared, signalled", words);
+    CHECK_EQUAL(kill(waiter, SIGCONT), 0);
+    finish_passengers(turnstile);
+    print_words("cond shared, left", words);
+}
+
+static void print_rwlock_states(void)
+{
+    const spinpark_rwlock_t fresh = SPINPARK_RWLOCK_INIT;
+    spinpark_rwlock_t *lock = new_rwlock(SPINPARK_SHARED);
+
+    print_words("rwlock from SPINPARK_RWLOCK_INIT", fresh.opaque);
+    print_words("rwlock shared, new", lock->opaque);
+    print_words("rwlock shared, one writer", enter_as(WRITER, lock)->opaque);
+    leave_as(WRITER, lock);
+    print_words("rwlock shared, one reader", enter_as(READER, lock)->opaque);
+    print_words("rwlock shared, three readers", enter_as(READER, enter_as(READER, lock))->opaque);
+    leave_as(READER, lock);
+    leave_as(READER, lock);
+    struct visitor *writer = start_visitor(WRITER, lock, UNTIMED, IN_PROCESS);
+    await_sleep(writer->process);
+    print_words("rwlock shared, one reader and a writer asleep", lock->opaque);
+    make_way(READER, lock, writer);
+    print_words("rwlock shared, released", lock->opaque);
+}
+
 int main(void)
 {
     print_types();
@@ -109,5 +174,7 @@ int main(void)
     print_lock_states();
     print_inlined_states(0);
     print_inlined_states(SPINPARK_SHARED);
+    print_cond_states();
+    print_rwlock_states();
     return 0;
 }

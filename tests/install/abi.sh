@@ -7,6 +7,7 @@
 need nm readelf
 
 program=$1 archive=$2 shared=$3 preload=$4
+mutex_preload=$(dirname "$preload")/libspinpark-mutex.so
 
 exports() {
     nm -D --defined-only --with-symbol-versions "$1" | awk '$2 != "A" { print $3 }' | sort
@@ -17,8 +18,20 @@ describe() {
     exports "$1" | sed 's/^/    /'
 }
 
-{ describe "$shared" && describe "$preload" && "$program"; } >"$scratch/abi"
-diff -u "$here/abi.baseline" "$scratch/abi" || fail "the ABI differs from the baseline"
+# Only glibc has the mutex preload.
+set -- "$shared" "$preload"
+if [ -f "$mutex_preload" ]; then
+    set -- "$@" "$mutex_preload"
+    cat "$here/abi.baseline"
+else
+    awk '!/^ / { omits = $2 == "libspinpark-mutex.so" } !omits' "$here/abi.baseline"
+fi >"$scratch/baseline"
+
+{
+    for library; do describe "$library"; done
+    "$program"
+} >"$scratch/abi"
+diff -u "$scratch/baseline" "$scratch/abi" || fail "the ABI differs from the baseline"
 
 declared_functions >"$scratch/declared"
 exports "$shared" | sed 's/@.*//' | sort | diff "$scratch/declared" - ||
@@ -27,7 +40,7 @@ sed -n 's/^function \([a-z_]*\):.*/\1/p' "$scratch/abi" | diff "$scratch/declare
     fail "abi.c does not record every function"
 
 # Before glibc 2.34, threads and dlopen() lay in files of their own.
-for library in "$shared" "$preload"; do
+for library; do
     readelf -d "$library" | grep NEEDED | grep -Ev '\[(libc|libpthread|libdl)\.' &&
         fail "$library needs more than libc"
 done
