@@ -197,13 +197,19 @@ static void ignore(int number)
 
 static int timeouts;
 
+/* An interruption may end a wait as a spurious wake-up, so the deadline outlives the call. */
 static int wait_briefly(spinpark_cond_t *cond, spinpark_t *lock)
 {
-    const uint64_t started = now_ns();
-    const int result = spinpark_cond_wait_for(cond, lock, MS(3));
+    static uint64_t deadline;
 
-    CHECK(result == 0 || now_ns() - started >= MS(3));
-    POST(timeouts, timeouts + (result == ETIMEDOUT));
+    if (!deadline)
+        deadline = now_ns() + MS(3);
+    const int result = spinpark_cond_wait_until(cond, lock, deadline);
+    if (result == ETIMEDOUT) {
+        CHECK(now_ns() >= deadline);
+        POST(timeouts, timeouts + 1);
+        deadline = 0;
+    }
     return result;
 }
 
