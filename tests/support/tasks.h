@@ -43,6 +43,11 @@
 /* qemu-user, for one, aborts if the child of a process with several threads starts a thread. */
 static inline int is_emulated(void)
 {
+#ifdef __linux__
+    /* Outside Meson, qemu-user is known by its refusal of everything to do with seccomp. */
+    if (prctl(PR_GET_SECCOMP, 0L, 0L, 0L, 0L) < 0)
+        return 1;
+#endif
     return getenv("MESON_EXE_WRAPPER") != NULL;
 }
 
