@@ -103,6 +103,19 @@ static bool flag_as_parked(struct waiter *self, struct bed *bed)
     return true;
 }
 
+/*
+ * This waiter slept because one holder was held up, and that is over. Woken one by one, those
+ * behind it would each wait for a CPU in turn, so it starts more chains of wake-ups.
+ */
+static void fan_out_after_stall(struct waiter *self, struct os_queue queue)
+{
+    if (self->wait.has_met_stall && self->wait.now >= self->starving_at &&
+        !word_read(self->word).state)
+        for (int left = WAKES_AFTER_STALL; left > 0; left--)
+            wake_one(queue, 0);
+    self->wait.has_met_stall = false;
+}
+
 static void note_wake_up(struct waiter *self, struct bed bed)
 {
     if (!self->quantum_ends_at)
@@ -115,6 +128,7 @@ static void note_wake_up(struct waiter *self, struct bed bed)
     /* Whoever slept at the front may have had company there, whose flag went with its own. */
     self->owed |= self->wait.was_woken ? FLAG_PARKED | FLAG_FRONT : FLAG_PARKED;
     self->wait.was_woken = true;
+    fan_out_after_stall(self, bed.queue);
 }
 
 /* Another process's wake-ups show only in the word: it has changed, and is flagged again. */
@@ -127,8 +141,6 @@ static void note_safety_timeout(struct waiter *self, struct bed bed, enum park_r
         spk_wait_outlast_queue(&self->wait);
     if (result == PARK_STRANDED && !seen.state)
         spk_count(COUNT_RESCUES);
-    if (self->on_safety_timeout)
-        self->on_safety_timeout(self->word);
 }
 
 /* Announces a stuck lock. Returns when to look again. */
@@ -143,6 +155,17 @@ static uint64_t check_stuck(struct waiter *self)
     self->stuck_check_at = spk_stuck_check(self->word, word_holder(self->word),
                                            wait->now - wait->started, self->call_site);
     return self->stuck_check_at;
+}
+
+/* As often as a safety timeout would expire, and also where the waiter does not park. */
+static bool rescues_lock(struct waiter *self)
+{
+    const uint64_t since = max_u64(self->wait.started, self->rescue_tried_at);
+
+    if (!self->rescue || self->wait.now < time_after(since, setting(SETTING_RESCUE_AFTER)))
+        return false;
+    self->rescue_tried_at = self->wait.now;
+    return self->rescue(self->word);
 }
 
 static void park(struct waiter *self)
@@ -209,7 +232,7 @@ static bool wait_for_lock(struct waiter *self)
                 return false;
         } else if (should_request_handoff(self)) {
             request_handoff(self);
-        } else if (!spin(self)) {
+        } else if (!spin(self) && !rescues_lock(self)) {
             park(self);
         }
     }

@@ -275,8 +275,7 @@ static OUT_OF_LINE int rwlock_contended(struct rwlock *lock, enum access access,
     int result;
 
     do {
-        struct waiter self = {
-            .word = &lock->mutex, .call_site = call_site, .on_safety_timeout = evict_writer};
+        struct waiter self = {.word = &lock->mutex, .call_site = call_site, .rescue = evict_writer};
         result = access == READING ? read_by_waiting(lock, &self, deadline)
                                    : write_by_waiting(lock, &self, deadline, has_mutex);
         has_mutex = false;

@@ -12,7 +12,7 @@
 struct waiter {
     word_t *word;
     const void *call_site;
-    bool (*on_safety_timeout)(word_t *word); /* or NULL */
+    bool (*rescue)(word_t *word); /* frees a mutex that is held for nobody; or NULL */
     struct observation observation;
     struct word_snapshot seen; /* the latest reading of the word */
     struct wait wait;
@@ -20,6 +20,7 @@ struct waiter {
     uint64_t quantum_ends_at; /* 0 until it is first woken */
     uint64_t handoff_ends_at; /* 0 unless it has just seen a handoff pending */
     uint64_t stuck_check_at;
+    uint64_t rescue_tried_at;
     uint64_t slot_taken_at;
     unsigned owed;       /* flags to set on taking the lock */
     bool counts_own_win; /* it has more than the mutex to wait for */

@@ -16,8 +16,10 @@ static void spend(struct wait *wait, uint64_t time)
 {
     wait->has_paused = true;
     wait->budget_left -= min_u64(time, wait->budget_left);
-    if (!wait->budget_left)
-        learn(wait, false);
+    if (wait->budget_left)
+        return;
+    wait->has_met_stall = !wait->has_learned && wait->budget == setting(SETTING_SPIN_MAX);
+    learn(wait, false);
 }
 
 /* Also finds out how long the protocol took since the last pause. */

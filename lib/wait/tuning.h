@@ -76,6 +76,9 @@
  */
 #define QUANTUM_PERCENT 50
 
+/* How many more sleepers a waiter wakes once a preempted holder has let go (sync/contend.h). */
+#define WAKES_AFTER_STALL 3
+
 /* How long a released lock waits for the waiter that asked for it, which may have died. */
 #define HANDOFF_LASTS MILLISECOND
 

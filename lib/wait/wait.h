@@ -24,6 +24,7 @@ struct wait {
     unsigned late_yields; /* that it may make once the budget is spent */
     bool needs_slot;      /* after those */
     bool has_paused;      /* in this spin */
+    bool has_met_stall;   /* a spin ran out, on a lock where spins usually win */
     bool has_learned;     /* from this spin */
 
     uint64_t timeout; /* the safety timeout, or 0 before it has first expired */
