@@ -11,14 +11,14 @@
 #include <string.h>
 
 #define DECLARE(fault) static bool fault;
-#define LOOK_UP(fault) fault = chosen && strcmp(chosen, #fault) == 0;
+#define PLANT(fault) fault = chosen && strcmp(chosen, #fault) == 0;
 FAULTS(DECLARE)
 
 /* At start, since getenv() and strcmp() would use the fiber's small stack. */
 __attribute__((constructor)) static void plant(void)
 {
     const char *chosen = getenv("PLANTED_FAULT");
-    FAULTS(LOOK_UP)
+    FAULTS(PLANT)
 }
 
 #endif

@@ -9,9 +9,10 @@
 
 #define MOST_FAILED_SLEEPS 3
 
+/* As glibc's source has them, and not as the library believes them to be. */
 enum {
-    FOREIGN_HELD = 1,
-    FOREIGN_CONTENDED = 2
+    LOCKED = 1,
+    LOCKED_WITH_WAITERS = 2
 };
 
 static struct os_queue foreign_queue(volatile uint32_t *word)
@@ -21,7 +22,7 @@ static struct os_queue foreign_queue(volatile uint32_t *word)
 
 static bool foreign_take_contended(volatile uint32_t *word)
 {
-    return seam_fetch(word, SEAM_EXCHANGE, FOREIGN_CONTENDED, SEAM_ACQUIRE) == 0;
+    return seam_fetch(word, SEAM_EXCHANGE, LOCKED_WITH_WAITERS, SEAM_ACQUIRE) == 0;
 }
 
 /* glibc aborts if the last holder has left its name. */
@@ -35,7 +36,7 @@ static int foreign_own(volatile uint32_t *word)
 
 static bool foreign_sleep(volatile uint32_t *word)
 {
-    return spk_os_wait(foreign_queue(word), FOREIGN_CONTENDED, false, NEVER) != OS_CHANGED;
+    return spk_os_wait(foreign_queue(word), LOCKED_WITH_WAITERS, false, NEVER) != OS_CHANGED;
 }
 
 /*
@@ -44,7 +45,7 @@ static bool foreign_sleep(volatile uint32_t *word)
  */
 static int foreign_wait(volatile uint32_t *word)
 {
-    int failures = arch_load(word) == FOREIGN_CONTENDED && !foreign_sleep(word);
+    int failures = arch_load(word) == LOCKED_WITH_WAITERS && !foreign_sleep(word);
 
     while (!foreign_take_contended(word)) {
         failures = foreign_sleep(word) ? 0 : failures + 1;
@@ -58,7 +59,7 @@ static int foreign_wait(volatile uint32_t *word)
 
 static int foreign_lock(void *word)
 {
-    return arch_cas_acquire(word, 0, FOREIGN_HELD) ? foreign_own(word) : foreign_wait(word);
+    return arch_cas_acquire(word, 0, LOCKED) ? foreign_own(word) : foreign_wait(word);
 }
 
 /* As at the end of a condition wait. */
@@ -70,7 +71,7 @@ static int foreign_relock(void *word)
 static int foreign_unlock(void *word)
 {
     arch_store(glibc_owner(word), 0);
-    if (arch_exchange_release(word, 0) > FOREIGN_HELD)
+    if (arch_exchange_release(word, 0) > LOCKED)
         spk_os_wake(foreign_queue(word), false);
     return 0;
 }

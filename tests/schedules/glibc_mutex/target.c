@@ -73,6 +73,6 @@ const struct action target_actions[] = {
 void target_init(void *mutex, enum lock_kind kind)
 {
     (void)mutex, (void)kind;
-    stands_down = false;
+    replaces_mutexes = true;
     own_id = 1;
 }
