@@ -151,10 +151,8 @@ static bool rely_on_spinners(struct waiter *self, struct bed *bed)
     const bool in_word = spinners_are_in_word(self);
     struct bed offered = *bed;
 
-    if (!SPINNERS_INHERIT_DUTY)
-        return false;
-    if (!WORD_HAS_CAS || self->quantum_ends_at || self->has_requested_handoff ||
-        (self->owed & (in_word ? FLAG_FRONT : ALL_FLAGS)))
+    if (!SPINNERS_INHERIT_DUTY || self->quantum_ends_at || self->has_requested_handoff ||
+        (self->owed & (in_word ? FLAG_FRONT : ALL_FLAGS)) || !WORD_HAS_CAS)
         return false;
     if (!in_word && !spk_spinners_find_gate(self->word, &offered.queue, &offered.expected))
         return false;

@@ -11,7 +11,7 @@
 #include <string.h>
 
 #define DECLARE(fault) static bool fault;
-#define PLANT(fault) fault = chosen && strcmp(chosen, #fault) == 0;
+#define PLANT(fault)   fault = chosen && strcmp(chosen, #fault) == 0;
 FAULTS(DECLARE)
 
 /* At start, since getenv() and strcmp() would use the fiber's small stack. */

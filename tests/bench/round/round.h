@@ -40,6 +40,9 @@ enum stage {
 
 /* Shared by the workers, whether threads or processes. */
 struct round {
+    struct ISOLATED {
+        unsigned char bytes[LOCK_BYTES];
+    } conds[2];
     struct cell cell;
     struct peer peer;
     struct peer_cond cond; /* zeroed if the library has none, like the next */
@@ -50,10 +53,7 @@ struct round {
     struct worker *workers;
     volatile enum stage stage;
     volatile unsigned phase;
-    ISOLATED pthread_barrier_t gate;
-    struct ISOLATED {
-        unsigned char bytes[LOCK_BYTES];
-    } conds[2];
+    pthread_barrier_t gate; /* idle once the round has begun */
 };
 
 /* A span with its work counted out in steps. */

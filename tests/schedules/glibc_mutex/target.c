@@ -1,16 +1,21 @@
 /* The preloaded pthread_mutex_* functions, in a process that has threads. */
 #include "base/log.h"
 #include "call.h"
+#include "check.h"
 #include "os/linux/call.h"
 
 #include <linux/futex.h>
 #include <sys/single_threaded.h>
 
-/* The wall clock is the call's own clock. Any other system call asks for the thread's id. */
+uint64_t spk_os_thread_id(void)
+{
+    return 1;
+}
+
+/* The wall clock is the call's own clock. */
 static long simulated_call(long number, long word, long operation, long expected, long time)
 {
-    if (number != CALL_FUTEX)
-        return 1;
+    CHECK_EQUAL(number, CALL_FUTEX);
 
     const struct kernel_timespec *until = (const struct kernel_timespec *)time;
     const struct os_queue queue = {.word = (const uint32_t *)word,

@@ -19,14 +19,16 @@
     (silent_timeout && call_history()->clock >= CLOCK_DEADLINE ? (void)0                           \
                                                                : spk_wait_wake(__VA_ARGS__))
 
-static enum park_result faulty_park_result(enum park_result result)
+#include "sync/mutex.h"
+
+static struct waiter *faulty_waiter(struct waiter *waiter)
 {
-    return absent_evictor && result != PARK_WOKEN ? PARK_ENDED : result;
+    if (absent_evictor)
+        waiter->rescue = NULL;
+    return waiter;
 }
 
-#define spk_wait_park(...) faulty_park_result(spk_wait_park(__VA_ARGS__))
-
-#include "sync/mutex.h"
+#define begin_waiting(waiter, deadline) begin_waiting(faulty_waiter(waiter), deadline)
 
 /* A reader that has added its hold does not see that the mutex is held. */
 static struct word_snapshot faulty_read(const word_t *word)
