@@ -73,6 +73,11 @@ enum slot_result {
 static enum slot_result take_slot(struct waiter *self, uint32_t duty)
 {
     const uint32_t bits = read_spinners(self);
+
+    /* If this waiter was held up, a stamp from after its last look at the clock would seem old. */
+    if (spinners_count(bits) && !spinners_awake(bits, self->wait.now))
+        self->wait.now = max_u64(self->wait.now, spk_os_now());
+
     const unsigned awake = spinners_awake(bits, self->wait.now);
     const uint32_t joined = spinners_joined(bits, self->wait.now) | duty;
 
@@ -145,14 +150,21 @@ struct bed {
     bool is_gate;
 };
 
+static bool may_rely_on_spinners(const struct waiter *self)
+{
+    if (!WORD_HAS_CAS)
+        return false;
+    return SPINNERS_INHERIT_DUTY && !self->quantum_ends_at && !self->has_requested_handoff &&
+           !(self->owed & (spinners_are_in_word(self) ? FLAG_FRONT : ALL_FLAGS));
+}
+
 /* Leaves the duty to wake this waiter with the spinners, if there are any that can take it. */
 static bool rely_on_spinners(struct waiter *self, struct bed *bed)
 {
     const bool in_word = spinners_are_in_word(self);
     struct bed offered = *bed;
 
-    if (!SPINNERS_INHERIT_DUTY || self->quantum_ends_at || self->has_requested_handoff ||
-        (self->owed & (in_word ? FLAG_FRONT : ALL_FLAGS)) || !WORD_HAS_CAS)
+    if (!may_rely_on_spinners(self))
         return false;
     if (!in_word && !spk_spinners_find_gate(self->word, &offered.queue, &offered.expected))
         return false;

@@ -79,6 +79,8 @@ TEST(sleepers_on_thousands_of_locks_are_all_woken_and_none_is_counted_as_rescued
 
     if (SANITIZED || is_emulated())
         skip("so many threads would take too long here");
+    if (sizeof(void *) < 8)
+        skip("so many threads' stacks do not fit in 32 bits");
     for (size_t i = 0; i < COUNT_OF(waiters); i++)
         waiters[i] = start_waiter(new_held_lock_among_many(i), IN_THREAD);
     for (size_t i = 0; i < COUNT_OF(waiters); i++)

@@ -1,6 +1,6 @@
 support_dep = declare_dependency(
   include_directories: include_directories('.'),
-  compile_args: '-D_GNU_SOURCE',
+  compile_args: ['-D_GNU_SOURCE', '-DRELEASES_UNLOCKED=@0@'.format(arch_name == 'x86' ? 1 : 0)],
   dependencies: threads,
 )
 
