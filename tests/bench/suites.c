@@ -36,7 +36,7 @@ const struct heat heats[] = {
     {"hogs", "1xt 4xt", "100/300:hogs 20000/20000:hogs", AND_OLD, PEERS, "", 9, 80},
     {"coupled", "2xt 8xt", "100/300:locks=16:coupled", AND_OLD, PEERS, "", 9, 36},
     {"crowd", "2000t", "100/300", AND_OLD, PEERS, "", 5, 150},
-    {"crowd", "4096t", "sleep100000/1000:locks=2048", AND_OLD, PEERS, "", 3, 150},
+    {"crowd", "4096t", "sleep100000/1000:locks=2048", AND_OLD, PEERS, "", 3, 400},
 
     /* The other primitives, against their best peer and glibc. */
     {"cond", "2t 8t 64t", QUEUES("") " " QUEUES(":outside"), "spinpark", COND_PEERS,
