@@ -2,21 +2,17 @@
 #include "own_malloc.h"
 
 #include "cases.h"
+#include "locking_malloc.h"
 #include "program.h"
 #include "waiter.h"
 
 #include <malloc.h>
 
-#define HEADER 16
-
 __thread int allocation_is_forbidden;
 
 static subject_t heap_lock;
-static char heap[64 << 20] __attribute__((aligned(HEADER)));
-static size_t heap_used;
 
-/* Never reuses memory, so every block is zeroed. Its size lies just before it. */
-static void *allocate(size_t size)
+static void lock_heap(void)
 {
     CHECK(!allocation_is_forbidden);
     allocation_is_forbidden = 1;
@@ -26,33 +22,12 @@ static void *allocate(size_t size)
     ready = true;
 
     take(&heap_lock);
-    char *block = heap + heap_used + HEADER;
-    heap_used += HEADER + (size + HEADER - 1) / HEADER * HEADER;
-    CHECK(heap_used <= sizeof heap);
+}
+
+static void unlock_heap(void)
+{
     release(&heap_lock);
-
     allocation_is_forbidden = 0;
-    memcpy(block - HEADER, &size, sizeof size);
-    return block;
-}
-
-void *malloc(size_t size)
-{
-    return allocate(size);
-}
-
-void *calloc(size_t count, size_t size)
-{
-    return allocate(count * size);
-}
-
-void *realloc(void *old, size_t size)
-{
-    size_t old_size = 0;
-    if (!old)
-        return allocate(size);
-    memcpy(&old_size, (char *)old - HEADER, sizeof old_size);
-    return memcpy(allocate(size), old, old_size < size ? old_size : size);
 }
 
 void free(void *block)

@@ -2,6 +2,7 @@
  * An ordinary spinlock program for the scripts, which does as each of its arguments says in turn.
  * It is built for the preload, and with spinpark_pthread.h for linking.
  */
+#include "steps.h"
 #include "tasks.h"
 #include "timing.h"
 
@@ -157,10 +158,7 @@ static void daemonise(void)
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } steps[] = {
+    static const struct step steps[] = {
         {"contend", contend},
         {"race", race},
         {"share-objects", share_objects},
@@ -174,11 +172,7 @@ int main(int argc, char **argv)
         {"daemonise", daemonise},
     };
 
-    for (int i = 1; i < argc; i++) {
-        size_t step = 0;
-        while (strcmp(steps[step].name, argv[i]) != 0)
-            CHECK(++step < COUNT_OF(steps));
-        steps[step].run();
-    }
+    CHECK(argc > 0);
+    run_steps(steps, COUNT_OF(steps), argv + 1);
     return 0;
 }

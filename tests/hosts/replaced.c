@@ -4,40 +4,32 @@
  */
 #include "cases.h"
 #include "crowd.h"
+#include "replace.h"
 
-#include <dlfcn.h>
+REPLACE(clock_gettime);
+REPLACE(gettimeofday);
+REPLACE(time);
+REPLACE(clock_nanosleep);
+REPLACE(nanosleep);
+REPLACE(usleep);
+REPLACE(select);
+REPLACE(poll);
+REPLACE(syscall);
+REPLACE(sched_yield);
+REPLACE(sched_getaffinity);
+REPLACE(sysconf);
+REPLACE(getpid);
+REPLACE(open);
+REPLACE(openat);
+REPLACE(read);
+REPLACE(write);
+REPLACE(send);
+REPLACE(close);
+REPLACE(pthread_mutex_lock);
+REPLACE(pthread_once);
+REPLACE(dl_iterate_phdr);
 
-static __thread bool in_lock_call;
-static int replaced_calls;
-
-typedef long any_function(long, long, long, long, long, long, long);
-
-static any_function *original(const char *name)
-{
-    if (in_lock_call) {
-        in_lock_call = false;
-        check_failed(__FILE__, __LINE__, name);
-    }
-    __atomic_add_fetch(&replaced_calls, 1, __ATOMIC_RELAXED);
-    return __extension__(any_function *) dlsym(RTLD_NEXT, name);
-}
-
-#define REPLACE(name)                                                                              \
-    any_function replaced_##name __asm__(#name);                                                   \
-    long replaced_##name(long a, long b, long c, long d, long e, long f, long g)                   \
-    {                                                                                              \
-        return original(#name)(a, b, c, d, e, f, g);                                               \
-    }
-
-/* clang-format off */
-REPLACE(clock_gettime) REPLACE(gettimeofday) REPLACE(time)
-REPLACE(clock_nanosleep) REPLACE(nanosleep) REPLACE(usleep) REPLACE(select) REPLACE(poll)
-REPLACE(syscall) REPLACE(sched_yield) REPLACE(sched_getaffinity) REPLACE(sysconf) REPLACE(getpid)
-REPLACE(open) REPLACE(openat) REPLACE(read) REPLACE(write) REPLACE(send) REPLACE(close)
-REPLACE(pthread_mutex_lock) REPLACE(pthread_once) REPLACE(dl_iterate_phdr)
-    /* clang-format on */
-
-    static int watched(int (*call)(subject_t *), subject_t *lock)
+static int watched(int (*call)(subject_t *), subject_t *lock)
 {
     in_lock_call = true;
     const int result = call(lock);

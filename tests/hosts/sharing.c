@@ -3,6 +3,7 @@
  * its arguments says in turn. Only those order its threads, so a race checker sees nothing else.
  */
 #include "spinpark.h"
+#include "steps.h"
 #include "tasks.h"
 #include "timing.h"
 
@@ -174,21 +175,14 @@ static void leak_after_wait(void)
 
 int main(int argc, char **argv)
 {
-    static const struct {
-        const char *name;
-        void (*run)(void);
-    } steps[] = {
+    static const struct step steps[] = {
         {"read-and-write", read_and_write},   {"write-under-read-lock", write_under_read_lock},
         {"wait-and-signal", wait_and_signal}, {"time-out", time_out},
         {"leak-read-lock", leak_read_lock},   {"leak-write-lock", leak_write_lock},
         {"leak-after-wait", leak_after_wait},
     };
 
-    for (int i = 1; i < argc; i++) {
-        size_t step = 0;
-        while (strcmp(steps[step].name, argv[i]) != 0)
-            CHECK(++step < COUNT_OF(steps));
-        steps[step].run();
-    }
+    CHECK(argc > 0);
+    run_steps(steps, COUNT_OF(steps), argv + 1);
     return 0;
 }

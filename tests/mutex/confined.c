@@ -1,31 +1,10 @@
 /* Hosts that replace libc's functions or filter system calls. */
 #include "cases.h"
 #include "mutexes.h"
+#include "replace.h"
 #include "sandbox.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static __thread bool in_lock_call;
-static int replaced_calls;
-
-typedef long any_function(long, long, long, long, long, long, long);
-
-static any_function *original(const char *name)
-{
-    if (in_lock_call) {
-        in_lock_call = false;
-        check_failed(__FILE__, __LINE__, name);
-    }
-    __atomic_add_fetch(&replaced_calls, 1, __ATOMIC_RELAXED);
-    return __extension__(any_function *) dlsym(RTLD_NEXT, name);
-}
-
-#define REPLACE(name)                                                                              \
-    any_function replaced_##name __asm__(#name);                                                   \
-    long replaced_##name(long a, long b, long c, long d, long e, long f, long g)                   \
-    {                                                                                              \
-        return original(#name)(a, b, c, d, e, f, g);                                               \
-    }                                                                                              \
-    struct takes_a_semicolon
 
 REPLACE(clock_gettime);
 REPLACE(gettimeofday);

@@ -1,16 +1,13 @@
 /* Mutexes in an allocator and in the loader, from before any constructor. */
 #include "cases.h"
+#include "locking_malloc.h"
 #include "mutexes.h"
 
 #include <gnu/lib-names.h>
 
-#define HEADER 16
-
 /* The preload passes the first on, and replaces the second. */
 static pthread_mutex_t checked_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
-static char heap[64 << 20] __attribute__((aligned(HEADER)));
-static size_t heap_used;
 static bool heap_has_locks;
 
 static void lock_heap(void)
@@ -27,37 +24,6 @@ static void unlock_heap(void)
         unlock(&checked_lock);
         unlock(&heap_lock);
     }
-}
-
-/* Never reuses memory, so every block is zeroed. Its size lies just before it. */
-static void *allocate(size_t size)
-{
-    lock_heap();
-    char *block = heap + heap_used + HEADER;
-    heap_used += HEADER + (size + HEADER - 1) / HEADER * HEADER;
-    CHECK(heap_used <= sizeof heap);
-    unlock_heap();
-    memcpy(block - HEADER, &size, sizeof size);
-    return block;
-}
-
-void *malloc(size_t size)
-{
-    return allocate(size);
-}
-
-void *calloc(size_t count, size_t size)
-{
-    return allocate(count * size);
-}
-
-void *realloc(void *old, size_t size)
-{
-    size_t old_size = 0;
-    if (!old)
-        return allocate(size);
-    memcpy(&old_size, (char *)old - HEADER, sizeof old_size);
-    return memcpy(allocate(size), old, old_size < size ? old_size : size);
 }
 
 void free(void *block)

@@ -2,16 +2,13 @@
  * A plain pthread program whose malloc takes a spinlock. Each thread has its first wait while it
  * holds that lock, and the program exits holding it, so any allocation by the report would hang.
  */
+#include "locking_malloc.h"
 #include "tasks.h"
 #include "timing.h"
-
-#include <string.h>
 
 static pthread_spinlock_t heap_lock;
 static pthread_spinlock_t inner_lock;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
-static size_t heap[1 << 20] __attribute__((aligned(16)));
-static size_t heap_used;
 static int arrived;
 
 static void init_locks(void)
@@ -29,35 +26,6 @@ static void lock_heap(void)
 static void unlock_heap(void)
 {
     CHECK_EQUAL(pthread_spin_unlock(&heap_lock), 0);
-}
-
-/* Nothing is reused, so every block is zeroed. Its size lies before it. */
-static void *allocate(size_t size)
-{
-    lock_heap();
-    size_t *block = &heap[heap_used += 16 / sizeof *heap];
-    heap_used += (size + 15) / 16 * (16 / sizeof *heap);
-    CHECK(heap_used < COUNT_OF(heap));
-    unlock_heap();
-    block[-1] = size;
-    return block;
-}
-
-void *malloc(size_t size)
-{
-    return allocate(size);
-}
-
-void *calloc(size_t count, size_t size)
-{
-    return allocate(count * size);
-}
-
-void *realloc(void *old, size_t size)
-{
-    const size_t old_size = old ? ((size_t *)old)[-1] : 0;
-    void *block = allocate(size);
-    return old ? memcpy(block, old, old_size < size ? old_size : size) : block;
 }
 
 void free(void *block)

@@ -3,7 +3,7 @@
  *
  *    31   22 21   16 15 14 13    8     7     6     4    3       2         1         0
  *   +-------+-------+-----+-------+---------+-------+------+--------+---------+--------+
- *   | stamp | seats |  0  | count | TRACKED | flags | DUTY | SHARED | PENDING | LOCKED |
+ *   | stamp |  old  |  0  | count | TRACKED | flags | DUTY | SHARED | PENDING | LOCKED |
  *   +-------+-------+-----+-------+---------+-------+------+--------+---------+--------+
  *
  *   LOCKED       first attempts fail: the lock is held, or a handoff is pending
@@ -12,7 +12,7 @@
  *   DUTY, count  a shared lock's spinners (wait/spinners.h)
  *   TRACKED      the diagnostics know of this hold, so an inlined release must call the library.
  *                To version 1.0 it is a hint not to spin, which its releases clear.
- *   seats        version 1.0's count of its own spinners, which take on no duty
+ *   old          version 1.0's count of its own spinners, which take on no duty
  *   stamp        when a slot was last taken, PARKED was set, or the handoff began
  *
  * Shared locks live in files and meet older processes, and spinpark_inline.h puts LOCKED and SHARED
