@@ -28,6 +28,7 @@
 /* ---- The slow paths ---- */
 
 enum brief_result {
+    BRIEF_NOT_TRIED,
     BRIEF_WON,
     BRIEF_LOST_RACE,
     BRIEF_UNDECIDED
@@ -38,7 +39,7 @@ static enum brief_result poll_briefly(word_t *word, bool counts_win)
 {
     struct backoff *backoff = own_backoff();
 
-    if (!backoff_is_eager(backoff) || setting(SETTING_SPIN_MAX) < SLOTLESS_BUDGET || observer() ||
+    if (!backoff_is_eager(backoff) || setting(SETTING_SPIN_MAX) < SLOTLESS_BUDGET ||
         spinners_count(arch_load(word_spinners(word, word_read(word)))))
         return BRIEF_UNDECIDED;
 
@@ -60,14 +61,20 @@ static enum brief_result poll_briefly(word_t *word, bool counts_win)
     return result;
 }
 
+/* An observer must time every wait, so under one the first polls come here, after the clock. */
 static OUT_OF_LINE bool lock_by_waiting(word_t *word, uint64_t deadline, const void *call_site,
-                                        bool lost_race)
+                                        enum brief_result brief)
 {
     struct waiter self = {.word = word, .call_site = call_site};
 
     begin_waiting(&self, deadline);
-    back_off_from_collision(&self, lost_race);
-    const bool acquired = wait_for_lock(&self);
+    if (brief == BRIEF_NOT_TRIED)
+        brief = poll_briefly(word, true);
+    if (brief == BRIEF_WON)
+        self.wait.now = spk_os_now();
+    else
+        back_off_from_collision(&self, brief == BRIEF_LOST_RACE);
+    const bool acquired = brief == BRIEF_WON || wait_for_lock(&self);
     end_waiting(&self, acquired);
     return acquired;
 }
@@ -75,9 +82,8 @@ static OUT_OF_LINE bool lock_by_waiting(word_t *word, uint64_t deadline, const v
 static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const void *call_site)
 {
     const int saved_errno = errno;
-    const enum brief_result brief = poll_briefly(word, true);
-    const bool acquired =
-        brief == BRIEF_WON || lock_by_waiting(word, deadline, call_site, brief == BRIEF_LOST_RACE);
+    const enum brief_result brief = observer() ? BRIEF_NOT_TRIED : poll_briefly(word, true);
+    const bool acquired = brief == BRIEF_WON || lock_by_waiting(word, deadline, call_site, brief);
 
     if (acquired)
         diag_acquired(word, call_site);

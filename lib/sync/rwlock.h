@@ -203,9 +203,11 @@ static void count_wait(const struct waiter *self)
 static int write_by_waiting(struct rwlock *lock, struct waiter *self, uint64_t deadline,
                             bool has_mutex)
 {
-    const enum brief_result brief = has_mutex ? BRIEF_WON : poll_briefly(&lock->mutex, false);
+    enum brief_result brief = has_mutex ? BRIEF_WON : BRIEF_NOT_TRIED;
     int result = 0;
 
+    if (!has_mutex && polls_briefly())
+        brief = poll_briefly(&lock->mutex, false);
     self->counts_own_win = true;
     for (int polls = 0; brief == BRIEF_WON && polls < BRIEF_POLLS && polls_briefly(); polls++) {
         if (readers_have_left(lock)) {
