@@ -53,7 +53,7 @@
 #define SLOTLESS_BUDGET 1000
 
 /* After meeting other spinners, a thread asks for a slot at once in this many waits. */
-#define CROWDED_WAITS 8
+#define CROWDED_WAITS 2
 
 /* One in this many releases that find spinners in the word reads the clock, to see if they live. */
 #define CHECK_SPINNERS_EVERY 4
