@@ -87,7 +87,7 @@ if $publish; then
     cp "$build/bench.csv" "$root/docs/bench.csv"
     "$here/charts.sh"
     page=$root/docs/performance.md
-    { describe_machine && judge -v figures_only=1 && sed -n '/^### Inlined/,$p' "$build/bench.md"; } \
+    { describe_machine && judge -v figures_only=1 && echo && sed -n '/^### Inlined/,$p' "$build/bench.md"; } \
         >"$build/figures.md"
     awk -v verdict="$build/figures.md" '
         $0 == "<!-- end -->" { old = 0 }

@@ -6,8 +6,6 @@
 #include "program.h"
 #include "waiter.h"
 
-#include <malloc.h>
-
 __thread int allocation_is_forbidden;
 
 static subject_t heap_lock;
