@@ -10,14 +10,14 @@ here=$(cd "$(dirname "$0")" && pwd)
 workloads='select loop spinlock control statements fixed'
 clients='1 2 8 32 64 128'
 copies='1 2 4 8'
-rounds=5
-seconds=1
+rounds=21
+milliseconds=200
 
 usage() {
     cat <<END
-usage: compare.sh [-w WORKLOADS] [-c CLIENTS] [-n COPIES] [-r ROUNDS] [-s SECONDS] DIR
+usage: compare.sh [-w WORKLOADS] [-c CLIENTS] [-n COPIES] [-r ROUNDS] [-s SECONDS | -m MS] DIR
 
-DIR is where build.sh installed. Lists take commas or spaces. The defaults take about seven minutes.
+DIR is where build.sh installed. Lists take commas or spaces. The defaults take about ten minutes.
   -w  select      pgbench -S
       loop        the same selects in a PL/pgSQL loop, a thousand for each call
       spinlock    a query that takes one spinlock for each of 5,000 rows
@@ -26,8 +26,9 @@ DIR is where build.sh installed. Lists take commas or spaces. The defaults take 
       fixed       so many copies of one long spinlock-bound query, each run once
   -c  clients for all but "fixed" (1,2,8,32,64,128)
   -n  copies for "fixed" (1,2,4,8)
-  -r  paired rounds (5)
-  -s  seconds for each build in each round (1)
+  -r  paired rounds (21)
+  -m  about how many milliseconds each build gets in each round (200)
+  -s  the same, in seconds
 SPINPARK_* variables reach the spinpark server.
 END
 }
@@ -39,14 +40,15 @@ refuse() {
 }
 
 [ "${1-}" != --help ] || set -- -h
-while getopts w:c:n:r:s:h option; do
+while getopts w:c:n:r:m:s:h option; do
     list=$(echo "${OPTARG-}" | tr , ' ')
     case $option in
     w) workloads=$list ;;
     c) clients=$list ;;
     n) copies=$list ;;
     r) rounds=$OPTARG ;;
-    s) seconds=$OPTARG ;;
+    m) milliseconds=$OPTARG ;;
+    s) milliseconds=${OPTARG}000 ;;
     h) usage && exit ;;
     *) usage >&2 && exit 2 ;;
     esac
@@ -54,7 +56,7 @@ done
 shift $((OPTIND - 1))
 [ $# -eq 1 ] || refuse "name one directory, after the options"
 most=1
-for number in ${clients:-0} ${copies:-0} "$rounds" "$seconds"; do
+for number in ${clients:-0} ${copies:-0} "$rounds" "$milliseconds"; do
     case $number in
     '' | 0* | *[!0-9]*) refuse "'$number' is not a positive whole number" ;;
     esac
@@ -104,24 +106,36 @@ has_no_backends() {
     ! pgrep -P "$(head -n 1 "$1/postmaster.pid")" -f '\[local\]'
 }
 
+# drive BUILD WORKLOAD CLIENTS PGBENCH-ARGUMENT...
 drive() (
     build=$1 workload=$2 count=$3
+    shift 3
     case $workload in
-    select) set -- -S -T "$seconds" ;;
-    fixed) set -- -f fixed.sql -t 1 ;;
-    *) set -- -f "$workload.sql" -T "$seconds" ;;
+    select) set -- -S "$@" ;;
+    *) set -- -f "$workload.sql" "$@" ;;
     esac
     [ "$workload" != statements ] || export PGOPTIONS='-c pg_stat_statements.track=all'
     client "$build" pgbench -n -c "$count" -j $((count < threads ? count : threads)) \
         -l --log-prefix=latency "$@"
 )
 
+# A machine's speed drifts from second to second, which only shorter rounds cancel. pgbench times
+# nothing under a second, so each client gets a number of transactions, from a trial on stock.
+transactions_for() { # WORKLOAD CLIENTS
+    [ "$1" != fixed ] || { echo 1 && return; }
+    [ -f "trial.$1" ] || drive stock "$1" "$threads" -T 1 >"trial.$1" 2>&1 ||
+        die "pgbench failed on $1: $(tail -n 5 "trial.$1")"
+    awk -v clients="$2" -v cpus="$threads" -v ms="$milliseconds" '$1 == "tps" {
+        print int($3 * ms / 1000 / (clients > cpus ? clients : cpus)) + 1 }' "trial.$1"
+}
+
 # measure BUILD WORKLOAD CLIENTS: prints one line of what tables.awk reads.
 measure() {
+    transactions=$(transactions_for "$2" "$3")
     rm -f latency.*
     : >"$1.log"
     before=$(cpu_ticks)
-    drive "$@" >pgbench.out 2>&1 || die "pgbench failed on $*: $(tail -n 5 pgbench.out)"
+    drive "$@" -t "$transactions" >pgbench.out 2>&1 || die "pgbench failed on $*: $(tail -n 5 pgbench.out)"
     after=$(cpu_ticks)
     # Each backend prints its counters as it exits.
     eventually "the backends to exit" has_no_backends "$1"
@@ -160,5 +174,5 @@ for round in $(seq "$rounds"); do
 done
 
 echo "$("$dir/stock/bin/pg_config" --version) on $threads CPUs:" \
-    "medians of $rounds paired rounds of $seconds s."
+    "medians of $rounds paired rounds of about $milliseconds ms."
 awk -f "$here/tables.awk" results

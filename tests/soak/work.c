@@ -25,10 +25,10 @@ static struct round draw_round(uint64_t *random)
     round.pace = 0;
 
     /* In tight loops one thread soon runs alone. At this pace, most turns meet a held lock. */
-    if (draw(random, 3) == 0) {
+    if (draw(random, 2) == 0) {
         round.locks = epoch->shared_locks;
         round.lock_count = 1;
-        round.pace = 200;
+        round.pace = 300;
     }
     return round;
 }
