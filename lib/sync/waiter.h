@@ -69,7 +69,13 @@ enum slot_result {
     SLOT_CHANGED /* look at the lock again */
 };
 
-/* Sending a woken waiter back to sleep would only call for another wake-up, so it is let in. */
+/* Sending a woken waiter back to sleep would only call for another wake-up, so it has more room. */
+static uint64_t slots_for(const struct waiter *self)
+{
+    const uint64_t extra = self->quantum_ends_at ? SLOTS_FOR_WOKEN : 0;
+    return min_u64(setting(SETTING_SPINNERS) + extra, MOST_SPINNERS);
+}
+
 static enum slot_result take_slot(struct waiter *self, uint32_t duty)
 {
     const uint32_t bits = read_spinners(self);
@@ -83,7 +89,7 @@ static enum slot_result take_slot(struct waiter *self, uint32_t duty)
 
     if (awake > 0)
         spk_wait_note_crowd(&self->wait);
-    if (awake >= (self->quantum_ends_at ? MOST_SPINNERS : setting(SETTING_SPINNERS)))
+    if (awake >= slots_for(self))
         return SLOT_REFUSED;
     if (!arch_cas(spinners_cell(self), bits, joined))
         return SLOT_CHANGED;

@@ -52,6 +52,9 @@
 /* A spin that is this short needs no slot, which would cost as much as it does. */
 #define SLOTLESS_BUDGET 1000
 
+/* Further slots for woken waiters. Without a bound they can crowd out the holder, and stay many. */
+#define SLOTS_FOR_WOKEN 4
+
 /* After meeting other spinners, a thread asks for a slot at once in this many waits. */
 #define CROWDED_WAITS 2
 

@@ -16,6 +16,6 @@ model = executable('model',
   sources: unix_files_sources,
 )
 
-foreach name : ['mechanics', 'history', 'targets', 'readers']
+foreach name : ['mechanics', 'history', 'targets', 'tiny-holds', 'readers']
   test(name, find_program('test.sh'), args: [model, name], suite: 'model', timeout: 600)
 endforeach

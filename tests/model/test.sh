@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: test.sh MODEL_PROGRAM mechanics | history | targets | readers
+# usage: test.sh MODEL_PROGRAM mechanics | history | targets | tiny-holds | readers
 set -eu
 here=$(dirname "$0")
 model=$1
@@ -52,6 +52,18 @@ meets_targets() {
     table targets "$results"
 }
 
+# Here a few spinners too many slow the holder, which makes for more spinners.
+survives_tiny_holds() {
+    for lock in threads processes preload; do
+        for contenders in 512 1024; do
+            for think in 100 200 400; do
+                expect "tiny holds do not collapse" 'rate > 2e6 && transfers < 6' \
+                    xeon $lock $contenders 10 $think 100
+            done
+        done
+    done
+}
+
 readers_scale() {
     sweep_readers | run_all >"$results"
     table scaling "$results"
@@ -61,6 +73,7 @@ case $2 in
 mechanics) mechanics ;;
 history) repeats_history ;;
 targets) meets_targets ;;
+tiny-holds) survives_tiny_holds ;;
 readers) readers_scale ;;
 *) echo "test.sh: no test is called '$2'" >&2 && exit 2 ;;
 esac
