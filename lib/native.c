@@ -16,7 +16,7 @@ EXPORTED int spinpark_init(spinpark_t *lock, unsigned flags)
         return EINVAL;
     lock_forget((word_t *)lock);
     word_init((word_t *)lock, (flags & SPINPARK_SHARED) != 0);
-    observer_lock_made(lock);
+    observer_lock_made(lock, (flags & SPINPARK_SHARED) != 0);
     return 0;
 }
 

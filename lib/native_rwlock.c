@@ -16,7 +16,7 @@ EXPORTED int spinpark_rwlock_init(spinpark_rwlock_t *lock, unsigned flags)
     rwlock_forget((struct rwlock *)lock);
     word_init((word_t *)lock, (flags & SPINPARK_SHARED) != 0);
     cell_init(&((struct rwlock *)lock)->readers, 0);
-    observer_lock_made(lock);
+    observer_lock_made(lock, (flags & SPINPARK_SHARED) != 0);
     return 0;
 }
 

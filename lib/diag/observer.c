@@ -156,11 +156,9 @@ void spk_observer_releasing(const volatile void *lock, const void *call_site)
 {
     const struct report_interface *report = observer();
 
-    if (!report)
-        return;
     if (may_be_awaited(report->awaited, lock))
         report->releasing(lock, call_site, NO_TAKER);
-    if (report->awaited->locks == 0) {
+    if (report->awaited->locks == 0 && (arch_load(&spk_slow_path) & SLOW_RECORDING)) {
         spk_slow_path_set(SLOW_RECORDING, false);
         arch_fence(); /* pairs with the atomic by which a new waiter enters the debt */
         divert_releases_if_awaited(report);

@@ -38,6 +38,7 @@ enum lock_kind {
 struct awaited {
     uint32_t by_hash[1 << AWAITED_BITS];
     uint32_t locks;
+    const uint64_t *shared_by_hash; /* the address of one for which any process may be waiting */
 };
 
 enum taker_state {
@@ -88,7 +89,7 @@ struct report_interface {
 
     /* Initialising a lock is `lock_gone` and then `lock_made`. */
     void (*lock_gone)(const volatile void *lock);
-    void (*lock_made)(const volatile void *lock, const void *call_site);
+    void (*lock_made)(const volatile void *lock, bool is_shared, const void *call_site);
 
     /*
      * Around starting a program, in this process or in a new one. `launched` gets the ticket, and
@@ -105,10 +106,13 @@ struct report_interface {
 /* Defined in the module, for those that link to it. */
 extern const struct report_interface spinpark_report_interface_2;
 
-/* One load acquits a lock that nobody waits for. */
+/* Without a search, acquits a lock that nobody waits for. */
 static inline bool may_be_awaited(const volatile struct awaited *awaited, const volatile void *lock)
 {
-    return awaited->by_hash[hash_bits((uintptr_t)lock, AWAITED_BITS)] != 0;
+    const uint32_t cell = hash_bits((uintptr_t)lock, AWAITED_BITS);
+    const volatile uint64_t *shared = awaited->shared_by_hash;
+
+    return awaited->by_hash[cell] != 0 || shared[cell] == (uintptr_t)lock;
 }
 
 #endif

@@ -128,7 +128,8 @@ static ALWAYS_INLINE void note_release(const volatile void *lock)
 INTERNAL int spk_observe_outcome(const struct observation *observation, int result);
 
 /* Return `result`, which is that of initialising or destroying the lock. */
-INTERNAL int spk_observe_init(const volatile void *lock, int result, const void *call_site);
+INTERNAL int spk_observe_init(const volatile void *lock, int pshared, int result,
+                              const void *call_site);
 INTERNAL int spk_observe_destroy(const volatile void *lock, int result);
 
 /* How long a call may wait. */

@@ -169,7 +169,12 @@ EXPORTED LINE_ALIGNED int pthread_mutex_unlock(pthread_mutex_t *mutex)
 
 EXPORTED int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes)
 {
-    return spk_observe_init(mutex, next()->pthread_mutex_init(mutex, attributes), CALL_SITE());
+    int pshared = PTHREAD_PROCESS_PRIVATE;
+
+    if (attributes)
+        (void)pthread_mutexattr_getpshared(attributes, &pshared);
+    return spk_observe_init(mutex, pshared, next()->pthread_mutex_init(mutex, attributes),
+                            CALL_SITE());
 }
 
 EXPORTED int pthread_mutex_destroy(pthread_mutex_t *mutex)

@@ -151,7 +151,12 @@ EXPORTED LINE_ALIGNED int pthread_rwlock_unlock(pthread_rwlock_t *lock)
 
 EXPORTED int pthread_rwlock_init(pthread_rwlock_t *lock, const pthread_rwlockattr_t *attributes)
 {
-    return spk_observe_init(lock, next()->pthread_rwlock_init(lock, attributes), CALL_SITE());
+    int pshared = PTHREAD_PROCESS_PRIVATE;
+
+    if (attributes)
+        (void)pthread_rwlockattr_getpshared(attributes, &pshared);
+    return spk_observe_init(lock, pshared, next()->pthread_rwlock_init(lock, attributes),
+                            CALL_SITE());
 }
 
 EXPORTED int pthread_rwlock_destroy(pthread_rwlock_t *lock)

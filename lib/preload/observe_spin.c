@@ -59,7 +59,7 @@ EXPORTED LINE_ALIGNED int pthread_spin_unlock(pthread_spinlock_t *lock)
 
 EXPORTED int pthread_spin_init(pthread_spinlock_t *lock, int pshared)
 {
-    return spk_observe_init(lock, next()->pthread_spin_init(lock, pshared), CALL_SITE());
+    return spk_observe_init(lock, pshared, next()->pthread_spin_init(lock, pshared), CALL_SITE());
 }
 
 EXPORTED int pthread_spin_destroy(pthread_spinlock_t *lock)

@@ -17,11 +17,10 @@ const bool spk_is_preload = true;
 
 EXPORTED int pthread_spin_init(pthread_spinlock_t *lock, int pshared)
 {
-    (void)pshared; /* every lock is treated as shared */
     lock_forget((word_t *)lock);
     word_forget((word_t *)lock);
-    word_init((word_t *)lock);
-    observer_lock_made(lock);
+    word_init((word_t *)lock); /* which works between processes, whatever was asked for */
+    observer_lock_made(lock, pshared == PTHREAD_PROCESS_SHARED);
     return 0;
 }
 

@@ -14,15 +14,20 @@
  * profilers sample allocations: one of a tenth of the threshold is taken one time in ten, and then
  * stands for the whole threshold.
  *
+ * A lock that processes share has its account in the recording, where each of them finds it by the
+ * lock's address.
+ *
  * The lock guards its own charges. Readers of a reader-writer lock can race on them, which only
  * blurs the shares.
  */
 #include "blame.h"
 
+#include "origins.h"
 #include "os/os.h"
 #include "samples.h"
 #include "shared.h"
 #include "stacks.h"
+#include "store.h"
 
 #include <sched.h>
 
@@ -49,7 +54,8 @@ struct lane {
     uint64_t waiting;
 } LINE_ALIGNED;
 
-struct awaited spk_awaited LINE_ALIGNED;
+static uint64_t none_shared[1 << AWAITED_BITS];
+struct awaited spk_awaited LINE_ALIGNED = {.shared_by_hash = none_shared};
 
 /* The lock that was last waited for at each hash, which spares most releases a search. */
 static struct lock *latest[1 << AWAITED_BITS];
@@ -76,19 +82,26 @@ static bool is_busy(const struct debt *debt)
     return LOAD(debt->waits) >= BUSY_AFTER;
 }
 
+static struct account *account_of(struct debt *debt)
+{
+    struct account *shared = LOAD(debt->shared);
+    return shared ? shared : &debt->own;
+}
+
 /* Only the sum matters, so a wait may end in another word than it began in. */
 static void add_to_debt(struct debt *debt, uint64_t change)
 {
     struct lane *own = LOAD(debt->lanes);
-    uint64_t *word = own ? &own[(unsigned)sched_getcpu() % LANES].waiting : &debt->waiting;
+    uint64_t *word =
+        own ? &own[(unsigned)sched_getcpu() % LANES].waiting : &account_of(debt)->waiting;
 
     (void)__atomic_fetch_add(word, change, __ATOMIC_SEQ_CST); /* pairs with stop_watching() */
 }
 
-static uint64_t sum_of(const struct debt *debt)
+static uint64_t sum_of(struct debt *debt)
 {
     const struct lane *own = LOAD(debt->lanes);
-    uint64_t sum = LOAD(debt->waiting);
+    uint64_t sum = LOAD(account_of(debt)->waiting);
 
     for (size_t i = 0; own && i < LANES; i++)
         sum += LOAD(own[i].waiting);
@@ -107,12 +120,12 @@ static uint64_t collect(struct debt *debt, uint64_t now)
     /* Signed, since the lanes may show a wait's end without its beginning. */
     const int64_t waiters = (int16_t)waiters_in(waiting);
     const uint64_t total = waiting - (uint64_t)waiters + ((uint64_t)waiters * now << WAITER_BITS);
-    const uint64_t growth = total - LOAD(debt->charged);
+    const uint64_t growth = total - LOAD(account_of(debt)->charged);
 
     STORE(debt->waiters, waiters > 0 ? (uint32_t)waiters : 0);
     if ((int64_t)growth <= 0) /* threads read the clock and the words in any order */
         return 0;
-    STORE(debt->charged, total);
+    STORE(account_of(debt)->charged, total);
     return growth >> WAITER_BITS;
 }
 
@@ -123,13 +136,31 @@ static uint32_t cell_of(uintptr_t address)
     return hash_bits(address, AWAITED_BITS);
 }
 
+void spk_blame_start(void)
+{
+    STORE(spk_awaited.shared_by_hash, spk_recording->shared.awaited);
+}
+
+static void watch_everywhere(const struct lock *lock)
+{
+    struct shared_accounts *shared = &spk_recording->shared;
+    const uint32_t cell = cell_of(lock->address);
+
+    if (__atomic_load_n(&shared->awaited[cell], __ATOMIC_SEQ_CST) != lock->address) {
+        STORE(shared->kinds[cell], lock->kind);
+        PUBLISH(shared->awaited[cell], lock->address); /* pairs with awaited_anywhere() */
+    }
+}
+
 static void watch(struct lock *lock)
 {
+    if (LOAD(lock->debt.shared))
+        watch_everywhere(lock);
     if (__atomic_load_n(&lock->debt.is_watched, __ATOMIC_SEQ_CST) ||
         SWAP(lock->debt.is_watched, true))
         return;
     if (LOAD(latest[cell_of(lock->address)]) != lock)
-        PUBLISH(latest[cell_of(lock->address)], lock); /* pairs with spk_blame_releasing() */
+        PUBLISH(latest[cell_of(lock->address)], lock); /* pairs with awaited_here() */
     ADD(spk_awaited.by_hash[cell_of(lock->address)], 1);
     ADD(spk_awaited.locks, 1);
 }
@@ -145,6 +176,8 @@ void spk_blame_forget(struct lock *lock)
 static void stop_watching(struct lock *lock)
 {
     spk_blame_forget(lock);
+    if (LOAD(lock->debt.shared))
+        STORE(spk_recording->shared.awaited[cell_of(lock->address)], 0);
     /* Pairs with add_to_debt(): this thread sees a new waiter, or that one sees the flag clear. */
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
     if (waiters_in(sum_of(&lock->debt)) != 0)
@@ -174,7 +207,8 @@ static uint64_t weigh(const struct debt *debt, uint64_t charge, bool *has_sample
 
 static void count_towards_busy(struct debt *debt)
 {
-    if (is_busy(debt) || ADD(debt->waits, 1) != BUSY_AFTER - 1 || LOAD(busy_locks) >= BUSY_LOCKS)
+    if (is_busy(debt) || ADD(debt->waits, 1) != BUSY_AFTER - 1 || LOAD(debt->shared) ||
+        LOAD(busy_locks) >= BUSY_LOCKS)
         return;
     const uint32_t set = ADD(busy_locks, 1);
     if (set < BUSY_LOCKS)
@@ -197,9 +231,11 @@ static void charge_hand_over(struct lock *lock, uint64_t began, uint64_t now)
     const struct sample *holder = OBSERVE(debt->last_holder);
     const uint64_t respite = is_busy(debt) ? RESPITE_TIME : 0;
 
-    if (began > LOAD(debt->charged_at) + respite) {
+    if (began > LOAD(account_of(debt)->charged_at) + respite) {
         if (now - began > UNSEEN_AFTER)
             spk_sample_add(spk_sample_for(lock, ROLE_HOLDER, 0), 1, collect(debt, now));
+    } else if (LOAD(debt->shared)) {
+        (void)collect(debt, now); /* the holder's sample may be another process's */
     } else if (holder) {
         spk_sample_add(holder, 0, collect(debt, now));
     }
@@ -234,26 +270,47 @@ static OUT_OF_LINE void charge_holder(struct lock *lock, const void *call_site, 
 
     spk_sample_add(holder, 1, weight);
     PUBLISH(debt->last_holder, holder); /* pairs with charge_hand_over() */
-    STORE(debt->charged_at, weight ? spk_os_now() : now);
+    STORE(account_of(debt)->charged_at, weight ? spk_os_now() : now);
     STORE(debt->charged_at_tick, clock_ticks());
     if (LOAD(debt->waiters) == 0)
         stop_watching(lock);
 }
 
+/* A process that never waits for a shared lock first hears of it here. */
+static struct lock *awaited_anywhere(uintptr_t address)
+{
+    const struct shared_accounts *shared = &spk_recording->shared;
+    const uint32_t cell = cell_of(address);
+
+    if (OBSERVE(shared->awaited[cell]) != address || !spk_origin_is_shared(address))
+        return NULL;
+    return spk_lock_awaited(address, (enum lock_kind)(LOAD(shared->kinds[cell]) % KINDS));
+}
+
+static struct lock *awaited_here(uintptr_t address)
+{
+    struct lock *lock = OBSERVE(latest[cell_of(address)]);
+
+    if (!lock || OBSERVE(lock->entry.key.owner) != address)
+        lock = spk_lock_find(address);
+    return lock && LOAD(lock->debt.is_watched) ? lock : NULL;
+}
+
 void spk_blame_releasing(const volatile void *address, const void *call_site, struct taker taker)
 {
-    struct lock *lock = OBSERVE(latest[cell_of((uintptr_t)address)]);
+    struct lock *lock = awaited_here((uintptr_t)address);
 
-    if (!lock || OBSERVE(lock->entry.key.owner) != (uintptr_t)address)
-        lock = spk_lock_find((uintptr_t)address);
-    if (lock && LOAD(lock->debt.is_watched) &&
+    if (!lock)
+        lock = awaited_anywhere((uintptr_t)address);
+    if (lock &&
         !(is_busy(&lock->debt) && clock_ticks() - LOAD(lock->debt.charged_at_tick) < RESPITE))
         charge_holder(lock, call_site, taker);
 }
 
 void spk_blame_after_fork(void)
 {
-    memset(&spk_awaited, 0, sizeof spk_awaited);
+    memset(spk_awaited.by_hash, 0, sizeof spk_awaited.by_hash);
+    spk_awaited.locks = 0;
     memset(lanes, 0, (size_t)min_u64(busy_locks, BUSY_LOCKS) * sizeof *lanes);
     busy_locks = 0;
     sampled_wait = 0;

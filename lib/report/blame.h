@@ -6,6 +6,9 @@
 
 extern INTERNAL struct awaited spk_awaited;
 
+/* From now on, this process's releases answer to waiters in the recording's other processes. */
+void spk_blame_start(void);
+
 void spk_blame_wait_begins(const struct observation *observation);
 void spk_blame_wait_ends(const struct observation *observation, const struct wait *wait);
 void spk_blame_releasing(const volatile void *address, const void *call_site, struct taker taker);

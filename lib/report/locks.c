@@ -117,6 +117,8 @@ struct lock *spk_lock_awaited(uintptr_t address, enum lock_kind kind)
         return NULL;
     STORE(lock->kind, kind);
     STORE(lock->origin, spk_is_read_outside ? spk_origin_of(address) : 0);
+    if (spk_is_read_outside && spk_origin_is_shared(address))
+        STORE(lock->debt.shared, &spk_recording->shared.accounts[hash_bits(address, AWAITED_BITS)]);
     STORE(lock->count, 1);
     PUBLISH(lock->state, LOCK_LIVE); /* pairs with the test above */
     write_record(lock);

@@ -5,12 +5,11 @@
 #include "index.h"
 #include "modules.h"
 
-/* The waiting on one lock that has yet to be charged to a holder. blame.c explains it. */
+/* What this process knows of one lock's account. */
 struct debt {
-    uint64_t waiting;
+    struct account own;
+    struct account *shared; /* stands in for `own` if processes share the lock */
     struct lane *lanes;
-    uint64_t charged;
-    uint64_t charged_at;
     uint64_t charged_at_tick;
     const struct sample *last_holder; /* NULL unless the last charge was sampled */
     uint32_t waiters;                 /* as of the last charge */

@@ -16,6 +16,7 @@
 static struct origin {
     uintptr_t lock;
     uint32_t stack;
+    bool is_shared;
 } origins[1 << SET_BITS][WAYS];
 
 static uint32_t stacks_taken[1 << CALL_SITE_BITS];
@@ -30,13 +31,14 @@ static struct origin *find(uintptr_t lock, uintptr_t wanted)
     return NULL;
 }
 
-void spk_origin_note(uintptr_t lock, const void *call_site)
+void spk_origin_note(uintptr_t lock, bool is_shared, const void *call_site)
 {
     uint32_t *taken = &stacks_taken[hash_bits((uintptr_t)call_site, CALL_SITE_BITS)];
     struct origin *origin = find(lock, 0);
 
     if (!origin || !CLAIM(origin->lock, 0, lock))
         return;
+    STORE(origin->is_shared, is_shared);
     if (LOAD(*taken) < STACKS_PER_SITE) {
         ADD(*taken, 1);
         STORE(origin->stack, spk_stack_capture(call_site, NO_TAKER));
@@ -56,4 +58,10 @@ uint32_t spk_origin_of(uintptr_t lock)
 {
     const struct origin *origin = find(lock, lock);
     return origin ? LOAD(origin->stack) : 0;
+}
+
+bool spk_origin_is_shared(uintptr_t lock)
+{
+    const struct origin *origin = find(lock, lock);
+    return origin && LOAD(origin->is_shared);
 }

@@ -5,12 +5,16 @@
 #ifndef SPK_REPORT_ORIGINS_H
 #define SPK_REPORT_ORIGINS_H
 
+#include <stdbool.h>
 #include <stdint.h>
 
-void spk_origin_note(uintptr_t lock, const void *call_site);
+void spk_origin_note(uintptr_t lock, bool is_shared, const void *call_site);
 void spk_origin_forget(uintptr_t lock);
 
 /* A stack, or 0 if it is not known. */
 uint32_t spk_origin_of(uintptr_t lock);
+
+/* Whether it is known to have been made for several processes. */
+bool spk_origin_is_shared(uintptr_t lock);
 
 #endif

@@ -20,6 +20,7 @@ bool spk_recorder_start(void)
     if (spk_is_read_outside) {
         if (!spk_stacks_start() || !spk_samples_start())
             return false;
+        spk_blame_start();
         spk_launch_joined(spk_recording);
     }
     PUBLISH(has_started, true); /* pairs with each hook's test */
@@ -78,7 +79,7 @@ void spk_recorder_wait_ends(const struct observation *observation, bool acquired
         spk_blame_wait_ends(observation, &wait);
 }
 
-void spk_recorder_lock_gone(const volatile void *address)
+static void retire(const volatile void *address)
 {
     bool is_counted = false;
 
@@ -97,10 +98,24 @@ void spk_recorder_lock_gone(const volatile void *address)
     }
 }
 
-void spk_recorder_lock_made(const volatile void *address, const void *call_site)
+/* Other processes never learn that a shared lock is gone, and their records must match this one's.
+ */
+void spk_recorder_lock_gone(const volatile void *address)
 {
-    if (is_read_outside())
-        spk_origin_note((uintptr_t)address, call_site);
+    if (!is_read_outside() || !spk_origin_is_shared((uintptr_t)address))
+        retire(address);
+}
+
+void spk_recorder_lock_made(const volatile void *address, bool is_shared, const void *call_site)
+{
+    if (!is_read_outside())
+        return;
+    if (spk_origin_is_shared((uintptr_t)address)) {
+        if (is_shared)
+            return;
+        retire(address);
+    }
+    spk_origin_note((uintptr_t)address, is_shared, call_site);
 }
 
 unsigned spk_recorder_launching(const char *program, bool in_new_process)

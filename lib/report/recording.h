@@ -135,6 +135,20 @@ struct launch_record {
     char program[252];
 };
 
+/* The waiting on one lock that has yet to be charged to a holder. blame.c explains it. */
+struct account {
+    uint64_t waiting;
+    uint64_t charged;
+    uint64_t charged_at;
+};
+
+/* For locks that processes share, by a hash of the address. Those that collide blur each other. */
+struct shared_accounts {
+    uint64_t awaited[1 << AWAITED_BITS]; /* the address, or 0 */
+    uint32_t kinds[1 << AWAITED_BITS];
+    struct account accounts[1 << AWAITED_BITS];
+};
+
 struct recording_head {
     /* How many records of each kind have been given out, besides record 0. */
     uint32_t modules;
@@ -160,6 +174,7 @@ struct recording {
     struct lock_record locks[LOCK_RECORDS];
     struct site_record sites[SITE_RECORDS];
     struct sample_record samples[SAMPLE_RECORDS];
+    struct shared_accounts shared;
     uint32_t has_joined[PID_LIMIT / 32]; /* a bit for each process */
 };
 

@@ -167,6 +167,18 @@ test_forks_execs_and_daemons_make_one_table() {
     [ "$(grep -c ' waited [0-9]' err)" = 1 ] || wrong "not one table"
 }
 
+test_a_holder_in_another_process_is_blamed_for_shared_locks_only() {
+    for name in mutex rwlock spinlock native; do
+        record 0 "$scenes" shared_$name
+        holds '[.locks[] | [.contended, (.pids | length)]] == [[1, 2]]'
+        blames hog_shared_$name
+    done
+    record 0 --replace "$scenes" shared_spinlock
+    blames hog_shared_spinlock
+    record 0 "$scenes" make bystander
+    holds '[.locks[] | [.contended, (.pids | length)]] == [[1, 1]]'
+}
+
 test_a_change_of_user_or_root_loses_nothing() {
     record 0 "$scenes" chroot setuid mutex
     blames hog_mutex

@@ -22,6 +22,12 @@ static pthread_spinlock_t the_spinlock;
 static spinpark_t the_native = SPINPARK_INIT;
 static pthread_cond_t condition = PTHREAD_COND_INITIALIZER;
 static pthread_mutex_t *heap_mutex;
+static union shared_lock {
+    pthread_mutex_t mutex;
+    pthread_rwlock_t rwlock;
+    pthread_spinlock_t spinlock;
+    spinpark_t native;
+} * shared;
 static volatile int work;
 static char **later_steps;
 static int own_tasks; /* its directory in /proc, which stays in reach after chroot() */
@@ -137,6 +143,93 @@ static void destroy_heap_mutex(void)
     CHECK_EQUAL(pthread_mutex_destroy(heap_mutex), 0);
 }
 
+static void open_own_tasks(void)
+{
+    own_tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY);
+    CHECK(own_tasks >= 0);
+}
+
+/* Returns once a thread of the child is waiting. */
+static OWN_FRAME pid_t keep_child_waiting(void (*function)(void))
+{
+    int *is_kept = shared_memory(sizeof *is_kept);
+    const pid_t child = fork_checked();
+
+    if (child == 0) {
+        open_own_tasks();
+        keep_waiting(function);
+        POST(*is_kept, 1);
+        join_victims();
+        _Exit(0);
+    }
+    AWAIT(PEEK(*is_kept));
+    return child;
+}
+
+static int init_shared_mutex(pthread_mutex_t *mutex, int pshared)
+{
+    pthread_mutexattr_t how;
+    return pthread_mutexattr_init(&how) || pthread_mutexattr_setpshared(&how, pshared) ||
+           pthread_mutex_init(mutex, &how);
+}
+
+static int init_shared_rwlock(pthread_rwlock_t *lock, int pshared)
+{
+    pthread_rwlockattr_t how;
+    return pthread_rwlockattr_init(&how) || pthread_rwlockattr_setpshared(&how, pshared) ||
+           pthread_rwlock_init(lock, &how);
+}
+
+/* The hog's process never waits, and is the only one to see the lock destroyed. */
+#define SHARED_SCENE(name, init, flag, take, release, destroy)                                     \
+    static OWN_FRAME void victim_shared_##name(void)                                               \
+    {                                                                                              \
+        take(&shared->name);                                                                       \
+        release(&shared->name);                                                                    \
+        work = __LINE__;                                                                           \
+    }                                                                                              \
+    static OWN_FRAME void hog_shared_##name(void)                                                  \
+    {                                                                                              \
+        shared = shared_memory(sizeof *shared);                                                    \
+        CHECK_EQUAL(init(&shared->name, flag), 0);                                                 \
+        take(&shared->name);                                                                       \
+        const pid_t child = keep_child_waiting(victim_shared_##name);                              \
+        release(&shared->name);                                                                    \
+        join_process(child);                                                                       \
+        CHECK_EQUAL(destroy(&shared->name), 0);                                                    \
+    }
+
+SHARED_SCENE(mutex, init_shared_mutex, PTHREAD_PROCESS_SHARED, pthread_mutex_lock,
+             pthread_mutex_unlock, pthread_mutex_destroy)
+SHARED_SCENE(rwlock, init_shared_rwlock, PTHREAD_PROCESS_SHARED, pthread_rwlock_wrlock,
+             pthread_rwlock_unlock, pthread_rwlock_destroy)
+SHARED_SCENE(spinlock, pthread_spin_init, PTHREAD_PROCESS_SHARED, pthread_spin_lock,
+             pthread_spin_unlock, pthread_spin_destroy)
+SHARED_SCENE(native, spinpark_init, SPINPARK_SHARED, spinpark_lock, spinpark_unlock,
+             spinpark_destroy)
+
+/* The parent releases its own copy of a private lock while the child's copy has a waiter. */
+static OWN_FRAME void stage_bystander(void)
+{
+    int *step = shared_memory(sizeof *step);
+    const pid_t child = fork_checked();
+
+    begin(heap_mutex);
+    if (child == 0) {
+        open_own_tasks();
+        keep_waiting(victim_heap);
+        POST(*step, 1);
+        AWAIT(PEEK(*step) == 2);
+        end(heap_mutex);
+        join_victims();
+        _Exit(0);
+    }
+    AWAIT(PEEK(*step) == 1);
+    end(heap_mutex);
+    POST(*step, 2);
+    join_process(child);
+}
+
 /* It is a thread's own function, so no direct call names it. */
 static void *hog_thread(void *unused)
 {
@@ -208,12 +301,6 @@ static void stage_bustle(void)
 }
 
 /* ---- What happens to the process ---- */
-
-static void open_own_tasks(void)
-{
-    own_tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY);
-    CHECK(own_tasks >= 0);
-}
 
 /* The later steps run in three children, one after another, and then in the parent. */
 static void fork_workers(void)
@@ -328,6 +415,11 @@ static const struct step {
     {"make", make_heap_mutex},
     {"heap", stage_heap},
     {"destroy", destroy_heap_mutex},
+    {"shared_mutex", hog_shared_mutex},
+    {"shared_rwlock", hog_shared_rwlock},
+    {"shared_spinlock", hog_shared_spinlock},
+    {"shared_native", hog_shared_native},
+    {"bystander", stage_bystander},
     {"fork", fork_workers},
     {"daemon", become_daemon},
     {"chroot", confine},
