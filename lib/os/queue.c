@@ -73,6 +73,7 @@ struct sleeper {
     uint64_t name;
     struct slot *slot;
     uint32_t stay;
+    bool is_brief; /* its deadline was near when it came */
     bool is_lookout;
     bool has_slept;
 };
@@ -102,14 +103,14 @@ static bool has_lookout(uintptr_t word)
     return false;
 }
 
-static bool enter(struct sleeper *self, bool at_front, uint64_t deadline)
+static bool enter(struct sleeper *self, bool at_front)
 {
     const uintptr_t word = (uintptr_t)self->queue.word;
     struct slot *slot = slots;
 
     self->is_lookout = self->queue.shared && (self->queue.is_unchained || !has_lookout(word));
     /* One that is about to leave looks out for itself alone. */
-    const bool is_relied_on = self->is_lookout && deadline > spk_os_now() + LOOKOUT_LONGEST;
+    const bool is_relied_on = self->is_lookout && !self->is_brief;
     const uint32_t order = arch_load(&last_ticket) + NEXT_TICKET;
     arch_store(&last_ticket, order);
 
@@ -208,7 +209,8 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
         return OS_CHANGED;
 
     struct sleeper self = {.queue = queue, .name = spk_post_self()};
-    if (!self.name || !enter(&self, at_front, deadline))
+    self.is_brief = deadline <= spk_os_now() + LOOKOUT_LONGEST;
+    if (!self.name || !enter(&self, at_front))
         return OS_REFUSED;
 
     struct signature displaced = {0, 0};
@@ -219,9 +221,12 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
 
     if (self.is_lookout && spk_post_traits.shortest_wait && (chosen || result == OS_CHANGED))
         arch_store_wide(elsewhere_entry(&self), chosen ? 0 : (uintptr_t)queue.word);
-    /* A signal or a look at a changed word costs the sleeper its place. As a wake-up, it earns a
-     * new one at the front. */
-    return chosen || (result == OS_CHANGED && self.has_slept) ? OS_WOKEN : result;
+    /*
+     * A signal or a look at a changed word costs the sleeper its place. As a wake-up, it earns a
+     * new one at the front. A brief sleeper had no place to lose: if one that sits out a handoff
+     * went to the front, two threads could pass the lock between them for ever.
+     */
+    return chosen || (result == OS_CHANGED && self.has_slept && !self.is_brief) ? OS_WOKEN : result;
 }
 
 /* ---- Waking ---- */

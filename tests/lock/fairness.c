@@ -150,18 +150,18 @@ TEST(newcomer_defers_to_a_starving_waiter_only_with_fairness_on)
 static struct {
     spinpark_t *lock;
     struct waiter *victim;
+    int signal; /* that each hold sends to the victim, or 0 */
     int turns;
     int stop;
 } hogs;
 
-/* Each hold signals the victim, which sends it to the back of the kernel's queue. */
 static void *hog(void *unused)
 {
     while (!PEEK(hogs.stop)) {
         take(hogs.lock);
         POST(hogs.turns, hogs.turns + 1);
-        if (hogs.victim && !PEEK(hogs.victim->finished))
-            CHECK_EQUAL(pthread_kill(hogs.victim->thread, SIGUSR1), 0);
+        if (hogs.signal && !PEEK(hogs.victim->finished))
+            CHECK_EQUAL(pthread_kill(hogs.victim->thread, hogs.signal), 0);
         sleep_ns(US(500));
         release(hogs.lock);
     }
@@ -173,21 +173,23 @@ static void ignore_signal(int number)
     (void)number;
 }
 
-TEST(signals_do_not_starve_a_waiter)
+/* With no safety timeout to help it, the last in the queue is served only if the queue moves. */
+static void check_last_in_queue_is_served(unsigned flags, int signal)
 {
     enum {
-        MANY = 2000
+        MANY = 150 /* six times what it takes */
     };
     pthread_t threads[8];
+    const uint64_t parks = counters().parks;
 
-    if (THREAD_SANITIZED)
-        skip("ThreadSanitizer holds back a signal until the wait is over");
     deny_luck();
-    handle_signal(SIGUSR1, ignore_signal);
-    hogs.lock = new_held_lock(0);
+    turn_rescue_off();
+    hogs.lock = new_held_lock(flags);
+    hogs.signal = signal;
+    hogs.turns = hogs.stop = 0;
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         threads[i] = start_thread(hog, NULL);
-    AWAIT(counters().parks >= COUNT_OF(threads));
+    AWAIT(counters().parks >= parks + COUNT_OF(threads));
     hogs.victim = park_waiter(hogs.lock, IN_THREAD);
     release(hogs.lock);
 
@@ -197,4 +199,20 @@ TEST(signals_do_not_starve_a_waiter)
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         join_thread(threads[i]);
     CHECK_EQUAL(finish_waiter(hogs.victim), 0);
+}
+
+TEST(holders_that_take_turns_starve_nobody_behind_them)
+{
+    check_last_in_queue_is_served(0, 0);
+    check_last_in_queue_is_served(SPINPARK_SHARED, 0);
+}
+
+/* A signal sends a sleeper to the back of the kernel's queue. */
+TEST(signals_do_not_starve_a_waiter)
+{
+    if (THREAD_SANITIZED)
+        skip("ThreadSanitizer holds back a signal until the wait is over");
+    handle_signal(SIGUSR1, ignore_signal);
+    check_last_in_queue_is_served(0, SIGUSR1);
+    check_last_in_queue_is_served(SPINPARK_SHARED, SIGUSR1);
 }
