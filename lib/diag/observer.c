@@ -156,6 +156,8 @@ void spk_observer_releasing(const volatile void *lock, const void *call_site)
 {
     const struct report_interface *report = observer();
 
+    if (!report)
+        return;
     if (may_be_awaited(report->awaited, lock))
         report->releasing(lock, call_site, NO_TAKER);
     if (report->awaited->locks == 0 && (arch_load(&spk_slow_path) & SLOW_RECORDING)) {

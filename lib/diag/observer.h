@@ -48,7 +48,7 @@ static inline void observer_wait_ends(struct observation *observation, bool acqu
 /* While the lock is still held. Always inlined, so that the stack starts at the caller's caller. */
 static ALWAYS_INLINE void observer_releasing(const volatile void *lock)
 {
-    if (UNLIKELY(observer()))
+    if (UNLIKELY(arch_load(&spk_slow_path) & (SLOW_RECORDING | SLOW_RECORDING_SHARED)))
         spk_observer_releasing(lock, CALL_SITE());
 }
 
@@ -64,8 +64,8 @@ static inline void observer_lock_gone(const volatile void *lock)
 static ALWAYS_INLINE void observer_lock_made(const volatile void *lock, bool is_shared)
 {
     const struct report_interface *report = observer();
-    if (UNLIKELY(report))
-        report->lock_made(lock, is_shared, CALL_SITE());
+    if (UNLIKELY(report) && report->lock_made(lock, is_shared, CALL_SITE()))
+        spk_slow_path_set(SLOW_RECORDING_SHARED, true);
 }
 
 #endif

@@ -87,9 +87,12 @@ struct report_interface {
     const volatile struct awaited *awaited;
     void (*releasing)(const volatile void *lock, const void *call_site, struct taker taker);
 
-    /* Initialising a lock is `lock_gone` and then `lock_made`. */
+    /*
+     * Initialising a lock is `lock_gone` and then `lock_made`. That returns whether the lock may
+     * be awaited even while `awaited` counts none.
+     */
     void (*lock_gone)(const volatile void *lock);
-    void (*lock_made)(const volatile void *lock, bool is_shared, const void *call_site);
+    bool (*lock_made)(const volatile void *lock, bool is_shared, const void *call_site);
 
     /*
      * Around starting a program, in this process or in a new one. `launched` gets the ticket, and

@@ -110,7 +110,7 @@ int spk_observe_outcome(const struct observation *observation, int result)
 int spk_observe_init(const volatile void *lock, int pshared, int result, const void *call_site)
 {
     if (spk_observe_destroy(lock, result) == 0)
-        RECORDER.lock_made(lock, pshared == PTHREAD_PROCESS_SHARED, call_site);
+        (void)RECORDER.lock_made(lock, pshared == PTHREAD_PROCESS_SHARED, call_site);
     return result;
 }
 

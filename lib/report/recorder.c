@@ -106,16 +106,17 @@ void spk_recorder_lock_gone(const volatile void *address)
         retire(address);
 }
 
-void spk_recorder_lock_made(const volatile void *address, bool is_shared, const void *call_site)
+bool spk_recorder_lock_made(const volatile void *address, bool is_shared, const void *call_site)
 {
     if (!is_read_outside())
-        return;
+        return false;
     if (spk_origin_is_shared((uintptr_t)address)) {
         if (is_shared)
-            return;
+            return true;
         retire(address);
     }
     spk_origin_note((uintptr_t)address, is_shared, call_site);
+    return is_shared;
 }
 
 unsigned spk_recorder_launching(const char *program, bool in_new_process)

@@ -15,7 +15,7 @@ void spk_recorder_wait_begins(struct observation *observation, const volatile vo
 void spk_recorder_wait_ends(const struct observation *observation, bool acquired, uint64_t waited,
                             unsigned parks, uint64_t budget);
 void spk_recorder_lock_gone(const volatile void *address);
-void spk_recorder_lock_made(const volatile void *address, bool is_shared, const void *call_site);
+bool spk_recorder_lock_made(const volatile void *address, bool is_shared, const void *call_site);
 unsigned spk_recorder_launching(const char *program, bool in_new_process);
 void spk_recorder_launched(unsigned ticket, long process);
 

@@ -174,7 +174,7 @@ static void ignore_signal(int number)
 }
 
 /* With no safety timeout to help it, the last in the queue is served only if the queue moves. */
-static void check_last_in_queue_is_served(unsigned flags, int signal)
+static void check_last_in_queue_is_served(int sharing, int signal)
 {
     enum {
         MANY = 150 /* six times what it takes */
@@ -184,7 +184,7 @@ static void check_last_in_queue_is_served(unsigned flags, int signal)
 
     deny_luck();
     turn_rescue_off();
-    hogs.lock = new_held_lock(flags);
+    hogs.lock = new_held_lock(sharing);
     hogs.signal = signal;
     hogs.turns = hogs.stop = 0;
     for (size_t i = 0; i < COUNT_OF(threads); i++)
