@@ -14,7 +14,7 @@ case ${1-} in
 -h | --help)
     cat <<END
 usage: tests/bench/run.sh [--quick | --publish] [OPTION]...
-Takes about a quarter of an hour, and wants the machine to itself. It leaves bench.txt (the table),
+Takes about ten minutes, and wants the machine to itself. It leaves bench.txt (the table),
 bench.csv and bench.md (the verdict) in BENCH_BUILD, which is build-bench by default.
   --quick    instead, a minute's race against glibc's locks, scaled to this machine's CPUs
   --publish  also replace the CSV, the charts and the performance page's tables in docs/
