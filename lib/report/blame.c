@@ -57,7 +57,7 @@ struct lane {
 static uint64_t none_shared[1 << AWAITED_BITS];
 struct awaited spk_awaited LINE_ALIGNED = {.shared_by_hash = none_shared};
 
-/* The lock that was last waited for at each hash, which spares most releases a search. */
+/* The lock last waited for at each hash. If it is the only one, a release need not search. */
 static struct lock *latest[1 << AWAITED_BITS];
 
 static struct lane lanes[BUSY_LOCKS][LANES];
@@ -160,7 +160,7 @@ static void watch(struct lock *lock)
         SWAP(lock->debt.is_watched, true))
         return;
     if (LOAD(latest[cell_of(lock->address)]) != lock)
-        PUBLISH(latest[cell_of(lock->address)], lock); /* pairs with awaited_here() */
+        PUBLISH(latest[cell_of(lock->address)], lock); /* pairs with spk_blame_releasing() */
     ADD(spk_awaited.by_hash[cell_of(lock->address)], 1);
     ADD(spk_awaited.locks, 1);
 }
@@ -287,24 +287,35 @@ static struct lock *awaited_anywhere(uintptr_t address)
     return spk_lock_awaited(address, (enum lock_kind)(LOAD(shared->kinds[cell]) % KINDS));
 }
 
-static struct lock *awaited_here(uintptr_t address)
+static bool is_watched_at(const struct lock *lock, uintptr_t address)
 {
-    struct lock *lock = OBSERVE(latest[cell_of(address)]);
-
-    if (!lock || OBSERVE(lock->entry.key.owner) != address)
-        lock = spk_lock_find(address);
-    return lock && LOAD(lock->debt.is_watched) ? lock : NULL;
+    return lock && OBSERVE(lock->entry.key.owner) == address && LOAD(lock->debt.is_watched);
 }
 
-void spk_blame_releasing(const volatile void *address, const void *call_site, struct taker taker)
+static void charge_if_due(struct lock *lock, const void *call_site, struct taker taker)
 {
-    struct lock *lock = awaited_here((uintptr_t)address);
-
-    if (!lock)
-        lock = awaited_anywhere((uintptr_t)address);
-    if (lock &&
-        !(is_busy(&lock->debt) && clock_ticks() - LOAD(lock->debt.charged_at_tick) < RESPITE))
+    if (!is_busy(&lock->debt) || clock_ticks() - LOAD(lock->debt.charged_at_tick) >= RESPITE)
         charge_holder(lock, call_site, taker);
+}
+
+void spk_blame_releasing(const volatile void *released, const void *call_site, struct taker taker)
+{
+    const uintptr_t address = (uintptr_t)released;
+    struct lock *lock = OBSERVE(latest[cell_of(address)]);
+    bool is_awaited_here = false;
+
+    if (is_watched_at(lock, address) && LOAD(spk_awaited.by_hash[cell_of(address)]) == 1) {
+        charge_if_due(lock, call_site, taker);
+        return;
+    }
+    for (lock = spk_lock_find(address); lock; lock = spk_lock_next_twin(address, lock)) {
+        if (is_watched_at(lock, address)) {
+            charge_if_due(lock, call_site, taker);
+            is_awaited_here = true;
+        }
+    }
+    if (!is_awaited_here && (lock = awaited_anywhere(address)))
+        charge_if_due(lock, call_site, taker);
 }
 
 void spk_blame_after_fork(void)

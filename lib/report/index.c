@@ -75,6 +75,17 @@ void *spk_index_find(const struct index *index, struct key key)
     return find(index, hash_of(key), key);
 }
 
+void *spk_index_next_twin(const struct index *index, struct key key, const struct entry *twin)
+{
+    struct cds_lfht_iter position;
+    const struct cds_lfht_node *passed = NULL;
+
+    cds_lfht_lookup(index->table, hash_of(key), matches, &key, &position);
+    while (passed != &twin->node && (passed = cds_lfht_iter_get_node(&position)))
+        cds_lfht_next_duplicate(index->table, matches, &key, &position);
+    return cds_lfht_iter_get_node(&position);
+}
+
 void *spk_index_claim(struct index *index, struct key key, size_t limit)
 {
     struct entry *entry = make_changing(index, hash_of(key), (struct key){VACANT, 0});

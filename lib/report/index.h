@@ -48,6 +48,9 @@ bool spk_index_start(struct index *index, void *pool, size_t entry_size);
 
 void *spk_index_find(const struct index *index, struct key key);
 
+/* The next entry with the key after `twin`, or NULL. */
+void *spk_index_next_twin(const struct index *index, struct key key, const struct entry *twin);
+
 /* An entry to fill in and publish under the key, or NULL if that would use more than `limit`. */
 void *spk_index_claim(struct index *index, struct key key, size_t limit);
 void spk_index_publish(struct entry *entry, struct key key);

@@ -92,6 +92,11 @@ struct lock *spk_lock_find(uintptr_t address)
     return spk_index_find(&locks, (struct key){address, 0});
 }
 
+struct lock *spk_lock_next_twin(uintptr_t address, const struct lock *twin)
+{
+    return spk_index_next_twin(&locks, (struct key){address, 0}, &twin->entry);
+}
+
 static struct lock *add(uintptr_t address)
 {
     const struct key key = {address, 0};
@@ -103,7 +108,7 @@ static struct lock *add(uintptr_t address)
     PUBLISH(lock->module, spk_module_note(address)); /* pairs with a snapshot's reading */
     ADD(filter[hash_bits(address, FILTER_BITS)], 1);
     spk_index_publish(&lock->entry, key);
-    return spk_lock_find(address); /* so that threads that have added twins agree on one */
+    return spk_lock_find(address); /* threads that have added twins mostly agree on one */
 }
 
 struct lock *spk_lock_awaited(uintptr_t address, enum lock_kind kind)

@@ -39,7 +39,9 @@ bool spk_locks_start(void);
 /* Keeps the names, and forgets the rest. */
 void spk_locks_after_fork(void);
 
+/* First waits that begin together can give a lock several entries. */
 struct lock *spk_lock_find(uintptr_t address);
+struct lock *spk_lock_next_twin(uintptr_t address, const struct lock *twin);
 
 /* These return NULL if there is no room. */
 struct lock *spk_lock_awaited(uintptr_t address, enum lock_kind kind);

@@ -88,6 +88,11 @@ test_the_holder_is_blamed_however_it_releases() {
     said '^advice: hog_queue holds lock 1 '
 }
 
+test_first_waits_that_begin_together_all_see_their_holder() {
+    record 0 "$scenes" stampede
+    holds '[.locks[].holders[].stack] | length > 0 and all(length > 0)'
+}
+
 test_wrappers_are_skipped() {
     need_lines
     record 0 "$scenes" wrapped

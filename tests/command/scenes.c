@@ -9,6 +9,7 @@
 #include "timing.h"
 
 #include <fcntl.h>
+#include <sched.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -63,12 +64,19 @@ static int is_waiting(const struct victim *victim)
     return strstr(text, ") S ") || clock_ns(clock) > MS(20);
 }
 
-static OWN_FRAME void keep_waiting(void (*function)(void))
+static struct victim *start_victim(void (*function)(void))
 {
     struct victim *victim = &victims[victim_count++];
 
     *victim = (struct victim){.function = function};
     victim->thread = start_thread(run_victim, victim);
+    return victim;
+}
+
+static OWN_FRAME void keep_waiting(void (*function)(void))
+{
+    const struct victim *victim = start_victim(function);
+
     AWAIT(PEEK(victim->id) && is_waiting(victim));
     sleep_ns(MS(2));
 }
@@ -300,6 +308,35 @@ static void stage_bustle(void)
     }
 }
 
+static pthread_mutex_t *fresh_mutex;
+static int at_the_gate;
+
+static OWN_FRAME void victim_stampede(void)
+{
+    __atomic_fetch_add(&at_the_gate, 1, __ATOMIC_SEQ_CST);
+    while (PEEK(at_the_gate) < 2)
+        (void)sched_yield();
+    begin(fresh_mutex);
+    end(fresh_mutex);
+}
+
+/* Each lock's first two waits begin at the same moment. */
+static OWN_FRAME void hog_stampede(void)
+{
+    static pthread_mutex_t mutexes[400];
+
+    for (fresh_mutex = mutexes; fresh_mutex < mutexes + COUNT_OF(mutexes); fresh_mutex++) {
+        at_the_gate = 0;
+        CHECK_EQUAL(pthread_mutex_init(fresh_mutex, NULL), 0);
+        begin(fresh_mutex);
+        const struct victim *first = start_victim(victim_stampede);
+        const struct victim *second = start_victim(victim_stampede);
+        AWAIT(PEEK(at_the_gate) == 2 && is_waiting(first) && is_waiting(second));
+        end(fresh_mutex);
+        join_victims();
+    }
+}
+
 /* ---- What happens to the process ---- */
 
 /* The later steps run in three children, one after another, and then in the parent. */
@@ -412,6 +449,7 @@ static const struct step {
     {"condition", hog_condition},
     {"timeouts", hog_timeouts},
     {"bustle", stage_bustle},
+    {"stampede", hog_stampede},
     {"make", make_heap_mutex},
     {"heap", stage_heap},
     {"destroy", destroy_heap_mutex},
