@@ -21,7 +21,7 @@ rules() {
 1. Brief polls first|BRIEF_POLLS=0|2t:50/150 10|
 2. Gaps that follow the polls' time|GAP_PER_POLL_TIME=0|2t:1000/1000 10|xeon processes 128 300 30000
 2. Giving way after a lost race|GIVES_WAY_AFTER_LOST_RACE=0|2t:0/0 10|xeon processes 128 50 500
-2. Giving way on a bouncing line|BOUNCING_TRANSFERS=0|2t:0/0 10|
+2. Giving way on a bouncing line|BOUNCING_TRANSFERS=0|2t:20/100 10|xeon threads 4 10 50
 2. Giving way less when awaited|HASTE_PER_SIGNAL=0|2t:20/100:queue=64 15|
 3. Few spinners|SPINPARK_SPINNERS=63|16t:100/300 40|xeon threads 1024 200 1000
 3. A bound on woken spinners|SLOTS_FOR_WOKEN=63|16p:20/100 40|xeon processes 1024 10 200
