@@ -175,11 +175,14 @@ static int drain(struct rwlock *lock, struct waiter *self)
         if (bits >= READERS_ONE && self->wait.now < self->wait.deadline) {
             wait_for_readers(lock, self, bits);
         } else if (spk_readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING)) {
-            light_fence(); /* pairs with readers_leave_count() */
+            light_fence(); /* pairs with readers_leave_count(), and the swap that set DRAINING */
             if (bits >= READERS_ONE) {
                 release_and_wake(&lock->mutex, false);
                 return ETIMEDOUT;
             }
+            /* A writer in another process, which no checker sees, may have taken the mutex. */
+            if (diag_has_checkers())
+                spk_checkers_acquire(&lock->mutex);
             spk_wait_note_chance(&self->wait);
             return 0;
         }
