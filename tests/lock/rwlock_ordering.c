@@ -116,7 +116,9 @@ TEST(stalled_writer_sees_the_writes_that_overtook_it)
     prepare_lock();
     step = shared_memory(sizeof *step);
     handle_signal(SIGUSR1, stall);
-    set("SPINPARK_RESCUE_AFTER", "5ms"); /* ThreadSanitizer may hold a signal until a sleep ends */
+    set("SPINPARK_RESCUE_AFTER", "5ms");
+    /* A parked writer could stall inside the posix back end's mutex, and hold everyone up. */
+    set("SPINPARK_PARK", "sleep");
     const pid_t process = start_process(stall_the_second_writer, NULL);
 
     const pthread_t first = stall_a_writer();
