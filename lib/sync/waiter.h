@@ -28,11 +28,6 @@ struct waiter {
     bool has_requested_handoff;
 };
 
-static bool parks_in_kernel(void)
-{
-    return setting(SETTING_PARK) == PARK_KERNEL;
-}
-
 static void wake_one(struct os_queue queue, unsigned flags)
 {
     spk_count(COUNT_WAKES);

@@ -108,8 +108,8 @@ void spk_wait_recall_collisions(struct wait *wait)
 
 static bool yield(struct wait *wait)
 {
-    return YIELDS && setting(SETTING_PARK) == PARK_KERNEL &&
-           wait->deadline > time_after(wait->now, LONGEST_YIELD) && spk_yield(&wait->now);
+    return YIELDS && parks_in_kernel() && wait->deadline > time_after(wait->now, LONGEST_YIELD) &&
+           spk_yield(&wait->now);
 }
 
 void spk_wait_put_off_yields(struct wait *wait)

@@ -46,6 +46,11 @@ void spk_wait_recall_collisions(struct wait *wait);
 /* Begins another spin, as after a sleep during which the lock has moved. */
 void spk_wait_renew_budget(struct wait *wait);
 
+static inline bool parks_in_kernel(void)
+{
+    return setting(SETTING_PARK) == PARK_KERNEL;
+}
+
 /* For a wait that needs no slot: whether its next step is a pause, and not a sleep. */
 static inline bool wait_spins(const struct wait *wait)
 {

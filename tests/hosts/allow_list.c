@@ -1,4 +1,4 @@
-/* The system calls that the manual lists are all that a sandbox must allow. */
+/* A sandbox must allow only the system calls that the manual lists, less those a setting avoids. */
 #include "cases.h"
 #include "sandbox.h"
 #include "subject.h"
@@ -38,12 +38,31 @@ static void leave_lock(void)
 
 static struct way way = {enter_lock, leave_lock};
 
-static void *contend_in_sandbox(void *own_turns)
+static const struct parking {
+    const char *name;
+    size_t avoided_count;
+    long avoided[4];
+} parkings[] = {
+    {"kernel", 0, {0}},
+    {"sleep", 2, {SYS_futex, SYS_sched_yield}},
+    {"never", 4, {SYS_futex, SYS_sched_yield, SYS_clock_nanosleep, SYS_restart_syscall}},
+};
+
+static const struct parking *parking;
+
+static void enter_sandbox(void)
 {
     static const long allowed[] = {DOCUMENTED_CALLS SYS_exit_group};
+
+    sandbox_calls(parking->avoided, parking->avoided_count, SANDBOX_KILL, SANDBOX_ALLOW);
+    sandbox_calls(allowed, COUNT_OF(allowed), SANDBOX_ALLOW, SANDBOX_KILL);
+}
+
+static void *contend_in_sandbox(void *own_turns)
+{
     int *turns = own_turns;
 
-    sandbox_calls(allowed, COUNT_OF(allowed), SANDBOX_ALLOW, SANDBOX_KILL);
+    enter_sandbox();
     __atomic_add_fetch(&scene->confined, 1, __ATOMIC_RELEASE);
     while (!PEEK(scene->stop)) {
         way.enter();
@@ -56,13 +75,12 @@ static void *contend_in_sandbox(void *own_turns)
 }
 
 /* A timed sleep that is stopped goes on through restart_syscall(2). */
-static void check_survival(const char *way_to_park)
+static void check_survival(void)
 {
     pid_t children[CONTENDERS];
     int turns = 0;
 
     scene = shared_memory(sizeof *scene);
-    set("PARK", way_to_park);
     CHECK_EQUAL(SUBJECT(init)(&scene->lock, SUBJECT_SHARED), 0);
     CHECK_EQUAL(SPINPARK(rwlock_init)(&scene->rwlock, SPINPARK_SHARED), 0);
     CHECK_EQUAL(SPINPARK(init)(&scene->turn_lock, SPINPARK_SHARED), 0);
@@ -95,17 +113,18 @@ static void *need_filters(void *unused)
     return unused;
 }
 
-static void check_every_way_to_park(void)
+static void with_every_way_to_park(void (*check)(void))
 {
     join_process(start_process(need_filters, NULL));
-    check_survival("kernel");
-    check_survival("sleep");
-    check_survival("never");
+    for (parking = parkings; parking < parkings + COUNT_OF(parkings); parking++) {
+        set("PARK", parking->name);
+        check();
+    }
 }
 
 TEST(the_documented_system_calls_suffice_even_across_a_stop)
 {
-    check_every_way_to_park();
+    with_every_way_to_park(check_survival);
 }
 
 static void read_and_then_write(void)
@@ -124,7 +143,7 @@ static void stop_writing(void)
 TEST(the_documented_system_calls_suffice_for_a_rwlock)
 {
     way = (struct way){read_and_then_write, stop_writing};
-    check_every_way_to_park();
+    with_every_way_to_park(check_survival);
 }
 
 static void await_turn(void)
@@ -147,5 +166,30 @@ static void end_turn(void)
 TEST(the_documented_system_calls_suffice_for_a_condition)
 {
     way = (struct way){await_turn, end_turn};
-    check_every_way_to_park();
+    with_every_way_to_park(check_survival);
+}
+
+static void *finish_raced_release(void *lock)
+{
+    __typeof__(&spinpark_unlock_raced) unlock_raced = SPINPARK(unlock_raced);
+
+    enter_sandbox();
+    CHECK_EQUAL(unlock_raced(lock), 0);
+    return NULL;
+}
+
+/* A crowd seldom hits that race, so this calls what follows it. */
+static void check_raced_release(void)
+{
+    spinpark_t *lock = shared_memory(sizeof *lock);
+
+    CHECK_EQUAL(SPINPARK(init)(lock, SPINPARK_SHARED), 0);
+    CHECK_EQUAL(SPINPARK(lock)(lock), 0);
+    join_process(start_process(finish_raced_release, (void *)lock));
+    CHECK_EQUAL(SPINPARK(trylock)(lock), 0);
+}
+
+TEST(the_documented_system_calls_suffice_for_a_release_that_raced)
+{
+    with_every_way_to_park(check_raced_release);
 }

@@ -20,7 +20,6 @@
 
 #include "os/spinlock.h"
 #include "os/waiter_id.h"
-#include "settings/settings.h"
 
 #include <stddef.h>
 
@@ -87,7 +86,7 @@ static inline bool ldcw_take(word_t *word, unsigned flags)
         return false;
     /* It may have become a pending handoff since the caller looked, and others may be asleep on
      * that. */
-    if ((arch_load(&word->turn) & TURN_PENDING) && setting(SETTING_PARK) == PARK_KERNEL)
+    if ((arch_load(&word->turn) & TURN_PENDING) && parks_in_kernel())
         flags |= FLAG_PARKED;
     const uint32_t turn = ldcw_next_turn(word, TURN_OPEN);
     ldcw_add_flags(word, turn, flags);

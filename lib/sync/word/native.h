@@ -112,7 +112,10 @@ static inline enum quick_release word_release_quickly(word_t *word)
     return RELEASE_CAN_WIPE ? QUICK_RACED : QUICK_DECLINED;
 }
 
-/* Spinners that died, or were revived by a race, are dropped here. */
+/*
+ * Spinners that died, or were revived by a race, are dropped here. The race may have wiped their
+ * duty too, so it calls for a wake-up, unless the setting PARK has ruled that system call out.
+ */
 static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced)
 {
     raced = raced &&
@@ -123,7 +126,7 @@ static inline unsigned word_release(word_t *word, struct word_snapshot seen, boo
         unsigned flags = seen.state & ALL_FLAGS;
 
         if (raced || ((released & NATIVE_SPINNERS) && spk_spinners_look_dead(released))) {
-            flags |= raced || (released & SPINNERS_DUTY) ? FLAG_PARKED : 0;
+            flags |= (raced && parks_in_kernel()) || (released & SPINNERS_DUTY) ? FLAG_PARKED : 0;
             released &= ~(NATIVE_SPINNERS | SPINNERS_DUTY);
         }
         if (flags & FLAG_HANDOFF)

@@ -22,6 +22,7 @@
 #include "base/compiler.h"
 #include "os/os.h"
 #include "wait/spinners.h"
+#include "wait/wait.h"
 
 /*
  * Waiters set flags on a held lock, and every release clears them. Only PARKED bears on
