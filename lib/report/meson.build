@@ -9,7 +9,6 @@ report_sources = recording_sources + os_sources + files(
   'blame.c',
   'destination.c',
   'index.c',
-  'interface_1.c',
   'join.c',
   'json.c',
   'locks.c',

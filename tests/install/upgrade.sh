@@ -121,15 +121,4 @@ test_saved_reports() {
     run jq -e --slurp '.[0] == .[1]' old.json new.json
 }
 
-# Such a program keeps the old lock, but loads whichever recorder is installed.
-test_static_programs() {
-    need_recorders
-    build cc static "$tests/support/cases.c" "$tests/lock/stats.c" "$old/lib/libspinpark.a" -ldl
-    cp "$today/libspinpark-report.so" .
-    run env SPINPARK_REPORT=report.json ./static parked_acquisition_is_counted_once
-    run cat report.json
-    printed "\"spinpark\": \"$version\""
-    printed '"totals": \{"contended": 1,'
-}
-
 "test_$1"

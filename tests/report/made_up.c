@@ -130,22 +130,3 @@ TEST(simultaneous_readers_are_all_counted)
         join_thread(threads[i]);
     EXPECT(".totals | .contended == 3200000 and .total_wait_ns == 3200000");
 }
-
-/* As release 1.0 declared it, less what is not called here. */
-struct first_interface {
-    int (*start)(void);
-    void (*configure)(const char *destination, uint64_t interval);
-    void *(*wait_begins)(const volatile void *lock, const void *call_site);
-    void (*wait_ends)(void *tally, bool acquired, uint64_t waited, unsigned parks, uint64_t budget);
-};
-
-TEST(a_program_with_the_first_release_linked_in_still_records)
-{
-    begin_scene();
-    const struct first_interface *first =
-        dlsym(dlopen(REPORT_FILE, RTLD_NOW | RTLD_NOLOAD), "spinpark_report_interface_1");
-    CHECK(first && first->start() == 0);
-    first->wait_ends(first->wait_begins(locks, sites), true, 5000, 2, 700);
-    EXPECT(".locks | map([.symbol, .contended, .total_wait_ns, .parks, .budget_ns])"
-           " == [[\"locks\", 1, 5000, 2, 700]]");
-}
