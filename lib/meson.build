@@ -1,7 +1,7 @@
 subdir('os')
 subdir('settings')
 subdir('preload')
-subdir('report')
+subdir('profile')
 
 lib_inc = [public_inc, include_directories('.')]
 libc_deps = [threads, dependency('dl', required: false)]
@@ -97,7 +97,7 @@ if has_report
     gnu_symbol_visibility: 'hidden',
     install: true,
   )
-  observe_lib = shared_library('spinpark-observe', observe_sources,
+  observe_lib = shared_library('spinpark-observe', watch_sources,
     c_args: lib_args + cc.get_supported_arguments('-fno-plt'),
     include_directories: lib_inc,
     dependencies: lib_deps,

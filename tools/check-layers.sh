@@ -6,8 +6,9 @@
 set -eu
 cd "${1:-$(dirname "$0")/..}"
 
-# From the top down. Nothing in the library includes the first two.
-LAYERS='tools lib/report lib/preload lib lib/sync lib/diag lib/wait lib/settings lib/os lib/base arch'
+# From the top down. Those that a comma joins lie side by side, and know nothing of each other.
+LAYERS='tools/measure tools lib/profile/self,lib/profile/watch lib/profile/record lib/profile/format
+    lib/preload lib lib/sync lib/glibc lib/diag lib/wait lib/settings lib/os lib/base arch'
 
 # Prints "FILE INCLUDED" for each include that names a file of the project.
 includes() {
@@ -20,14 +21,24 @@ includes() {
 }
 
 edges=$(includes)
-echo "$edges" | awk -v layers="$LAYERS" '
-    function layer(file,    part) {
-        if (split(file, part, "/") > 2 && part[1] == "lib")
-            return "lib/" part[2]
-        return part[1]
+echo "$edges" | LAYERS=$LAYERS awk '
+    # The innermost folder that is listed. One of lib/ that is not listed has no layer.
+    function layer(path) {
+        sub("/[^/]*$", "", path)
+        while (!(path in depth) && path !~ "^lib/[^/]*$" && sub("/[^/]*$", "", path))
+            continue
+        return path
     }
-    BEGIN { for (i = split(layers, name); i > 0; i--) depth[name[i]] = i }
-    !(layer($1) in depth) { print $1 " lies in no known layer"; failed = 1; next }
-    depth[layer($2)] < depth[layer($1)] { print $1 " includes " $2 ", which is above it"; failed = 1 }
+    function refuse(reason) { print $1 " " reason; failed = 1 }
+    BEGIN {
+        for (i = split(ENVIRON["LAYERS"], level); i > 0; i--)
+            for (j = split(level[i], name, ","); j > 0; j--)
+                depth[name[j]] = i
+    }
+    { from = layer($1); to = layer($2) }
+    !(from in depth) { refuse("lies in no known layer"); next }
+    to != from && (!(to in depth) || depth[to] <= depth[from]) {
+        refuse("includes " $2 ", which is not below it")
+    }
     END { exit failed }' >&2
 echo "$edges" | sed 's/\.[ch]\( \|$\)/\1/g' | tsort >/dev/null

@@ -1,7 +1,5 @@
 # Whether this target has a preload, from what sources, and in which encoding of the word.
 preload_sources = files('pthread_spin.c')
-observe_sources = files('observe_exec.c', 'observe_mutex.c', 'observe_rwlock.c', 'observe_spin.c',
-  'observe.c')
 aix_word_args = ['-DSPINPARK_PRELOAD_WORD="sync/word/aix.h"']
 libc_word_args = []
 

@@ -10,7 +10,7 @@ command=$root/tools/command
 build -D_GNU_SOURCE -DSPINPARK_VERSION='"fuzz"' -I"$command" "$root/tests/command/fuzz.c" \
     "$command"/recording/collect.c "$command"/recording/copy.c "$command"/recording/debug_info.c \
     "$command"/recording/holders.c "$command"/recording/namer.c "$command"/recording/rows.c \
-    "$command"/render/*.c "$command"/common.c "$root"/lib/report/cells.c \
-    "$root"/lib/report/figures.c "$root"/lib/base/log.c "$root"/lib/base/text.c \
+    "$command"/render/*.c "$command"/common.c "$root"/lib/profile/format/cells.c \
+    "$root"/lib/profile/format/figures.c "$root"/lib/base/log.c "$root"/lib/base/text.c \
     -ljansson -ldw -lstdc++
 ./fuzz -seed=1 -max_total_time=4 -max_len=300 -len_control=0 -verbosity=0 -print_final_stats=1 "$@"

@@ -3,11 +3,11 @@
 
 #include "common.h"
 #include "os/os.h"
+#include "profile/format/cells.h"
 #include "recording/collect.h"
 #include "recording/copy.h"
 #include "recording/share.h"
 #include "render/table.h"
-#include "report/cells.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SPK_COMMAND_COPY_H
 #define SPK_COMMAND_COPY_H
 
-#include "report/recording.h"
+#include "profile/format/recording.h"
 
 struct recording *new_recording(void);
 void free_recording(struct recording *copy);

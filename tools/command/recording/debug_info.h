@@ -2,7 +2,7 @@
 #ifndef SPK_COMMAND_DEBUG_INFO_H
 #define SPK_COMMAND_DEBUG_INFO_H
 
-#include "report/recording.h"
+#include "profile/format/recording.h"
 
 #include <elfutils/libdwfl.h>
 

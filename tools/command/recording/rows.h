@@ -2,7 +2,7 @@
 #ifndef SPK_COMMAND_ROWS_H
 #define SPK_COMMAND_ROWS_H
 
-#include "report/recording.h"
+#include "profile/format/recording.h"
 
 #include <stddef.h>
 

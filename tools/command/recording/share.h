@@ -1,9 +1,9 @@
-/* The command's side of report/rendezvous.h: makes the recording, and hands it to those who may. */
+/* The command's side of rendezvous.h: makes the recording, and hands it to those who may. */
 #ifndef SPK_COMMAND_SHARE_H
 #define SPK_COMMAND_SHARE_H
 
-#include "report/recording.h"
-#include "report/rendezvous.h"
+#include "profile/format/recording.h"
+#include "profile/format/rendezvous.h"
 
 #include <sys/types.h>
 

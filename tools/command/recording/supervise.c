@@ -3,7 +3,7 @@
 #include "../common.h"
 #include "../launch.h"
 #include "os/os.h"
-#include "report/launches.h"
+#include "profile/format/launches.h"
 
 #include <errno.h>
 #include <fcntl.h>

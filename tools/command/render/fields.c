@@ -1,7 +1,7 @@
 #include "fields.h"
 
 #include "../common.h"
-#include "report/cells.h"
+#include "profile/format/cells.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #ifndef SPK_COMMAND_FIELDS_H
 #define SPK_COMMAND_FIELDS_H
 
-#include "report/recording.h"
+#include "profile/format/recording.h"
 
 #include <jansson.h>
 #include <stdio.h>

@@ -3,7 +3,7 @@
 #include "../common.h"
 #include "folded.h"
 #include "names.h"
-#include "report/cells.h"
+#include "profile/format/cells.h"
 
 #include <limits.h>
 #include <stdlib.h>

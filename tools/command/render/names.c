@@ -2,7 +2,7 @@
 
 #include "../common.h"
 #include "fields.h"
-#include "report/cells.h"
+#include "profile/format/cells.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

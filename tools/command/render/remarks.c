@@ -2,7 +2,7 @@
 
 #include "culprits.h"
 #include "names.h"
-#include "report/cells.h"
+#include "profile/format/cells.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

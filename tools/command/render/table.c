@@ -2,8 +2,8 @@
 
 #include "culprits.h"
 #include "names.h"
+#include "profile/format/cells.h"
 #include "remarks.h"
-#include "report/cells.h"
 #include "wrappers.h"
 
 #include <inttypes.h>

@@ -3,7 +3,7 @@
 #include "../common.h"
 #include "fields.h"
 #include "names.h"
-#include "report/cells.h"
+#include "profile/format/cells.h"
 
 #include <ctype.h>
 #include <stdlib.h>

@@ -1,0 +1,31 @@
+/* Delivers a report to where it was asked for, and explains a failure in one line. */
+#ifndef SPK_PROFILE_DESTINATION_H
+#define SPK_PROFILE_DESTINATION_H
+
+#include "diag/report_interface.h"
+
+#include <sys/stat.h>
+
+struct destination {
+    char pattern[2 * REPORT_PATH_SIZE]; /* "stderr", or a path with %p and %% */
+    struct stat last_seen;              /* the file, when this process last looked or wrote */
+    int stderr_fd;                      /* as in struct report_interface */
+    struct stat stderr_file;
+    bool is_failing; /* and has said so */
+};
+
+/* Fixes a relative path to the working directory, which a daemon will leave. */
+void spk_destination_set(struct destination *destination, const char *text, int stderr_fd);
+
+enum occasion {
+    ON_REQUEST,
+    UNATTENDED,         /* at exit, or periodically */
+    UNATTENDED_IN_FORK, /* of a process that reports */
+    UNATTENDED_IN_CHILD /* a program that such a process executed */
+};
+
+/* Returns 0 or an error number. One caller at a time, with cancellation off. */
+int spk_destination_write(struct destination *destination, enum occasion occasion,
+                          uint64_t elapsed);
+
+#endif

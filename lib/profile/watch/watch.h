@@ -1,0 +1,147 @@
+/*
+ * libspinpark-observe.so, which `spinpark record` preloads. Its functions leave all waiting and
+ * releasing to the next library, usually libc, and tell the recorder who waits and who releases. A
+ * wait is a call that follows a failed try.
+ */
+#ifndef SPK_PROFILE_WATCH_H
+#define SPK_PROFILE_WATCH_H
+
+/* With a widened time_t, the headers would rename the wrappers but not what they look up. */
+#undef _TIME_BITS
+
+#include "base/compiler.h"
+#include "diag/report_interface.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <spawn.h>
+#include <unistd.h>
+
+#define RECORDER spinpark_report_interface_2
+
+/* The mutex comes first, since an allocator may want it while the others are looked up. */
+/* clang-format off */
+#define WRAPPED_FUNCTIONS(EACH) \
+    EACH(pthread_mutex_lock) EACH(pthread_mutex_trylock) EACH(pthread_mutex_unlock) \
+    EACH(pthread_mutex_init) EACH(pthread_mutex_destroy) EACH(pthread_mutex_timedlock) \
+    EACH(pthread_spin_lock) EACH(pthread_spin_trylock) EACH(pthread_spin_unlock) \
+    EACH(pthread_spin_init) EACH(pthread_spin_destroy) \
+    EACH(pthread_rwlock_rdlock) EACH(pthread_rwlock_tryrdlock) EACH(pthread_rwlock_timedrdlock) \
+    EACH(pthread_rwlock_wrlock) EACH(pthread_rwlock_trywrlock) EACH(pthread_rwlock_timedwrlock) \
+    EACH(pthread_rwlock_unlock) EACH(pthread_rwlock_init) EACH(pthread_rwlock_destroy) \
+    EACH(pthread_cond_wait) EACH(pthread_cond_timedwait) \
+    EACH(execve) EACH(execvpe) EACH(fexecve) EACH(posix_spawn) EACH(posix_spawnp) \
+    WRAPPED_WITH_CLOCKS(EACH)
+
+#if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 30)
+#define HAS_CLOCK_LOCKS 1
+#define WRAPPED_WITH_CLOCKS(EACH) \
+    EACH(pthread_mutex_clocklock) EACH(pthread_cond_clockwait) \
+    EACH(pthread_rwlock_clockrdlock) EACH(pthread_rwlock_clockwrlock)
+#else
+#define WRAPPED_WITH_CLOCKS(EACH)
+#endif
+/* clang-format on */
+
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
+#define NEXT_POINTER(name) __typeof__(name) *name;
+struct next_library {
+    const volatile struct awaited *awaited; /* the recorder's; NULL until all is looked up */
+    WRAPPED_FUNCTIONS(NEXT_POINTER)
+};
+
+extern INTERNAL struct next_library spk_next;
+
+/* Locks are taken before any constructor runs, so whoever comes first looks the functions up. */
+INTERNAL void spk_find_next(void);
+
+static ALWAYS_INLINE const struct next_library *next(void)
+{
+    /* Pairs with the last store in spk_find_next(). */
+    if (UNLIKELY(!__atomic_load_n(&spk_next.awaited, __ATOMIC_ACQUIRE)))
+        spk_find_next();
+    return &spk_next;
+}
+
+/*
+ * A call to libc's try adds up to half to an uncontended pair. So a wrapper takes an idle lock by
+ * itself, with libc's very stores, if the next function is glibc's and not another preload's or a
+ * sanitizer's, and if locks are not being elided.
+ */
+INTERNAL bool spk_may_imitate(uintptr_t function);
+
+#define MAY_IMITATE(name) spk_may_imitate((uintptr_t)next()->name)
+
+/* Pairs with libc's release. */
+#define TAKE_WORD(word, from, to) __sync_bool_compare_and_swap(word, from, to)
+
+/* For thread-local variables. There is always room for those of a preload. */
+#define WITHOUT_CALLS __attribute__((tls_model("initial-exec")))
+
+/*
+ * Where this thread took its latest locks. A function that ends by unlocking is often compiled to
+ * jump there, and is then missing from the stack at the very release that it should be blamed for.
+ * And one that releases what another took is only a wrapper.
+ */
+#define TAKING_BITS 3
+
+struct taking {
+    const volatile void *lock;
+    const void *call_site;
+    uintptr_t frame; /* lower for a deeper call */
+} __attribute__((aligned(32)));
+
+extern INTERNAL __thread struct taking spk_takings[1 << TAKING_BITS] WITHOUT_CALLS;
+
+/* The caller's stack pointer, in a wrapper or in what is inlined into one. */
+#define CALLER_FRAME() ((uintptr_t)__builtin_dwarf_cfa())
+
+static ALWAYS_INLINE void note_taking(const volatile void *lock)
+{
+    spk_takings[hash_bits((uintptr_t)lock, TAKING_BITS)] =
+        (struct taking){lock, CALL_SITE(), CALLER_FRAME()};
+}
+
+INTERNAL void spk_watch_release(const volatile void *lock, const void *call_site, uintptr_t frame);
+
+static ALWAYS_INLINE bool is_awaited(const volatile void *lock)
+{
+    const volatile struct awaited *awaited = next()->awaited;
+    return awaited && UNLIKELY(may_be_awaited(awaited, lock));
+}
+
+/* Calls nothing, so that an unlock that passes this test needs no stack frame. */
+static ALWAYS_INLINE bool is_plain_release(const volatile void *lock)
+{
+    const volatile struct awaited *awaited = __atomic_load_n(&spk_next.awaited, __ATOMIC_ACQUIRE);
+    return awaited && !may_be_awaited(awaited, lock);
+}
+
+static ALWAYS_INLINE void note_release(const volatile void *lock)
+{
+    if (is_awaited(lock))
+        spk_watch_release(lock, CALL_SITE(), CALLER_FRAME());
+}
+
+/* Returns `result`, which is that of the call that waited. */
+INTERNAL int spk_watch_outcome(const struct observation *observation, int result);
+
+/* Return `result`, which is that of initialising or destroying the lock. */
+INTERNAL int spk_watch_init(const volatile void *lock, int pshared, int result,
+                            const void *call_site);
+INTERNAL int spk_watch_destroy(const volatile void *lock, int result);
+
+/* How long a call may wait. */
+struct limit {
+    const struct timespec *deadline; /* NULL for ever */
+    clockid_t clock;
+};
+
+/* libc may refuse a bad deadline even for a free lock, so such a call must not start with a try. */
+static inline bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)
+{
+    return (clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC) && deadline &&
+           deadline->tv_nsec >= 0 && deadline->tv_nsec < (long)SECOND;
+}
+
+#endif
