@@ -1,7 +1,7 @@
 # A directory may use what an earlier one defines.
 directories = [
   'lock', 'inline', 'policy', 'settings', 'dropin', 'hosts', 'mutex', 'soak', 'stuck', 'report',
-  'command', 'seams', 'schedules', 'model', 'ports', 'cxx', 'install', 'bench',
+  'command', 'cure', 'seams', 'schedules', 'model', 'ports', 'cxx', 'install', 'bench',
 ]
 
 suites = get_option('suites').length() > 0 ? get_option('suites') : directories + 'examples'

@@ -65,6 +65,16 @@ if report_lacks.length() == 0
     'command/render/table.c',
     'command/render/wrappers.c',
   )
+  # One string for each line, since C99 promises only short ones.
+  script = import('fs').read('command/render/flame_graph.js')
+  foreach special : ['\\', '"', '?']
+    script = script.replace(special, '\\' + special)
+  endforeach
+  command_sources += configure_file(
+    input: 'command/render/flame_graph_script.c.in',
+    output: 'flame_graph_script.c',
+    configuration: {'LINES': script.replace('\n', '\\n",\n"')},
+  )
   command_deps += [jansson_dep, demangler_dep, wide_atomics_dep]
 else
   command_flags += '-DREPORT_LACKS="@0@"'.format(', '.join(report_lacks))

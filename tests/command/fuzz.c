@@ -12,6 +12,8 @@
 
 #define RECORDS 4 /* of each kind, with record 0 */
 
+const char *const flame_graph_script[] = {NULL};
+
 static void fill(struct recording *recording)
 {
     const struct figures figures = {

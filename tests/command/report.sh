@@ -116,7 +116,7 @@ test_names_stay_text() {
             wrong "a name is split"
     done
     printed '&#60;script&#62;&#38;&#34;'
-    ! grep -q '<script\|]]>' out || wrong "a name is markup"
+    [ "$(grep -c '<script\|]]>' out)" = 2 ] || wrong "more than the graph's own script is markup"
     ! command -v xmllint >/dev/null || xmllint --noout out || wrong "it is not XML"
 }
 

@@ -12,10 +12,11 @@
 #define WIDTH        1200
 #define MARGIN       10
 #define HEADING      36
+#define FOOTER       26
 #define FRAME_HEIGHT 17
 #define PADDING      3
 #define COLUMN_WIDTH 7.25 /* of a monospace font of 12 */
-#define LEAST_WIDTH  0.2
+#define LEAST_WIDTH  0.02 /* too narrow to see, until its caller is zoomed into */
 
 /* A frame that began in an earlier line, and may go on in the next. */
 struct box {
@@ -52,6 +53,14 @@ static void put_escaped(FILE *stream, const char *text, int columns)
     fputs(is_cut ? ".." : "", stream);
 }
 
+/* In a narrow frame, a function's own name tells more than its namespaces and classes. */
+static const char *without_outer_scopes(const char *name, int columns)
+{
+    while (spk_width_of(name) > columns && starts_with(name + strcspn(name, ":<( "), "::"))
+        name = strchr(name, ':') + 2;
+    return name;
+}
+
 /* Locks are blue. A function is warm, in the same shade wherever it appears. */
 static void put_colour(FILE *stream, const char *name, bool is_lock)
 {
@@ -79,20 +88,17 @@ static void close_box(struct graph *graph, double end)
     if (width < LEAST_WIDTH)
         return;
     char *name = formatted("%.*s", (int)box->length, box->name);
-    fputs("<g><title>", graph->stream);
+    fprintf(graph->stream, "<g data-start=\"%.0f\" data-wait=\"%.0f\"><title>", box->start, wait);
     put_escaped(graph->stream, name, INT_MAX);
     fprintf(graph->stream,
             ": %s, %.1f%%</title><rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" fill=\"",
             spk_time_cell(wait < (double)INT64_MAX ? (uint64_t)wait : INT64_MAX).text,
             100 * wait / graph->total, x, y, width, FRAME_HEIGHT);
     put_colour(graph->stream, name, graph->depth == 0);
-    fputs("\"/>", graph->stream);
-    if (columns > 3) {
-        fprintf(graph->stream, "<text x=\"%.1f\" y=\"%zu\">", x + PADDING, y + FRAME_HEIGHT - 4);
-        put_escaped(graph->stream, name, columns);
-        fputs("</text>", graph->stream);
-    }
-    fputs("</g>\n", graph->stream);
+    fprintf(graph->stream, "\"/><text x=\"%.1f\" y=\"%zu\">", x + PADDING, y + FRAME_HEIGHT - 4);
+    if (columns > 3)
+        put_escaped(graph->stream, without_outer_scopes(name, columns), columns);
+    fputs("</text></g>\n", graph->stream);
     free(name);
 }
 
@@ -119,18 +125,21 @@ static void add_line(struct graph *graph, const char *name, double start)
 
 static void put_heading(const struct graph *graph, const json_t *report, enum role role)
 {
-    const size_t height = HEADING + graph->height * FRAME_HEIGHT + MARGIN;
+    const size_t height = HEADING + graph->height * FRAME_HEIGHT + FOOTER;
     char *program = cleaned(spk_base_name(text_in(report, "program")));
 
     fprintf(graph->stream,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
             "<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%zu\" "
-            "viewBox=\"0 0 %d %zu\" font-family=\"monospace\" font-size=\"12\">\n"
-            "<style>g rect{stroke:white;stroke-width:0.5}g:hover rect{stroke:black}</style>\n"
+            "viewBox=\"0 0 %d %zu\" font-family=\"monospace\" font-size=\"12\"\n"
+            "data-wait=\"%.0f\" data-layout='{\"margin\":%d,\"padding\":%d,\"column\":%g}'>\n"
+            "<style>g rect{stroke:white;stroke-width:0.5}g:hover rect{stroke:black}\n"
+            ".outside{display:none}.caller{opacity:0.5}.found rect{fill:violet;stroke:violet}\n"
+            "input{width:200px;margin-right:8px}</style>\n"
             "<rect width=\"100%%\" height=\"100%%\" fill=\"white\"/>\n"
             "<text x=\"%d\" y=\"22\" font-size=\"15\">",
-            WIDTH, height, WIDTH, height, MARGIN);
-    put_escaped(graph->stream, program, 60);
+            WIDTH, height, WIDTH, height, graph->total, MARGIN, PADDING, COLUMN_WIDTH, MARGIN);
+    put_escaped(graph->stream, program, 28);
     fprintf(graph->stream, ": %s of waiting, by lock and by the %s's stack</text>\n",
             spk_time_cell(number_in(json_object_get(report, "totals"), "total_wait_ns")).text,
             role == ROLE_HOLDER ? "holder" : "waiter");
@@ -159,7 +168,10 @@ void print_flame_graph(FILE *stream, const json_t *report, enum role role)
         start += (double)lines[i].wait;
     }
     add_line(&graph, "", start);
-    fputs("</svg>\n", stream);
+    fputs("<script><![CDATA[\n", stream);
+    for (const char *const *line = flame_graph_script; *line; line++)
+        fputs(*line, stream);
+    fputs("]]></script>\n</svg>\n", stream);
     free(graph.open);
     free_folded(lines, count);
 }
