@@ -22,6 +22,8 @@ subdir('docs/man')
 has_tests = get_option('tests') and not meson.is_subproject()
 if has_tests
   subdir('tests')
+  subdir('tools/measure')
+  subdir('tests/measure')
   if 'examples' in suites
     subdir('examples')
   endif

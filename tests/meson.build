@@ -1,13 +1,16 @@
 # A directory may use what an earlier one defines.
 directories = [
   'lock', 'inline', 'policy', 'settings', 'dropin', 'hosts', 'mutex', 'soak', 'stuck', 'report',
-  'command', 'cure', 'seams', 'schedules', 'model', 'ports', 'cxx', 'install', 'bench',
+  'command', 'cure', 'seams', 'schedules', 'ports', 'cxx', 'install',
 ]
 
-suites = get_option('suites').length() > 0 ? get_option('suites') : directories + 'examples'
+# The top-level meson.build enters the directories of the last three.
+known_suites = directories + ['model', 'bench', 'examples']
+
+suites = get_option('suites').length() > 0 ? get_option('suites') : known_suites
 foreach suite : suites
-  if suite not in directories + 'examples'
-    error('-Dsuites: "@0@" is none of @1@, examples'.format(suite, ', '.join(directories)))
+  if suite not in known_suites
+    error('-Dsuites: "@0@" is none of @1@'.format(suite, ', '.join(known_suites)))
   endif
 endforeach
 if 'schedules' in suites or 'model' in suites

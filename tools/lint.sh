@@ -43,7 +43,7 @@ check_source() {
     warnings=$WARNINGS
     depth=deep
     case $file in
-    tests/*) depth=shallow ;; # following every call in the tests would double the time
+    tests/* | tools/measure/*) depth=shallow ;; # following every call in the tests would double the time
     *.c) warnings="$warnings $STRICT_WARNINGS $STRICT_C_WARNINGS" ;;
     *) warnings="$warnings $STRICT_WARNINGS" ;;
     esac

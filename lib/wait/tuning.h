@@ -1,6 +1,6 @@
 /*
  * Every constant of the waiting policy, under the rule that it serves. Times are nanoseconds.
- * tests/ablation.sh takes each rule out by changing a constant here, and prints what that costs.
+ * tools/measure/ablation.sh takes each rule out by changing a constant here, and prints what that costs.
  */
 #ifndef SPK_TUNING_H
 #define SPK_TUNING_H

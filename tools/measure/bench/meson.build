@@ -75,10 +75,6 @@ foreach label, targets : bench_locks
   endif
   definitions += '"@0@=@1@"'.format(label, built.length() > 0 ? built[0].full_path() : '')
 endforeach
-# run.sh builds the first release there.
-foreach label, file : {'release': 'libspinpark.so', 'release-preload': 'libspinpark-preload.so'}
-  definitions += '"@0@=@1@"'.format(label, meson.project_build_root() / 'release/lib' / file)
-endforeach
 configure_file(output: 'bench_paths.h', configuration: {
   'BUILT_LIBRARIES': ', '.join(definitions),
   'ROUND_PROGRAM': '"@0@"'.format(bench_round.full_path()),
@@ -99,11 +95,3 @@ bench_inline = executable('bench-inline', 'inline.c',
 )
 alias_target('bench', bench, bench_inline, bench_needs)
 alias_target('bench-quick', bench, quick_needs)
-
-broken_lock = shared_module('peer-broken', 'peers/broken.c', build_by_default: false)
-test('benchmark', find_program('smoke.sh'),
-  args: [bench, broken_lock],
-  depends: bench_needs,
-  suite: 'bench',
-  timeout: 120,
-)

@@ -1,14 +1,14 @@
 #!/bin/sh
 # Redraws the charts from the benchmark's CSV.
-# usage: tests/bench/charts.sh [CSV [DIRECTORY [svg|png]]]
+# usage: tools/measure/bench/charts.sh [CSV [DIRECTORY [svg|png]]]
 set -eu
 export LC_ALL=C
 
 here=$(cd "$(dirname "$0")" && pwd)
-csv=${1:-$here/../../docs/bench.csv}
+csv=${1:-$here/../../../docs/bench.csv}
 directory=${2:-$(dirname "$csv")}
 
-command -v gnuplot >/dev/null || "$here/../../tools/bootstrap.sh" bench
+command -v gnuplot >/dev/null || "$here/../../../tools/bootstrap.sh" bench
 data=$(awk -f "$here/cells.awk" -f "$here/charts.awk" "$csv")
 cd "$directory"
 printf '%s\n' "$data" |

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2154 # mutex-race.sh sets the variables
+# shellcheck shell=sh disable=SC2154 # mutex.sh sets the variables
 # Large programs that must merely work. Each smoke_NAME prints what has to agree between two runs.
 
 # Installing the tests could upgrade Python. They import each other in isolated children, so they

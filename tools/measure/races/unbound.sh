@@ -4,13 +4,13 @@
 set -eu
 export LC_ALL=C
 
-root=$(cd "$(dirname "$0")/.." && pwd)
+root=$(cd "$(dirname "$0")/../../.." && pwd)
 # shellcheck source=examples/side-by-side.sh
 . "$root/examples/side-by-side.sh"
 
 usage() {
     cat <<END
-usage: examples/unbound.sh [--rounds N] [--seconds N] [--report[=PATH] | --record] [--build DIR]
+usage: tools/measure/races/unbound.sh [--rounds N] [--seconds N] [--report[=PATH] | --record] [--build DIR]
   --rounds N       pairs of runs, one plain and one preloaded (9)
   --seconds N      length of each run (3)
   --report[=PATH]  instead, one preloaded run that ends with the contention report

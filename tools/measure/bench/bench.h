@@ -59,9 +59,8 @@ struct series {
 struct entrant {
     const struct contender *contender;
     bool rival;
-    bool retired;                  /* too far behind to be worth more rounds */
-    const struct entrant *release; /* the same lock as first released, if that races too */
-    const char *skipped;           /* why it cannot run this cell */
+    bool retired;        /* too far behind to be worth more rounds */
+    const char *skipped; /* why it cannot run this cell */
     struct series series[METRICS];
 };
 

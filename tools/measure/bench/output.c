@@ -90,7 +90,7 @@ void write_csv_header(FILE *csv)
 {
     fputs("suite,cell,lock,role,rounds,rate,cpu_ns,least_share,memory_kib,median_wait_ns,"
           "p999_wait_ns,worst_wait_ns,best,of_best,of_best_q1,of_best_q3,anchor,rate_of_anchor,"
-          "cpu_of_anchor,worst_wait_of_anchor,of_release\n",
+          "cpu_of_anchor,worst_wait_of_anchor\n",
           csv);
 }
 
@@ -118,7 +118,6 @@ void write_csv(FILE *csv, const struct race *race)
         write_number(csv, ratio(e, race->anchor, RATE, 0.5));
         write_number(csv, ratio(e, race->anchor, CPU, 0.5));
         write_number(csv, ratio(e, race->anchor, WORST_WAIT, 0.5));
-        write_number(csv, ratio(e, e->release, RATE, 0.5));
         fputc('\n', csv);
     }
     fflush(csv);

@@ -4,7 +4,7 @@ set -eu
 export LC_ALL=C
 
 here=$(cd "$(dirname "$0")" && pwd)
-root=$(cd "$here/../.." && pwd)
+root=$(cd "$here/../../.." && pwd)
 build=${BENCH_BUILD:-$root/build-bench}
 
 publish=false quick=false
@@ -13,12 +13,12 @@ case ${1-} in
 --publish) publish=true && shift ;;
 -h | --help)
     cat <<END
-usage: tests/bench/run.sh [--quick | --publish] [OPTION]...
+usage: tools/measure/bench/run.sh [--quick | --publish] [OPTION]...
 Takes about ten minutes, and wants the machine to itself. It leaves bench.txt (the table),
 bench.csv and bench.md (the verdict) in BENCH_BUILD, which is build-bench by default.
   --quick    instead, a minute's race against glibc's locks, scaled to this machine's CPUs
   --publish  also replace the CSV, the charts and the performance page's tables in docs/
-Other options go to tests/bench/bench in the build directory: see its --help.
+Other options go to tools/measure/bench/bench in the build directory: see its --help.
 END
     exit 0
     ;;
@@ -50,10 +50,10 @@ judge() {
 
 race_quickly() {
     "$root/tools/bootstrap.sh" build
-    [ -f "$build/build.ninja" ] || meson setup "$build" "$root" -Dsuites=ports,bench >/dev/null
+    [ -f "$build/build.ninja" ] || meson setup "$build" "$root" -Dsuites=ports,bench,model >/dev/null
     ninja -C "$build" bench-quick >"$build/build.log" || { cat "$build/build.log" >&2 && exit 1; }
     echo "Racing for about a minute, best with nothing else running." >&2
-    "$build/tests/bench/bench" --quick --csv "$build/quick.csv" "$@" >"$build/quick.txt"
+    "$build/tools/measure/bench/bench" --quick --csv "$build/quick.csv" "$@" >"$build/quick.txt"
     describe_machine
     lscpu | grep -E '^(Thread\(s\) per core|Socket|NUMA node\(s\))' | tr -s ' ' | paste -s -d ';' - | sed 's/;/; /g'
     awk -f "$here/cells.awk" -f "$here/quick.awk" "$build/quick.csv"
@@ -69,20 +69,19 @@ fi
 if [ -f "$build/build.ninja" ]; then
     meson setup --reconfigure "$build" "$root" >/dev/null
 else
-    meson setup "$build" "$root" -Dsuites=ports,bench
+    meson setup "$build" "$root" -Dsuites=ports,bench,model
 fi
 ninja -C "$build" bench
-"$root/tests/build-release.sh" "$build/release" || true # without it, the benchmark says so
 [ -n "${BENCH_CGROUP-}" ] || make_control_group
 
 # A pipeline would hide the benchmark's exit status.
 rm -f "$build/bench.failed"
-{ "$build/tests/bench/bench" --csv "$build/bench.csv" "$@" || : >"$build/bench.failed"; } |
+{ "$build/tools/measure/bench/bench" --csv "$build/bench.csv" "$@" || : >"$build/bench.failed"; } |
     tee "$build/bench.txt"
 [ ! -e "$build/bench.failed" ] || exit 1
 
 echo
-{ describe_machine && judge && "$build/tests/bench/bench-inline"; } | tee "$build/bench.md"
+{ describe_machine && judge && "$build/tools/measure/bench/bench-inline"; } | tee "$build/bench.md"
 if $publish; then
     cp "$build/bench.csv" "$root/docs/bench.csv"
     "$here/charts.sh"

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: tests/ablation.sh [PATTERN]
+# usage: tools/measure/ablation.sh [PATTERN]
 #
 # Prints what each waiting rule is worth: the lock without it, against the whole lock, in the
 # benchmark's cell and the model's workload where the rule should matter. PATTERN picks rows.
@@ -8,7 +8,7 @@
 set -eu
 export LC_ALL=C
 
-root=$(cd "$(dirname "$0")/.." && pwd)
+root=$(cd "$(dirname "$0")/../.." && pwd)
 work=$root/build-ablation
 tuning=lib/wait/tuning.h
 
@@ -43,11 +43,11 @@ build() {
     if [ -n "$2" ] && cmp -s "$root/$tuning" "$work/source/$tuning"; then
         echo "ablation.sh: $2 changes nothing in $tuning" >&2 && exit 1
     fi
-    ninja -C "$work/build" "lib/$library" tests/model/model >"$work/log" ||
+    ninja -C "$work/build" "lib/$library" tools/measure/model/model >"$work/log" ||
         { cat "$work/log" >&2 && exit 1; }
     mkdir -p "$1"
     cp "$work/build/lib/$library" "$1/libspinpark.so"
-    cp "$work/build/tests/model/model" "$1"
+    cp "$work/build/tools/measure/model/model" "$1"
 }
 
 # The spinlock-bound query with this lock: its speed and worst latency, each against stock's.
@@ -67,7 +67,7 @@ measure_postgres() {
 measure() {
     [ "$3" != postgres ] || { measure_postgres "$1" && return; }
     rounds=$(($4 < 40 ? 61 : $4 < 200 ? 9 : 3))
-    "$work/build/tests/bench/bench" -l none -r $rounds -m "$4" -w 0 -o "$work/csv" -a whole \
+    "$work/build/tools/measure/bench/bench" -l none -r $rounds -m "$4" -w 0 -o "$work/csv" -a whole \
         -L "whole=$work/whole/libspinpark.so${5:+,$5}" \
         -L "without=$1/libspinpark.so${2:+,${2#SPINPARK_}}${5:+,$5}" "$3" >/dev/null
     awk -F , 'NR == 1 { for (i = 1; i <= NF; i++) column[$i] = i }
@@ -92,7 +92,7 @@ mkdir -p "$work/source"
 (cd "$root" && git ls-files | tar -cf - -T -) | tar -xf - -C "$work/source"
 [ -f "$work/build/build.ninja" ] ||
     meson setup "$work/build" "$work/source" -Dsuites=model,bench -Dreport=disabled >/dev/null
-ninja -C "$work/build" tests/bench/bench tests/bench/bench-round >/dev/null
+ninja -C "$work/build" tools/measure/bench/bench tools/measure/bench/bench-round >/dev/null
 library=$(readlink "$work/build/lib/libspinpark.so.1")
 build "$work/whole" ''
 

@@ -1,5 +1,5 @@
 #!/bin/sh
-# usage: tests/bench/record/cost.sh [pairs | sites | leveldb | sysbench | unbound]...
+# usage: tools/measure/races/record/cost.sh [pairs | sites | leveldb | sysbench | unbound]...
 #
 # Measures what `spinpark record` costs, in interleaved rounds of a plain and a recorded run, and
 # prints medians. All of it takes about two minutes. BENCH_BUILD names the build directory, and
@@ -8,7 +8,7 @@ set -eu
 export LC_ALL=C
 
 here=$(cd "$(dirname "$0")" && pwd)
-root=$(cd "$here/../../.." && pwd)
+root=$(cd "$here/../../../.." && pwd)
 build=${BENCH_BUILD:-$root/build-bench}
 rounds=${ROUNDS:-16}
 # shellcheck source=examples/side-by-side.sh
@@ -107,7 +107,7 @@ for part; do
     sites) sites ;;
     leveldb) leveldb ;;
     sysbench) race run_sysbench 8 && print_ratio "sysbench mutex, 8 threads" && cat "$work/table" ;;
-    unbound) "$root/examples/unbound.sh" --record --build "$build" --rounds "$rounds" --seconds 1 ;;
+    unbound) "$root/tools/measure/races/unbound.sh" --record --build "$build" --rounds "$rounds" --seconds 1 ;;
     *) fail "'$part' is none of pairs, sites, leveldb, sysbench and unbound" ;;
     esac
 done

@@ -3,12 +3,12 @@
 # usage: report.sh [BENCHMARK_CSV]
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
-root=$(cd "$here/../.." && pwd)
+root=$(cd "$here/../../.." && pwd)
 build=$root/build-model
-model=$build/tests/model/model
+model=$build/tools/measure/model/model
 page=$root/docs/model.md
 csv=${1:-$root/docs/bench.csv}
-# shellcheck source=tests/model/common.sh
+# shellcheck source=tools/measure/model/common.sh
 . "$here/common.sh"
 
 # publish TABLE [FILE]: replaces what lies between that table's two comments in the page.
@@ -35,7 +35,7 @@ if [ ! -f "$csv" ] && [ $# -gt 0 ]; then
     exit 2
 fi
 [ -f "$build/build.ninja" ] || meson setup "$build" "$root" -Dsuites=model >/dev/null
-ninja -C "$build" tests/model/model
+ninja -C "$build" tools/measure/model/model
 
 echo "modelling, which takes about a minute" >&2
 { sweep 1 8 16 32 64 128 256 1024 && sweep_readers && history && { [ ! -f "$csv" ] || bench_cells; }; } | sort -u | run_all >"$build/results"

@@ -2,8 +2,7 @@
 #include "bench.h"
 
 #define OURS      "spinpark preload"
-#define AND_OLD   OURS " release release-preload"
-#define AND_BIG   AND_OLD " spinpark-3-slots preload-3-slots"
+#define AND_BIG   OURS " spinpark-3-slots preload-3-slots"
 #define PEERS     "pthread_spin pthread_mutex adaptive_mutex nsync abseil tbb ck_backoff ck_mcs select"
 #define FIXED     "fixed-0 fixed-1us fixed-5us fixed-25us fixed-200us"
 #define FALLBACKS "aix hpux posix park-sleep select"
@@ -23,20 +22,20 @@
 
 const struct heat heats[] = {
     /* Against the best peer. cells.awk names these suites too. */
-    {"grid", "1t", LOADS(""), AND_OLD, PEERS, "", 11, 6},
+    {"grid", "1t", LOADS(""), OURS, PEERS, "", 11, 6},
     {"grid", "1xt", LOADS(""), AND_BIG, PEERS, "", 15, 16},
     {"grid", "2xt 8xt 32xt", LOADS(""), AND_BIG, PEERS, "", 11, 36},
-    {"pinned", "1xt", LOADS(":pinned"), AND_OLD, PEERS, "", 15, 16},
-    {"pinned", "2xt 8xt 32xt", LOADS(":pinned"), AND_OLD, PEERS, "", 11, 36},
-    {"locks", "1xt 8xt", "100/300:locks=4 100/300:locks=1024", AND_OLD, PEERS, "", 9, 28},
-    {"processes", "1xp 8xp", "20/100 1000/1000", AND_OLD, PEERS, "pthread_mutex", 9, 36},
-    {"phases", "1xt 8xt", "20/100+20000/20000", AND_OLD, PEERS, "", 7, 64},
-    {"sleeper", "4xt", "sleep200000/1000", AND_OLD, PEERS, "pthread_mutex", 9, 36},
-    {"onecpu", "2t 16t", "100/300:onecpu", AND_OLD, PEERS, "pthread_mutex", 9, 36},
-    {"hogs", "1xt 4xt", "100/300:hogs 20000/20000:hogs", AND_OLD, PEERS, "", 9, 80},
-    {"coupled", "2xt 8xt", "100/300:locks=16:coupled", AND_OLD, PEERS, "", 9, 36},
-    {"crowd", "2000t", "100/300", AND_OLD, PEERS, "", 5, 150},
-    {"crowd", "4096t", "sleep100000/1000:locks=2048", AND_OLD, PEERS, "", 3, 400},
+    {"pinned", "1xt", LOADS(":pinned"), OURS, PEERS, "", 15, 16},
+    {"pinned", "2xt 8xt 32xt", LOADS(":pinned"), OURS, PEERS, "", 11, 36},
+    {"locks", "1xt 8xt", "100/300:locks=4 100/300:locks=1024", OURS, PEERS, "", 9, 28},
+    {"processes", "1xp 8xp", "20/100 1000/1000", OURS, PEERS, "pthread_mutex", 9, 36},
+    {"phases", "1xt 8xt", "20/100+20000/20000", OURS, PEERS, "", 7, 64},
+    {"sleeper", "4xt", "sleep200000/1000", OURS, PEERS, "pthread_mutex", 9, 36},
+    {"onecpu", "2t 16t", "100/300:onecpu", OURS, PEERS, "pthread_mutex", 9, 36},
+    {"hogs", "1xt 4xt", "100/300:hogs 20000/20000:hogs", OURS, PEERS, "", 9, 80},
+    {"coupled", "2xt 8xt", "100/300:locks=16:coupled", OURS, PEERS, "", 9, 36},
+    {"crowd", "2000t", "100/300", OURS, PEERS, "", 5, 150},
+    {"crowd", "4096t", "sleep100000/1000:locks=2048", OURS, PEERS, "", 3, 400},
 
     /* The other primitives, against their best peer and glibc. */
     {"cond", "2t 8t 64t", QUEUES("") " " QUEUES(":outside"), "spinpark", COND_PEERS,

@@ -83,15 +83,6 @@ static struct entrant *enter_chosen(struct race *race, const char *labels, bool 
     return last;
 }
 
-static const struct entrant *release_of(const struct race *race, const char *label)
-{
-    const char *wanted = strstr(label, "preload") ? "release-preload" : "release";
-    for (unsigned i = 0; i < race->count; i++)
-        if (strcmp(race->entrants[i].contender->label, wanted) == 0)
-            return &race->entrants[i];
-    return NULL;
-}
-
 static void race_cell(const struct heat *heat, const struct cell *cell)
 {
     static struct race race;
@@ -109,9 +100,6 @@ static void race_cell(const struct heat *heat, const struct cell *cell)
     enter_chosen(&race, heat->rivals, true);
     race.anchor = options.anchor ? enter(&race, options.anchor, true)
                                  : enter_chosen(&race, heat->anchor, true);
-
-    for (unsigned i = 0; i < race.count; i++)
-        race.entrants[i].release = release_of(&race, race.entrants[i].contender->label);
 
     if (options.list) {
         printf("%-13s %-34s", race.suite, cell->name);

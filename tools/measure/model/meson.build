@@ -1,7 +1,5 @@
 # The published figures are for the default lock word and first attempt.
 if not has_fibers or meson.is_cross_build() or native_word != 'sync/word/native.h' or get_option('read_first') == 'true'
-  test('model', find_program('sh'), suite: 'model',
-    args: ['-c', 'echo "skipped: the model needs a plain x86-64 or AArch64 build" >&2; exit 77'])
   subdir_done()
 endif
 
@@ -15,7 +13,3 @@ model = executable('model',
   override_options: ['optimization=2'],
   sources: unix_files_sources,
 )
-
-foreach name : ['mechanics', 'history', 'targets', 'tiny-holds', 'readers']
-  test(name, find_program('test.sh'), args: [model, name], suite: 'model', timeout: 600)
-endforeach

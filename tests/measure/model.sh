@@ -1,9 +1,9 @@
 #!/bin/sh
-# usage: test.sh MODEL_PROGRAM mechanics | history | targets | tiny-holds | readers
+# usage: model.sh MODEL_PROGRAM mechanics | history | targets | tiny-holds | readers
 set -eu
-here=$(dirname "$0")
+here=$(dirname "$0")/../../tools/measure/model
 model=$1
-# shellcheck source=tests/model/common.sh
+# shellcheck source=tools/measure/model/common.sh
 . "$here/common.sh"
 
 for variable in $(env | sed -n 's/^\(SPINPARK_[A-Z_]*\)=.*/\1/p'); do
@@ -75,5 +75,5 @@ history) repeats_history ;;
 targets) meets_targets ;;
 tiny-holds) survives_tiny_holds ;;
 readers) readers_scale ;;
-*) echo "test.sh: no test is called '$2'" >&2 && exit 2 ;;
+*) echo "model.sh: no test is called '$2'" >&2 && exit 2 ;;
 esac

@@ -1,5 +1,5 @@
 /* No lock at all, for the test of the count check. */
-#include "peer.h"
+#include "../../tools/measure/bench/peers/peer.h"
 
 static bool init(void *lock, bool between_processes)
 {

@@ -1,4 +1,4 @@
-# shellcheck shell=sh disable=SC2034,SC2154 # it shares its variables with mutex-race.sh
+# shellcheck shell=sh disable=SC2034,SC2154 # it shares its variables with mutex.sh
 # The races. run_NAME makes one run and checks its result, and prepare_NAME, if any, comes first.
 
 # ---- Small programs of our own ----
@@ -32,7 +32,7 @@ read_leveldb() { # THREADS
 }
 
 prepare_leveldb_2() {
-    compile "$root/tests/bench/record/leveldb_reads.c" -lleveldb
+    compile "$root/tools/measure/races/record/leveldb_reads.c" -lleveldb
     together=yes
 }
 run_leveldb_2() { read_leveldb 2; }

@@ -1,10 +1,10 @@
 #!/bin/sh
 # The benchmark's machinery works. No speed is judged.
-# usage: smoke.sh BENCH BROKEN-LOCK
+# usage: bench.sh BENCH BROKEN-LOCK
 set -eu
 export LC_ALL=C
 
-here=$(dirname "$0")
+here=$(dirname "$0")/../../tools/measure/bench
 bench=$1
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT

@@ -4,7 +4,7 @@
 set -eu
 here=$(dirname "$0")
 model=${2:?usage: fit.sh MACHINE MODEL_PROGRAM}
-# shellcheck source=tests/model/common.sh
+# shellcheck source=tools/measure/model/common.sh
 . "$here/common.sh"
 
 before=$(rows published.txt | grep "^$1  *before") || {

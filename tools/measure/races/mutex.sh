@@ -4,13 +4,13 @@
 set -eu
 export LC_ALL=C
 
-root=$(cd "$(dirname "$0")/.." && pwd)
-here=$root/examples/mutex-race
+root=$(cd "$(dirname "$0")/../../.." && pwd)
+here=$root/tools/measure/races/mutex
 # shellcheck source=examples/side-by-side.sh
 . "$root/examples/side-by-side.sh"
-# shellcheck source=examples/mutex-race/rows.sh
+# shellcheck source=tools/measure/races/mutex/rows.sh
 . "$here/rows.sh"
-# shellcheck source=examples/mutex-race/smoke.sh
+# shellcheck source=tools/measure/races/mutex/smoke.sh
 . "$here/smoke.sh"
 
 RACES='uncontended one-thread leveldb-2 leveldb-8 sysbench-mutex sysbench-threads memcached redis
@@ -19,7 +19,7 @@ SMOKES='python java git'
 
 usage() {
     cat <<END
-usage: examples/mutex-race.sh [--seconds N] [--plain] [--smoke] [--build DIR] [ROW]...
+usage: tools/measure/races/mutex.sh [--seconds N] [--plain] [--smoke] [--build DIR] [ROW]...
   --seconds N  how long each row goes on starting rounds (12)
   --plain      race plain against plain, which shows a row's own noise
   --smoke      instead, check that large programs work the same: $SMOKES

@@ -1,0 +1,5 @@
+foreach directory : ['model', 'bench']
+  if directory in suites
+    subdir(directory)
+  endif
+endforeach
