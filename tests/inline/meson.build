@@ -7,11 +7,3 @@ inline_test = executable('inline_test', inline_sources,
 foreach name : run_command(list_cases, inline_sources, check: true).stdout().split()
   test(name, inline_test, args: name, suite: 'inline', timeout: 60)
 endforeach
-
-if is_plain_build and has_preload
-  test('locks shared with the first release', find_program('first-release.sh'),
-    args: [spinpark_lib, preload_lib],
-    suite: 'inline',
-    timeout: 300,
-  )
-endif

@@ -46,9 +46,3 @@ declared_functions() {
 blocks() {
     awk -v fence="\`\`\`$1" '/^```/ { inside = $0 == fence; next } inside'
 }
-
-# Prints the prefix of the first release, which is built once in the build tree of LIBRARY.
-first_release() { # LIBRARY
-    set -- "$(cd "$(dirname "$1")/.." && pwd)/release"
-    "$root/tests/build-release.sh" "$1" && echo "$1"
-}

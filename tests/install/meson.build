@@ -24,15 +24,20 @@ foreach origin : ['tarball', 'git']
   )
 endforeach
 
-upgrade_cases = run_command('sed', '-n', 's/^test_\\(.*\\)() {$/\\1/p', files('upgrade.sh'),
-  check: true)
-foreach name : upgrade_cases.stdout().split()
-  test('first_release.' + name, find_program('upgrade.sh'),
-    args: [name, meson.project_version(), spinpark_lib, spinpark_command],
-    depends: [preload_lib] + (has_report ? [report_lib] : []),
-    suite: 'install',
-    timeout: 300,
-  )
+# Saved reports of each release are in the suite `command`.
+releases = {
+  '1.0': ['d4f3478', ['stored_locks', 'exclusion']],
+  '1.1': ['09fad23', ['stored_locks', 'exclusion', 'conditions_and_rwlocks']],
+}
+foreach version, release : releases
+  foreach name : release[1]
+    test('@0@ of @1@'.format(name, version), find_program('upgrade.sh'),
+      args: [name, release[0], spinpark_lib],
+      depends: preload_lib,
+      suite: 'install',
+      timeout: 300,
+    )
+  endforeach
 endforeach
 
 if has_mutex_preload and has_record

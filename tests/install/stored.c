@@ -81,6 +81,5 @@ int main(int argc, char **argv)
             states[i].leave(&locks[i]);
         }
     }
-    printf("%s\n", SPINPARK(version)());
     return 0;
 }

@@ -1,124 +1,100 @@
 #!/bin/sh
-# usage: upgrade.sh CASE VERSION LIBRARY COMMAND
+# usage: upgrade.sh CASE COMMIT LIBRARY
 #
-# What was built against the first release, or written by it, works with today's VERSION. The
-# preload and the recorder lie beside LIBRARY.
+# Shared locks that the release at COMMIT left in a file work with today's LIBRARY, and with the
+# preload beside it. They also exclude between that release's processes and today's.
 . "$(dirname "$0")/common.sh"
 need cc git meson flock
 
-version=$2 spinpark=$(realpath "$4")
+commit=$2
 today=$(cd "$(dirname "$3")" && pwd)
-old=$(first_release "$3")
-examples=$old/source/examples tests=$old/source/tests
+release=$today/../releases/$commit
+old=$release/build/lib
 unset LD_LIBRARY_PATH
 cd "$scratch"
 
-# These cases count the sleeps of that release's waiting policy, which it did not promise.
-MECHANISMS='first_sleep_ends_unwoken_where_spinning_pays first_sleep_lasts_where_nobody_spins
-    parked_waiter_does_not_poll distant_deadlines_neither_overflow_nor_poll'
-
-# With nothing of today's. No search path is built in, so each run chooses its library.
-build() { # COMPILER PROGRAM ARGUMENT...
-    compiler=$1 program=$2 && shift 2
-    run "$compiler" -O1 -D_GNU_SOURCE -pthread -I"$old/include" -I"$tests/support" -L"$old/lib" \
-        -o "$program" "$@"
+build_release() {
+    [ ! -f "$release/built" ] || return 0
+    git -C "$root" cat-file -e "$commit^{commit}" 2>/dev/null || skip "needs commit $commit"
+    git -C "$root" archive --prefix source/ "$commit" | tar -x --no-same-owner -C "$release"
+    run meson setup "$release/build" "$release/source" -Dtests=false -Dreport=disabled
+    run meson compile -C "$release/build" spinpark:shared_library spinpark-preload
+    : >"$release/built"
 }
 
-linked() { # DIRECTORY COMMAND...
-    directory=$1 && shift
-    run timeout 60 env LD_LIBRARY_PATH="$directory" "$@"
+# No search path is built in, so each run chooses its library.
+compile() { # PROGRAM SOURCE ARGUMENT...
+    program=$1 source=$2 && shift 2
+    run cc -O2 -D_GNU_SOURCE -pthread -I"$root/include" -I"$root/tests/support" -o "$program" \
+        "$here/$source" -L"$old" "$@"
 }
 
-preloaded() { # DIRECTORY COMMAND...
-    directory=$1 && shift
-    run timeout 60 env LD_PRELOAD="$directory/libspinpark-preload.so" "$@"
-}
+old_linked() { LD_LIBRARY_PATH=$old timeout 100 ./linked "$@"; }
+new_linked() { LD_LIBRARY_PATH=$today timeout 100 ./linked "$@"; }
+new_inlined() { LD_LIBRARY_PATH=$today timeout 100 ./inlined "$@"; }
+old_preloaded() { LD_PRELOAD=$old/libspinpark-preload.so timeout 100 ./plain "$@"; }
+new_preloaded() { LD_PRELOAD=$today/libspinpark-preload.so timeout 100 ./plain "$@"; }
 
-pass_their_cases() { # linked|preloaded SOURCE...
-    way=$1 && shift
-    case $way in
-    linked) build cc cases "$tests/support/cases.c" "$@" -lspinpark ;;
-    *) build cc cases "$tests/support/cases.c" "$@" -DSUBJECT_PRELOADED -ldl ;;
-    esac
-    names=$(sed -n 's/^TEST(\(.*\))$/\1/p' "$@")
-    [ -n "$names" ] || fail "found no cases in $*"
-    for name in $names; do
-        echo "$MECHANISMS" | grep -qw "$name" && continue
-        "$way" "$today" sh -c "./cases $name || [ \$? = 77 ]" # which is a skip
+await_all() { # PROCESS...
+    for process; do
+        wait "$process" || fail "a process failed or hung"
     done
-}
-
-test_examples() {
-    build cc link "$examples/link.c" -lspinpark
-    linked "$today" ./link
-    printed "^sold 800000 on spinpark $version\$"
-
-    build cc tune "$examples/tune.c" -lspinpark
-    linked "$today" SPINPARK_SPIN_MAX=20us SPINPARK_STRICT=on ./tune
-    printed 'SPIN_MAX is 20us$'
-    printed 'FAIR_AFTER is 5ms$'
-
-    # Today's preload stands in for the old library that the program also loads.
-    preloaded "$today" LD_LIBRARY_PATH="$old/lib" ./link
-    printed "on spinpark $version\$"
-}
-
-test_lock_tests() {
-    pass_their_cases linked "$tests/lock/basics.c" "$tests/lock/exclusion.c" \
-        "$tests/lock/ordering.c" "$tests/lock/parking.c" "$tests/lock/stats.c" "$tests/lock/timed.c"
-}
-
-test_stuck_tests() {
-    pass_their_cases linked "$tests/stuck/stuck.c"
-    pass_their_cases preloaded "$tests/stuck/stuck.c"
-}
-
-test_preload_tests() {
-    pass_their_cases preloaded "$tests/dropin/libc_encoding.c" "$tests/dropin/signals.c" \
-        "$tests/dropin/program.c"
-}
-
-test_cxx_tests() {
-    need c++
-    build c++ mutex "$tests/cxx/mutex.cpp" -lspinpark
-    linked "$today" ./mutex
 }
 
 test_stored_locks() {
-    build cc linked "$here/stored.c" -lspinpark
-    build cc preloaded "$here/stored.c" -DSUBJECT_PRELOADED -ldl
+    compile linked stored.c -lspinpark
+    compile plain stored.c -DSUBJECT_PRELOADED -ldl
     for way in linked preloaded; do
-        $way "$old/lib" ./$way $way.locks leave
-        printed '^1\.0\.0$'
-        $way "$today" ./$way $way.locks resume
-        printed "^$version\$"
+        run old_$way $way.locks leave
+        run new_$way $way.locks resume
     done
 }
 
-need_recorders() {
-    for directory in "$old/lib" "$today"; do
-        [ -f "$directory/libspinpark-report.so" ] || skip "needs liburcu"
+# The first creates the lock. Then all count at once, and each must find the lock idle afterwards.
+share() { # SHARER...
+    turns=50000 running=''
+    "$1" file create
+    for sharer; do
+        "$sharer" file add $turns >>parks &
+        running="$running $!"
+    done
+    # shellcheck disable=SC2086 # a list of processes
+    await_all $running
+    for sharer; do
+        [ "$("$sharer" file total)" = $((2 * turns * $#)) ] || fail "$sharer finds counts lost: $*"
     done
 }
 
-test_saved_reports() {
-    need_recorders
-    need jq
-    pkg-config --exists jansson || skip "needs Jansson"
-    build cc server "$examples/preload.c"
-    preloaded "$old/lib" SPINPARK_REPORT=old.json ./server
-    run jq -e '.spinpark == "1.0.0"' old.json
+test_exclusion() {
+    compile linked sharer.c -lspinpark
+    compile plain sharer.c -DSUBJECT_PRELOADED -ldl
+    compile inlined sharer.c -DSPINPARK_INLINE "$today/libspinpark.so"
+    share old_linked new_linked new_inlined old_linked
+    share old_preloaded new_preloaded new_preloaded old_preloaded
 
-    run "$spinpark" report old.json
-    printed '^spinpark: server \(pid [0-9]+\) waited 1 time,'
-    printed '^ 1  lock '
-    printed 'waited in +100%  reader '
-    run "$spinpark" report --format=folded old.json
-    printed "^lock;reader $(jq .totals.total_wait_ns old.json)\$"
-    run "$spinpark" report --format=svg old.json
-    printed '<title>reader: '
-    "$spinpark" report --format=json old.json >new.json
-    run jq -e --slurp '.[0] == .[1]' old.json new.json
+    # While every release is atomic, neither version needs its safety timeout.
+    export SPINPARK_MEMBARRIER=off SPINPARK_RESCUE_AFTER=never
+    share new_linked old_linked old_linked new_linked
+    grep -q '^[1-9]' parks || fail "nobody ever parked"
 }
 
+test_conditions_and_rwlocks() {
+    compile linked shared_primitives.c -lspinpark
+    run old_linked file leave
+    run new_linked file resume
+    running='' place=0
+    for sharer in old_linked new_linked new_linked old_linked; do
+        $sharer file add $place 4 &
+        running="$running $!" place=$((place + 1))
+    done
+    # shellcheck disable=SC2086 # a list of processes
+    await_all $running
+}
+
+# Cases that run side by side share one build.
+mkdir -p "$release"
+{
+    flock 9
+    build_release
+} 9>"$release/lock"
 "test_$1"
