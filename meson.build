@@ -37,6 +37,7 @@ summary({
   'Contention report': has_report,
   'Command': has_command,
   'spinpark record': has_record,
+  'Profiles for pprof': has_pprof,
   'Versioned symbols': has_version_script,
   'Tests': has_tests,
   'Prefix': get_option('prefix'),

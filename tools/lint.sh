@@ -19,6 +19,7 @@ record_flags() {
     else
         meson setup "$build" "$root"
     fi >"$build/setup.log" 2>&1 || { cat "$build/setup.log" >&2 && exit 1; }
+    ninja -C "$build" tools/command/pprof/profile.pb-c.h >>"$build/setup.log" # for the compilers
     awk '/^ *"command":/ {
         sub(/^ *"command": "(ccache )?[^ ]* /, ""); sub(/",$/, "")
         gsub(/\\"/, "\""); gsub(/\\\\/, "\\")
@@ -88,7 +89,7 @@ check() {
     case $1 in
     *.c | *.cpp) clang-format --dry-run -Werror "$1" && check_source "$1" ;;
     *.h | *.hpp) clang-format --dry-run -Werror "$1" && check_port_header "$1" ;;
-    *.sh | .ci/run) shellcheck --external-sources --source-path=SCRIPTDIR "$1" ;;
+    *.sh | *.bash | .ci/run) shellcheck --external-sources --source-path=SCRIPTDIR "$1" ;;
     docs/man/*.[1-8]) mandoc -T lint -W warning "$1" ;;
     esac
 }

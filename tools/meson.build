@@ -1,6 +1,7 @@
 # The command reads ELF headers and relies on LD_PRELOAD.
 has_command = cc.has_header('elf.h')
 has_record = false
+has_pprof = false
 if not has_command
   subdir_done()
 endif
@@ -54,6 +55,10 @@ command_deps = lib_deps
 
 if report_lacks.length() == 0
   command_sources += recording_sources + files(
+    'command/diff.c',
+    'command/diff/changes.c',
+    'command/diff/match.c',
+    'command/diff/print.c',
     'command/report.c',
     'command/render/culprits.c',
     'command/render/fields.c',
@@ -76,6 +81,10 @@ if report_lacks.length() == 0
     configuration: {'LINES': script.replace('\n', '\\n",\n"')},
   )
   command_deps += [jansson_dep, demangler_dep, wide_atomics_dep]
+
+  subdir('command/pprof')
+  command_sources += pprof_sources
+  command_deps += pprof_deps
 else
   command_flags += '-DREPORT_LACKS="@0@"'.format(', '.join(report_lacks))
 endif
@@ -107,4 +116,9 @@ spinpark_command = executable('spinpark', command_sources,
   dependencies: command_deps,
   link_with: spinpark_static,
   install: true,
+)
+
+install_data('command/completion.bash',
+  rename: 'spinpark',
+  install_dir: get_option('datadir') / 'bash-completion/completions',
 )

@@ -20,5 +20,6 @@ printed '/include/spinpark\.h$'
 printed '/man3/spinpark_unlock\.3\.gz -> spinpark_lock\.3\.gz$'
 run dpkg-deb --contents spinpark_*.deb
 printed '/man1/spinpark\.1\.gz$'
+printed '/bash-completion/completions/spinpark$'
 
 run lintian --fail-on error ./*.deb

@@ -9,10 +9,12 @@
 static const char help[] =
     "Usage: spinpark run [--mutex] [--report[=PATH]] [--set NAME=VALUE]... [--] PROGRAM "
     "[ARGUMENT]...\n"
-    "       spinpark record [-o FILE] [--replace] [--set NAME=VALUE]... [--] PROGRAM "
-    "[ARGUMENT]...\n"
-    "       spinpark report [--format=table|json|folded|svg] [--blame=holders|waiters] FILE\n"
-    "       spinpark top [--once] PID\n"
+    "       spinpark record [-o FILE] [--replace] [--top=N] [--set NAME=VALUE]...\n"
+    "                       [--] PROGRAM [ARGUMENT]...\n"
+    "       spinpark report [--format=table|json|folded|svg|pprof] [--blame=holders|waiters]\n"
+    "                       [--top=N] FILE\n"
+    "       spinpark diff [--fail-above=PERCENT] [--top=N] OLD NEW\n"
+    "       spinpark top [--once] [--top=N] PID\n"
     "       spinpark settings\n"
     "       spinpark --help | --version\n"
     "\n"
@@ -25,8 +27,11 @@ static const char help[] =
     "  -o, --output FILE Save the report there, not in spinpark.json.\n"
     "  --replace         Also put spinpark in place of the program's locks.\n"
     "report    Show a saved report.\n"
-    "  --format=FORMAT   A table, JSON, folded stacks, or a flame graph.\n"
+    "  --format=FORMAT   A table, JSON, folded stacks, a flame graph, or a pprof profile.\n"
     "  --blame=WHOM      Show the stacks of the holders, or of the waiters.\n"
+    "  --top=N           Show the worst N locks. Also for record, diff and top.\n"
+    "diff      Show how the waiting for each lock changed from one report to another.\n"
+    "  --fail-above=50%  Exit with 1 if a lock that matters got worse by more than that.\n"
     "top       Show the hottest locks of a running `spinpark record` every second.\n"
     "  --once            Show one second, and exit.\n"
     "settings  List each setting with its default, the value in force and its meaning.\n"
@@ -118,6 +123,16 @@ const char *only_operand(char **arguments, const char *what)
     if (arguments[optind + 1])
         fail_usage("unexpected argument", arguments[optind + 1]);
     return arguments[optind];
+}
+
+size_t rows_from(const char *text)
+{
+    char *end = NULL;
+    const long rows = strtol(text, &end, 10);
+
+    if (*end || rows < 1)
+        fail_usage("--top takes a number from 1 up, not", text);
+    return (size_t)rows;
 }
 
 void finish(int status)

@@ -29,6 +29,9 @@ int next_option(char **arguments, const char *letters, const struct option *opti
 /* What follows the options, as `what` describes it. */
 const char *only_operand(char **arguments, const char *what);
 
+/* The value of --top. */
+size_t rows_from(const char *text);
+
 /* These fail rather than return NULL. Only what `top` repeats is ever freed. */
 char *formatted(const char *format, ...) PRINTF_LIKE(1, 2);
 void *allocate(size_t count, size_t size); /* zeroed */

@@ -29,4 +29,10 @@ void show_report(char **arguments)
     fail(LACKS, "show a report", REPORT_LACKS);
 }
 
+void show_diff(char **arguments)
+{
+    (void)arguments;
+    fail(LACKS, "compare reports", REPORT_LACKS);
+}
+
 #endif

@@ -27,6 +27,8 @@ int main(int count, char **arguments)
     }
     if (strcmp(command, "report") == 0)
         show_report(arguments + 1);
+    if (strcmp(command, "diff") == 0)
+        show_diff(arguments + 1);
     if (strcmp(command, "top") == 0)
         show_top(arguments + 1);
     if (strcmp(command, "settings") != 0)

@@ -38,13 +38,12 @@ static void add_preloads(const char *self, bool replaces)
 int record(const char *invoked_as, char **arguments)
 {
     static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"replace", no_argument, NULL, 'r'},
-        {"set", required_argument, NULL, 's'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"output", required_argument, NULL, 'o'}, {"replace", no_argument, NULL, 'r'},
+        {"set", required_argument, NULL, 's'},    {"top", required_argument, NULL, 't'},
+        {"help", no_argument, NULL, 'h'},         {NULL, 0, NULL, 0},
     };
     const char *path = "spinpark.json";
+    struct table_style style = FULL_TABLE;
     bool replaces = false;
 
     for (int option; (option = next_option(arguments, "+:ho:", options)) != -1;) {
@@ -52,6 +51,8 @@ int record(const char *invoked_as, char **arguments)
             path = optarg;
         else if (option == 'r')
             replaces = true;
+        else if (option == 't')
+            style.locks = rows_from(optarg);
         else
             take_assignment(optarg);
     }
@@ -78,7 +79,7 @@ int record(const char *invoked_as, char **arguments)
 
     free_namer(namer);
     (void)setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
-    print_table(stderr, report, FULL_TABLE);
+    print_table(stderr, report, style);
     (void)fflush(stderr);
     if (outcome.left_some_running)
         spk_log("the recording was interrupted while some processes still ran");

@@ -51,10 +51,10 @@ static void draw(const char *text, struct winsize size)
     fputs(CLEAR_BELOW, stdout);
 }
 
-static void show(const json_t *report, bool once)
+static void show(const json_t *report, size_t rows, bool once)
 {
-    static const struct table_style style = {
-        .shows = {[ROLE_HOLDER] = true}, .locks = 20, .stacks = 3, .callers = 0, .is_live = true};
+    const struct table_style style = {
+        .shows = {[ROLE_HOLDER] = true}, .locks = rows, .stacks = 3, .callers = 0, .is_live = true};
     struct winsize size = {0};
     char *text = NULL;
     size_t length = 0;
@@ -73,13 +73,19 @@ void show_top(char **arguments)
 {
     static const struct option options[] = {
         {"once", no_argument, NULL, '1'},
+        {"top", required_argument, NULL, 't'},
         {"help", no_argument, NULL, 'h'},
         {NULL, 0, NULL, 0},
     };
+    size_t rows = 20;
     bool once = false;
 
-    while (next_option(arguments, ":h", options) != -1)
-        once = true;
+    for (int option; (option = next_option(arguments, ":h", options)) != -1;) {
+        if (option == 't')
+            rows = rows_from(optarg);
+        else
+            once = true;
+    }
 
     const pid_t process = process_named(only_operand(arguments, "a process id"));
     const struct view view = view_recording(process);
@@ -95,7 +101,7 @@ void show_top(char **arguments)
 
         subtract_recording(change, before);
         json_t *report = collect_report(change, &(struct run){NULL, process, now - began}, namer);
-        show(report, once);
+        show(report, rows, once);
         json_decref(report);
         free_recording(change);
         free_recording(before);

@@ -7,6 +7,7 @@ int run(const char *invoked_as, char **arguments);
 int record(const char *invoked_as, char **arguments);
 
 __attribute__((noreturn)) void show_report(char **arguments);
+__attribute__((noreturn)) void show_diff(char **arguments);
 __attribute__((noreturn)) void show_top(char **arguments);
 __attribute__((noreturn)) void show_settings(char **arguments);
 

@@ -50,6 +50,11 @@ static const json_t *frame_of(const json_t *culprit, size_t further_out)
                           (size_t)number_in(culprit, "frame") + further_out);
 }
 
+const json_t *culprit_frame(const json_t *culprit)
+{
+    return frame_of(culprit, 0);
+}
+
 static bool is_same_function(const json_t *a, const json_t *b)
 {
     return *text_in(a, "function") ? strcmp(text_in(a, "function"), text_in(b, "function")) == 0

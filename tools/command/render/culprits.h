@@ -13,4 +13,7 @@ size_t first_telling_frame(const json_t *lock, const json_t *stack);
  */
 json_t *find_culprits(const json_t *lock, enum role role);
 
+/* The frame that a group has in common, or NULL if its holder was not seen. */
+const json_t *culprit_frame(const json_t *culprit);
+
 #endif

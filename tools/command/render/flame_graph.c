@@ -75,6 +75,11 @@ static void put_colour(FILE *stream, const char *name, bool is_lock)
         fprintf(stream, "rgb(245,%u,%u)", 130 + shade * 3 / 2, 70 + shade / 2);
 }
 
+static struct cell time_cell(double wait)
+{
+    return spk_time_cell(wait < (double)INT64_MAX ? (uint64_t)wait : INT64_MAX);
+}
+
 static void close_box(struct graph *graph, double end)
 {
     const struct box *box = &graph->open[--graph->depth];
@@ -92,8 +97,7 @@ static void close_box(struct graph *graph, double end)
     put_escaped(graph->stream, name, INT_MAX);
     fprintf(graph->stream,
             ": %s, %.1f%%</title><rect x=\"%.1f\" y=\"%zu\" width=\"%.1f\" height=\"%d\" fill=\"",
-            spk_time_cell(wait < (double)INT64_MAX ? (uint64_t)wait : INT64_MAX).text,
-            100 * wait / graph->total, x, y, width, FRAME_HEIGHT);
+            time_cell(wait).text, 100 * wait / graph->total, x, y, width, FRAME_HEIGHT);
     put_colour(graph->stream, name, graph->depth == 0);
     fprintf(graph->stream, "\"/><text x=\"%.1f\" y=\"%zu\">", x + PADDING, y + FRAME_HEIGHT - 4);
     if (columns > 3)
@@ -141,8 +145,7 @@ static void put_heading(const struct graph *graph, const json_t *report, enum ro
             WIDTH, height, WIDTH, height, graph->total, MARGIN, PADDING, COLUMN_WIDTH, MARGIN);
     put_escaped(graph->stream, program, 28);
     fprintf(graph->stream, ": %s of waiting, by lock and by the %s's stack</text>\n",
-            spk_time_cell(number_in(json_object_get(report, "totals"), "total_wait_ns")).text,
-            role == ROLE_HOLDER ? "holder" : "waiter");
+            time_cell(graph->total).text, role == ROLE_HOLDER ? "holder" : "waiter");
     free(program);
 }
 
