@@ -93,6 +93,8 @@ if has_record
   command_sources += files(
     'command/record.c',
     'command/top.c',
+    'command/outside/calls.c',
+    'command/outside/tasks.c',
     'command/recording/collect.c',
     'command/recording/copy.c',
     'command/recording/debug_info.c',

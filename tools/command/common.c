@@ -78,6 +78,17 @@ void *allocate(size_t count, size_t size)
     return memory;
 }
 
+/* The room doubles whenever the count reaches a power of two. */
+void *with_room(void *array, size_t count, size_t size)
+{
+    if (count & (count - 1))
+        return array;
+    array = reallocarray(array, count ? 2 * count : 1, size);
+    if (!array)
+        fail("out of memory");
+    return array;
+}
+
 FILE *open_text(char **text, size_t *length)
 {
     FILE *stream = open_memstream(text, length);

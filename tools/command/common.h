@@ -36,6 +36,12 @@ size_t rows_from(const char *text);
 char *formatted(const char *format, ...) PRINTF_LIKE(1, 2);
 void *allocate(size_t count, size_t size); /* zeroed */
 
+/* Adds an element to an array that began as NULL, and grows only by this. */
+#define APPEND(array, count, element)                                                              \
+    ((array) = with_room(array, count, sizeof(__typeof__(*(array)))),                              \
+     (array)[(count)++] = (element))
+void *with_room(void *array, size_t count, size_t size);
+
 /* A stream that writes a string, which is complete once the stream is closed. */
 FILE *open_text(char **text, size_t *length);
 void close_text(FILE *stream);

@@ -1,0 +1,126 @@
+#include "tasks.h"
+
+#include "../common.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+static pid_t *list_numbers(const char *path, size_t *count)
+{
+    DIR *directory = opendir(path);
+    pid_t *numbers = NULL;
+
+    *count = 0;
+    if (!directory)
+        return NULL;
+    for (const struct dirent *entry; (entry = readdir(directory));) {
+        const pid_t number = (pid_t)strtol(entry->d_name, NULL, 10);
+        if (number > 0)
+            APPEND(numbers, *count, number);
+    }
+    (void)closedir(directory);
+    errno = ESRCH;
+    return numbers;
+}
+
+pid_t *list_processes(size_t *count)
+{
+    return list_numbers("/proc", count);
+}
+
+pid_t *list_tasks(pid_t process, size_t *count)
+{
+    char path[64];
+
+    (void)snprintf(path, sizeof path, "/proc/%d/task", (int)process);
+    return list_numbers(path, count);
+}
+
+static bool read_file(pid_t task, const char *name, char *text, size_t size)
+{
+    char path[64];
+
+    (void)snprintf(path, sizeof path, "/proc/%d/task/%d/%s", (int)task, (int)task, name);
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    const ssize_t length = read(fd, text, size - 1);
+    const int error = length == 0 ? ESRCH : errno;
+
+    (void)close(fd);
+    text[length > 0 ? length : 0] = '\0';
+    errno = error;
+    return length > 0;
+}
+
+/* The kernel escapes a newline in the name, so no name can pass for a field. */
+static const char *field(const char *text, const char *label)
+{
+    const char *found = strstr(text, label);
+    return found ? found + strlen(label) : "";
+}
+
+static uint64_t number_after(const char *text, const char *label)
+{
+    return strtoull(field(text, label), NULL, 10);
+}
+
+bool read_task_status(pid_t task, struct task_status *status)
+{
+    char text[16384];
+
+    if (!read_file(task, "status", text, sizeof text))
+        return false;
+    *status = (struct task_status){
+        .state = *field(text, "\nState:\t"),
+        .process = (pid_t)number_after(text, "\nTgid:"),
+        .parent = (pid_t)number_after(text, "\nPPid:"),
+        .tracer = (pid_t)number_after(text, "\nTracerPid:"),
+        .inner_id = task,
+        .user = (uid_t)number_after(text, "\nUid:"),
+        .switches = number_after(text, "\nvoluntary_ctxt_switches:") +
+                    number_after(text, "\nnonvoluntary_ctxt_switches:"),
+    };
+
+    const char *name = field(text, "Name:\t");
+    (void)snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
+    for (char *ids = (char *)field(text, "\nNSpid:"); *ids == '\t';)
+        status->inner_id = (pid_t)strtol(ids, &ids, 10);
+    return true;
+}
+
+bool read_task_times(pid_t task, struct task_times *times)
+{
+    char text[128];
+    char *rest = NULL;
+
+    if (!read_file(task, "schedstat", text, sizeof text))
+        return false;
+    times->running = strtoull(text, &rest, 10);
+    times->waiting_for_cpu = strtoull(rest, NULL, 10);
+    return true;
+}
+
+bool read_task_call(pid_t task, struct system_call *call)
+{
+    char text[256];
+    char *rest = NULL;
+
+    if (!read_file(task, "syscall", text, sizeof text))
+        return false;
+    *call = (struct system_call){.number = CALL_RUNNING};
+    if (text[0] == 'r')
+        return true;
+
+    const long number = strtol(text, &rest, 10);
+    call->number = number < 0 ? CALL_NONE : number;
+    for (size_t i = 0; number >= 0 && i < CALL_ARGUMENTS; i++)
+        call->arguments[i] = strtoull(rest, &rest, 16);
+    call->stack_pointer = strtoull(rest, &rest, 16);
+    call->program_counter = strtoull(rest, NULL, 16);
+    return true;
+}

@@ -1,0 +1,44 @@
+/* What /proc says of a process's threads. Nothing here stops or wakes one. */
+#ifndef SPK_COMMAND_TASKS_H
+#define SPK_COMMAND_TASKS_H
+
+#include "calls.h"
+
+#include <stddef.h>
+
+/* Each of these fails with errno set. ENOENT and ESRCH mean that the thread has gone. */
+
+/* An array to be freed, or NULL. */
+pid_t *list_processes(size_t *count);
+pid_t *list_tasks(pid_t process, size_t *count);
+
+struct task_status {
+    char name[64];
+    char state; /* as ps(1) shows it; R is running or waiting for a CPU */
+    pid_t process;
+    pid_t parent;
+    pid_t tracer;
+    pid_t inner_id; /* in the thread's own PID namespace, which is what its locks record */
+    uid_t user;
+    uint64_t switches; /* how often it has left a CPU */
+};
+
+bool read_task_status(pid_t task, struct task_status *status);
+
+static inline bool has_exited(const struct task_status *status)
+{
+    return status->state == 'Z' || status->state == 'X';
+}
+
+/* Totals in nanoseconds. The kernel adds to the second when the thread next gets a CPU. */
+struct task_times {
+    uint64_t running;
+    uint64_t waiting_for_cpu;
+};
+
+bool read_task_times(pid_t task, struct task_times *times);
+
+/* This alone needs the permission to trace. */
+bool read_task_call(pid_t task, struct system_call *call);
+
+#endif
