@@ -1,5 +1,6 @@
 subdir('os')
 subdir('settings')
+subdir('glibc')
 subdir('preload')
 subdir('profile')
 
@@ -77,8 +78,8 @@ if has_preload
   )
 endif
 if has_mutex_preload
-  mutex_lib = shared_library('spinpark-mutex', mutex_preload_sources,
-    c_args: lib_args,
+  mutex_lib = shared_library('spinpark-mutex', mutex_preload_sources, glibc_sources,
+    c_args: lib_args + glibc_args,
     include_directories: lib_inc,
     dependencies: lib_deps,
     objects: preload_lib.extract_all_objects(recursive: true),

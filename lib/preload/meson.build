@@ -3,11 +3,6 @@ preload_sources = files('pthread_spin.c')
 aix_word_args = ['-DSPINPARK_PRELOAD_WORD="sync/word/aix.h"']
 libc_word_args = []
 
-libc_macro = {}
-foreach macro : ['__GLIBC__', '__BIONIC__', '__UCLIBC__']
-  libc_macro += {macro: cc.get_define(macro, prefix: '#include <pthread.h>') != ''}
-endforeach
-
 # glibc uses a whole word, 0 or 1, on these. On SPARC and SuperH it uses one byte of it.
 glibc_zero_is_free = [
   'aarch64', 'alpha', 'arm', 'ia64', 'loongarch64', 'mips', 'mips64', 'ppc', 'ppc64',
@@ -33,5 +28,5 @@ has_preload = libc_word_args.length() > 0
 
 # glibc 2.32 or later. musl's condition variables requeue onto its mutex, in another protocol.
 mutex_preload_sources = files('pthread_mutex.c')
-has_mutex_preload = (has_preload and os_name == 'futex' and libc_macro['__GLIBC__']
+has_mutex_preload = (has_preload and os_name == 'futex' and reads_symbol_tables
   and cc.has_header('sys/single_threaded.h'))

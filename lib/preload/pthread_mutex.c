@@ -11,11 +11,10 @@
 #include "sync/word/glibc_mutex.h"
 
 #include "base/log.h"
-#include "glibc.h"
+#include "glibc/next.h"
 #include "os/linux/call.h"
 #include "sync/mutex.h"
 
-#include <dlfcn.h>
 #include <linux/futex.h>
 #include <sys/single_threaded.h>
 
@@ -27,46 +26,20 @@ static struct {
 } next;
 RACES_BY_DESIGN(next);
 
-/* glibc's old second names. They serve only as stand-ins, since a sanitizer's may not work. */
-#define SECOND_NAME(name)                                                                          \
-    extern __typeof__(name) second_##name __asm__("__" #name) EXPORTED __attribute__((weak))
-
-SECOND_NAME(pthread_mutex_lock);
-SECOND_NAME(pthread_mutex_trylock);
-SECOND_NAME(pthread_mutex_unlock);
-SECOND_NAME(pthread_mutex_destroy);
-
-#define STAND_IN(name) (void)arch_cas_wide(&next.name, 0, (uintptr_t)second_##name)
-#define LOOK_UP(name)  look_up(&next.name, #name)
+#define LOOK_UP(name) look_up(&next.name, #name)
 
 static bool look_up(volatile uintptr_t *function, const char *name)
 {
-    const uintptr_t found = (uintptr_t)dlsym(RTLD_NEXT, name);
-
-    if (found)
-        arch_store_wide(function, found);
-    return found != 0;
+    arch_store_wide(function, spk_glibc_next(name, GLIBC_CURRENT));
+    return arch_load_wide(function) != 0;
 }
 
-/*
- * The first need can come before any constructor, from an allocator. dlsym() may call that
- * allocator again, which then meets the stand-ins. No later call enters the loader.
- */
+/* The first need can come before any constructor, from an allocator. */
 static OUT_OF_LINE bool look_up_glibc(void)
 {
-    const int saved_errno = errno;
-
-    STAND_IN(pthread_mutex_lock);
-    STAND_IN(pthread_mutex_trylock);
-    STAND_IN(pthread_mutex_unlock);
-    STAND_IN(pthread_mutex_destroy);
-    const bool found = LOOK_UP(pthread_mutex_lock) && LOOK_UP(pthread_mutex_trylock) &&
-                       LOOK_UP(pthread_mutex_unlock) && LOOK_UP(pthread_mutex_destroy) &&
-                       LOOK_UP(pthread_mutex_timedlock) && LOOK_UP(pthread_mutex_clocklock);
-    if (!found)
-        (void)dlerror();
-    errno = saved_errno;
-    return found;
+    return LOOK_UP(pthread_mutex_lock) && LOOK_UP(pthread_mutex_trylock) &&
+           LOOK_UP(pthread_mutex_unlock) && LOOK_UP(pthread_mutex_destroy) &&
+           LOOK_UP(pthread_mutex_timedlock) && LOOK_UP(pthread_mutex_clocklock);
 }
 
 static ALWAYS_INLINE uintptr_t looked_up(const volatile uintptr_t *function)
@@ -89,12 +62,12 @@ static __thread uint32_t own_id __attribute__((tls_model("initial-exec")));
 
 static ALWAYS_INLINE bool is_known_to_be_ours(const pthread_mutex_t *mutex)
 {
-    return LIKELY(glibc_is_plain(mutex)) && LIKELY(own_id);
+    return LIKELY(glibc_mutex_is_plain(mutex)) && LIKELY(own_id);
 }
 
 static ALWAYS_INLINE bool is_ours(const pthread_mutex_t *mutex)
 {
-    if (!glibc_is_plain(mutex))
+    if (!glibc_mutex_is_plain(mutex))
         return false;
     if (UNLIKELY(!own_id) && arch_load(&replaces_mutexes))
         own_id = (uint32_t)spk_os_thread_id();
@@ -109,10 +82,11 @@ static void forget_own_id(void)
 static const char *objection_to_replacing(void)
 {
     if (!look_up_glibc())
-        return "it was loaded ahead of this library";
+        return "it is older than glibc 2.32";
     if (arch_load(&spk_slow_path) & SLOW_SANITIZER)
         return "a race checker is watching them";
-    return glibc_objection(GLIBC(pthread_mutex_lock), GLIBC(pthread_mutex_unlock));
+    return glibc_mutex_objection(GLIBC(pthread_mutex_lock), GLIBC(pthread_mutex_unlock),
+                                 (uint32_t)spk_os_thread_id());
 }
 
 /* Runs after spk_start(). */
@@ -137,17 +111,9 @@ static ALWAYS_INLINE word_t *word_of(pthread_mutex_t *mutex)
 
 static ALWAYS_INLINE int own_if_taken(pthread_mutex_t *mutex, int result)
 {
-    if (LIKELY(result == 0)) {
-        arch_store(glibc_owner(word_of(mutex)), own_id);
-        mutex->__data.__nusers++;
-    }
+    if (LIKELY(result == 0))
+        glibc_mutex_own(mutex, own_id);
     return result;
-}
-
-static ALWAYS_INLINE void disown(pthread_mutex_t *mutex)
-{
-    arch_store(glibc_owner(word_of(mutex)), 0);
-    mutex->__data.__nusers--;
 }
 
 /* Like glibc, a process with one thread uses no atomic. */
@@ -268,7 +234,7 @@ static OUT_OF_LINE int unlock_any_kind(pthread_mutex_t *mutex)
 {
     if (!is_ours(mutex))
         return GLIBC(pthread_mutex_unlock)(mutex);
-    disown(mutex);
+    glibc_mutex_disown(mutex);
     return release_slowly(word_of(mutex));
 }
 
@@ -276,7 +242,7 @@ EXPORTED LINE_ALIGNED int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
     if (!is_known_to_be_ours(mutex) || UNLIKELY(releases_are_watched()))
         return unlock_any_kind(mutex);
-    disown(mutex);
+    glibc_mutex_disown(mutex);
     if (is_alone_with(mutex, GLIBC_HELD))
         arch_store_release(word_of(mutex), 0);
     else if (UNLIKELY(word_release_quickly(word_of(mutex)) != QUICK_RELEASED))

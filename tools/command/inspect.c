@@ -16,9 +16,10 @@
 #endif
 
 #ifdef HAS_MUTEX_PRELOAD
-#include "preload/glibc.h"
+#include "glibc/mutex.h"
+#include "os/os.h"
 #else
-#define glibc_objection(lock, unlock) "replacing them needs Linux and glibc 2.32 or later"
+#define glibc_mutex_objection(...) "replacing them needs Linux and glibc 2.32 or later"
 #endif
 
 #if UINTPTR_MAX > UINT32_MAX
@@ -151,7 +152,8 @@ void warn_if_preload_cannot_apply(const char *program, const char *self)
 
 const char *widest_preload(void)
 {
-    const char *objection = glibc_objection(pthread_mutex_lock, pthread_mutex_unlock);
+    const char *objection = glibc_mutex_objection(pthread_mutex_lock, pthread_mutex_unlock,
+                                                  (uint32_t)spk_os_thread_id());
 
     if (!objection)
         return MUTEX_PRELOAD;

@@ -13,9 +13,9 @@
 #ifndef SPK_WORD_GLIBC_MUTEX_H
 #define SPK_WORD_GLIBC_MUTEX_H
 
-#include <pthread.h>
+#include "glibc/mutex.h"
+
 #include <stddef.h>
-#include <stdint.h>
 
 typedef volatile uint32_t word_t;
 
@@ -24,8 +24,6 @@ typedef volatile uint32_t word_t;
 
 #include "word.h"
 
-#define GLIBC_HELD        1U
-#define GLIBC_CONTENDED   2U
 #define GLIBC_FLAG_SHIFT  1
 #define GLIBC_STAMP_SHIFT 14
 
