@@ -39,6 +39,7 @@ bool spk_readers_swap_and_wake(struct rwlock *lock, uint32_t bits, uint32_t desi
 int spk_readers_leave_anywhere(struct rwlock *lock)
 {
     for (;;) {
+        light_fence(); /* pairs with readers_leave_slot() in the thread that took this one's hold */
         const uint32_t bits = cell_read(&lock->readers);
         if (readers_leave_count(lock, bits))
             return 0;

@@ -23,6 +23,7 @@ enum request_kind {
     REQUEST_UPDATE,
     REQUEST_UNLOCKED_UPDATE, /* a load, and a store that is buffered like any other */
     REQUEST_FENCE,
+    REQUEST_LIGHT_FENCE,
     REQUEST_FENCE_ALL, /* answered by whether it was granted */
     REQUEST_CLOCK,     /* answered by a clock_answer */
     REQUEST_WAIT,      /* answered, like the next two, by an os_wait_result */

@@ -51,6 +51,8 @@ uint64_t seam_update(volatile void *cell, size_t size, const struct seam_change 
 
 uint64_t seam_update_unlocked(volatile void *cell, size_t size, const struct seam_change *change)
 {
+    if (is_weakly_ordered()) /* such CPUs have no unlocked release */
+        return seam_update(cell, size, change);
     access_request(REQUEST_UNLOCKED_UPDATE, cell, size)->change = *change;
     return call_ask();
 }
@@ -64,6 +66,14 @@ void seam_fence(void)
 {
     if (call_is_running()) {
         call_request(REQUEST_FENCE);
+        call_ask();
+    }
+}
+
+void seam_light_fence(void)
+{
+    if (call_is_running()) {
+        call_request(REQUEST_LIGHT_FENCE);
         call_ask();
     }
 }

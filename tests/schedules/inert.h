@@ -6,6 +6,7 @@
 #define SCHEDULES_INERT_H
 
 #include "diag/counters.h"
+#include "orderings.h"
 #include "wait/tuning.h"
 
 #define CLOCK_POLL  (10 * MICROSECOND) /* what a pause between two readings of the clock takes */

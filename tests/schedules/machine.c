@@ -3,8 +3,10 @@
 #include "memory.h"
 #include "rules.h"
 #include "setup.h"
+#include "views.h"
 
 #include <limits.h>
+#include <string.h>
 
 /* A thread that does more than this between two steps is looping. */
 #define MOST_QUIET_REQUESTS 1000
@@ -25,7 +27,7 @@ static bool can_step(const struct state *state, const struct thread *thread)
 
 /* ---- Granting requests ---- */
 
-static uint64_t access_memory(struct state *state, struct thread *thread)
+static uint64_t access_memory(struct state *state, struct thread *thread, bool is_delayed)
 {
     const int cell = memory_cell_of(thread);
     const int lock = memory_cells[cell].lock;
@@ -33,10 +35,12 @@ static uint64_t access_memory(struct state *state, struct thread *thread)
 
     rules_access(state, thread, cell);
     if (request_of(thread)->kind == REQUEST_LOAD)
-        return memory_load(state, thread, cell);
+        return memory_read(state, thread, cell);
 
     const unsigned before = lock == NO_LOCK ? 0 : memory_lock_state(state, thread, lock);
-    if (request_of(thread)->kind == REQUEST_STORE)
+    if (is_delayed)
+        old = memory_write_delayed(state, thread, cell);
+    else if (request_of(thread)->kind == REQUEST_STORE)
         memory_store(state, thread, cell, request_of(thread)->change.operand);
     else if (request_of(thread)->kind == REQUEST_UNLOCKED_UPDATE)
         old = memory_update_unlocked(state, thread, cell);
@@ -64,12 +68,23 @@ static void end_call(struct state *state, struct thread *thread)
     begin_call(thread);
 }
 
-static bool is_quiet_access(const struct thread *thread)
+static bool is_quiet_access(const struct state *state, const struct thread *thread)
 {
     (void)memory_cell_of(thread);
+    if (state->views.reorderings)
+        return false;
     /* Only the asymmetric fence can tell when a store entered a buffer that had room. */
     return request_of(thread)->kind == REQUEST_STORE && (scenario.options & NO_FENCE) &&
            thread->buffer[BUFFER_DEPTH - 1].cell == NO_CELL;
+}
+
+static void fence(struct state *state, struct thread *thread)
+{
+    if (request_of(thread)->kind == REQUEST_FENCE)
+        memory_fence(state, thread);
+    else
+        memory_light_fence(state, thread);
+    thread->lacks_acquire = false;
 }
 
 /* Deals with a request whose place in the schedule no other thread could tell, if this is one. */
@@ -84,14 +99,15 @@ static bool grant_quietly(struct state *state, struct thread *thread)
     case REQUEST_LOAD:
     case REQUEST_STORE:
     case REQUEST_UPDATE:
-        if (!is_quiet_access(thread))
+        if (!is_quiet_access(state, thread))
             return false;
-        answer = access_memory(state, thread);
+        answer = access_memory(state, thread, false);
         break;
     case REQUEST_FENCE:
-        if (thread->buffer[0].cell != NO_CELL)
+    case REQUEST_LIGHT_FENCE:
+        if (thread->buffer[0].cell != NO_CELL || views_fence_is_felt(state, thread))
             return false;
-        thread->lacks_acquire = false;
+        fence(state, thread);
         break;
     case REQUEST_CLOCK:
         if (may_suffer(state, TIME_JUMP))
@@ -118,12 +134,28 @@ static void run_to_next_step(struct state *state, struct thread *thread)
             rules_fail("no progress");
 }
 
+/* For a thread whose load has been answered, after the write that follows it was made early. */
+static void catch_up(struct state *state, struct thread *thread)
+{
+    const struct request *made = &call_points[thread->early_write].request;
+
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-*): requests start as zeroes */
+    if (memcmp(request_of(thread), made, sizeof *made) == 0)
+        thread->point = call_answer(thread->point, memory_value(thread->early_answer));
+    else
+        state->views.is_impossible = true;
+    thread->early_write = thread->early_answer = 0;
+}
+
 static void resume(struct state *state, struct thread *thread, uint64_t answer)
 {
     thread->asleep = false;
     thread->excused = NOT_EXCUSED;
     thread->point = call_answer(thread->point, answer);
-    run_to_next_step(state, thread);
+    if (thread->early_write)
+        catch_up(state, thread);
+    if (!state->views.is_impossible)
+        run_to_next_step(state, thread);
 }
 
 static void fall_asleep(struct thread *thread)
@@ -137,7 +169,7 @@ static void wait_on_word(struct state *state, struct thread *thread)
     const int cell = memory_cell_of(thread);
 
     rules_access(state, thread, cell);
-    if (memory_load(state, thread, cell) != request_of(thread)->change.expected) {
+    if (memory_read(state, thread, cell) != request_of(thread)->change.expected) {
         resume(state, thread, OS_CHANGED);
         return;
     }
@@ -170,6 +202,7 @@ static bool post(struct state *state, uint64_t identity)
     struct thread *target = &state->threads[identity - 1];
     if (target->asleep && request_of(target)->kind == REQUEST_BLOCK) {
         paths_reached |= WOKEN;
+        views_fence(state, target);
         resume(state, target, OS_WOKEN);
     } else if (target->point) {
         target->posted = true;
@@ -191,6 +224,7 @@ static bool sleeps_on_queue(const struct thread *sleeper, const struct thread *w
 
 static void wake(struct state *state, struct thread *sleeper, bool front_first)
 {
+    views_fence(state, sleeper);
     paths_reached |= WOKEN | (front_first && request_of(sleeper)->front ? WOKEN_AT_FRONT : 0);
     resume(state, sleeper, OS_WOKEN);
 }
@@ -225,9 +259,11 @@ static void step(struct state *state, struct thread *thread, int choice)
 
     if (kind == REQUEST_LOAD || kind == REQUEST_STORE || kind == REQUEST_UPDATE ||
         kind == REQUEST_UNLOCKED_UPDATE)
-        answer = access_memory(state, thread);
+        answer = access_memory(state, thread, false);
+    else if (kind == REQUEST_FENCE || kind == REQUEST_LIGHT_FENCE)
+        fence(state, thread);
     else if (kind != REQUEST_CLOCK)
-        memory_drain_all(state, thread);
+        memory_fence(state, thread); /* the kernel's own, as it queues or wakes a thread */
 
     if (kind == REQUEST_WAIT || kind == REQUEST_BLOCK) {
         (kind == REQUEST_WAIT ? wait_on_word : block)(state, thread);
@@ -235,8 +271,6 @@ static void step(struct state *state, struct thread *thread, int choice)
     }
     if (kind == REQUEST_POST) {
         answer = post(state, request_of(thread)->change.operand);
-    } else if (kind == REQUEST_FENCE) {
-        thread->lacks_acquire = false;
     } else if (kind == REQUEST_WAKE_ALL) {
         wake_all(state, thread);
     } else if (kind == REQUEST_FENCE_ALL) {
@@ -246,6 +280,28 @@ static void step(struct state *state, struct thread *thread, int choice)
         wake(state, &state->threads[choice], request_of(thread)->front);
     }
     resume(state, thread, answer);
+}
+
+static point_id point_after_load(const struct state *state, const struct thread *thread)
+{
+    return call_answer(thread->point, memory_load(state, thread, memory_cell_of(thread)));
+}
+
+static void step_out_of_order(struct state *state, struct thread *thread, struct move move)
+{
+    if (move.kind == MOVE_DELAYED_WRITE) {
+        resume(state, thread, access_memory(state, thread, true));
+    } else if (move.kind == MOVE_STALE_READ) {
+        rules_access(state, thread, memory_cell_of(thread));
+        rules_read_stale(thread);
+        resume(state, thread, memory_value(views_miss(state, thread, move.choice)));
+    } else {
+        const point_id load = thread->point;
+        state->views.reorderings--;
+        thread->point = thread->early_write = point_after_load(state, thread);
+        thread->early_answer = memory_value_id(access_memory(state, thread, false));
+        thread->point = load;
+    }
 }
 
 static void disturb(struct state *state, struct thread *thread, struct move move)
@@ -271,10 +327,15 @@ static void disturb(struct state *state, struct thread *thread, struct move move
 void machine_move(struct state *state, struct move move)
 {
     struct thread *thread = &state->threads[move.thread];
-    const bool takes_cpu = move.kind == MOVE_STEP && request_of(thread)->kind != REQUEST_CLOCK;
+    const bool reorders = move.kind == MOVE_DELAYED_WRITE || move.kind == MOVE_STALE_READ ||
+                          move.kind == MOVE_EARLY_WRITE;
+    const bool takes_cpu =
+        reorders || (move.kind == MOVE_STEP && request_of(thread)->kind != REQUEST_CLOCK);
 
     if (move.kind == MOVE_STEP) {
         step(state, thread, move.choice);
+    } else if (reorders) {
+        step_out_of_order(state, thread, move);
     } else if (move.kind == MOVE_DRAIN) {
         memory_drain(state, thread, move.choice);
     } else if (move.kind == MOVE_TIMER) {
@@ -283,6 +344,8 @@ void machine_move(struct state *state, struct move move)
     } else {
         disturb(state, thread, move);
     }
+    if (is_weakly_ordered())
+        views_tidy(state);
 
     if (scenario.preemptions == UNBOUNDED)
         return;
@@ -316,6 +379,41 @@ static void list(struct listing *listing, enum move_kind kind, int thread, int c
         (struct move){(uint8_t)kind, (uint8_t)thread, (uint8_t)choice, false};
 }
 
+/* Whether it depends on the load shows later, when the load has its real answer. */
+static bool may_write_early(const struct state *state, const struct thread *thread)
+{
+    struct thread ahead = *thread;
+
+    if (thread->early_write)
+        return false;
+    ahead.point = point_after_load(state, thread);
+    const struct request *next = request_of(&ahead);
+    return (next->kind == REQUEST_STORE || next->kind == REQUEST_UPDATE) &&
+           next->change.order != SEAM_RELEASE && memory_cell_of(&ahead) != memory_cell_of(thread);
+}
+
+static void list_reorderings(struct listing *listing, int index)
+{
+    const struct state *state = listing->state;
+    const struct thread *thread = &state->threads[index];
+    const enum request_kind kind = request_of(thread)->kind;
+
+    if (kind != REQUEST_LOAD && kind != REQUEST_STORE && kind != REQUEST_UPDATE)
+        return;
+    const int cell = memory_cell_of(thread);
+    for (int delay = 0; delay < MOST_DELAYS && !memory_is_buffered(thread, cell); delay++)
+        if (views_may_miss(state, thread, cell, delay) &&
+            (kind == REQUEST_LOAD ||
+             !memory_would_write(thread, memory_value(state->views.delayed[delay].replaced))))
+            list(listing, MOVE_STALE_READ, index, delay);
+    if (!state->views.reorderings)
+        return;
+    if (kind == REQUEST_LOAD && may_write_early(state, thread))
+        list(listing, MOVE_EARLY_WRITE, index, NOBODY);
+    if (kind != REQUEST_LOAD && memory_would_write(thread, memory_load(state, thread, cell)))
+        list(listing, MOVE_DELAYED_WRITE, index, NOBODY);
+}
+
 /* A wake may go to any sleeper: the lock must not depend on the kernel's order. */
 static void list_steps_of(struct listing *listing, int index, bool preempts)
 {
@@ -328,6 +426,8 @@ static void list_steps_of(struct listing *listing, int index, bool preempts)
                 list(listing, MOVE_STEP, index, i);
     if (listing->count == first)
         list(listing, MOVE_STEP, index, NOBODY);
+    if (is_weakly_ordered())
+        list_reorderings(listing, index);
     for (int i = first; i < listing->count; i++)
         listing->moves[i].preempts = preempts;
 }
@@ -444,7 +544,7 @@ int machine_moves(const struct state *state, struct move *moves)
 {
     struct listing listing = {state, moves, 0};
 
-    if (list_clock_readings(&listing))
+    if (state->views.is_impossible || list_clock_readings(&listing))
         return listing.count;
     list_steps(&listing);
     list_drains(&listing);

@@ -13,11 +13,16 @@ enum move_kind {
     MOVE_SPURIOUS_WAKE = 'w',
     MOVE_TIME_JUMP = 'j', /* `choice` is the clock_answer */
     MOVE_REFUSAL = 'r',
-    MOVE_DEATH = 'k'
+    MOVE_DEATH = 'k',
+
+    /* Steps under weak ordering. */
+    MOVE_DELAYED_WRITE = 'd',
+    MOVE_STALE_READ = 'o', /* misses the delayed write `choice` */
+    MOVE_EARLY_WRITE = 'p' /* the write that follows the thread's load passes it */
 };
 
 #define NOBODY     9
-#define MOST_MOVES (MOST_THREADS * (MOST_THREADS + BUFFER_DEPTH + 4))
+#define MOST_MOVES (MOST_THREADS * (MOST_THREADS + BUFFER_DEPTH + MOST_DELAYS + 5))
 
 struct move {
     uint8_t kind;

@@ -11,14 +11,25 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "usage: %s [--depth=N] [--replay=SCHEDULE] [PATTERN...]\n"
+    "usage: %s [--depth=N] [--weak[er]] [--weaken=FILE:LINE] [--replay=SCHEDULE] [PATTERN...]\n"
     "Explores the scenarios whose KIND/NAME matches a shell pattern, or all of them.\n"
-    "N, from -1 to 4, moves each scenario's bound on preemptions or, without one, disturbances.\n";
+    "N, from -1 to 4, moves each scenario's bound on preemptions or, without one, disturbances.\n"
+    "--weak and --weaker allow any scenario one or two reorderings.\n"
+    "--weaken takes the ordering on that line away, and stops at the first broken rule.\n";
 
 static const char *program;
 static int depth;
 static struct schedule schedule;
 static bool replays;
+static unsigned more_options;
+static const char *weakened;
+
+/* The compiler's name for a file may have directories in front. */
+bool is_weakened(const char *file_and_line)
+{
+    return weakened && strlen(file_and_line) >= strlen(weakened) &&
+           strcmp(file_and_line + strlen(file_and_line) - strlen(weakened), weakened) == 0;
+}
 
 static void deepen(struct scenario *deepened)
 {
@@ -47,12 +58,17 @@ static bool explore(const char *name)
 
     if (rule) {
         CHECK(replay(&schedule));
-        printf("FAIL %s: %s\nreplay: %s --depth=%d --replay=", name, rule, program, depth);
+        printf("FAIL %s: %s\nreplay: %s --depth=%d", name, rule, program, depth);
+        if (more_options)
+            printf(more_options & WEAKER ? " --weaker" : " --weak");
+        if (weakened)
+            printf(" --weaken=%s", weakened);
+        printf(" --replay=");
         schedule_print(&schedule);
         printf(" %s\n", name);
         return false;
     }
-    if (depth >= 0 && !reached_its_paths(name))
+    if (depth >= 0 && !more_options && !weakened && !reached_its_paths(name))
         return false;
 
     printf("ok   %-22s %-9s", name, scenario.script);
@@ -83,6 +99,7 @@ static bool run(struct scenario chosen, enum lock_kind kind, const char *name)
     CHECK(child >= 0);
     if (child == 0) {
         deepen(&chosen);
+        chosen.options |= more_options;
         set_up(&chosen, kind);
         exit(!(replays ? follow_schedule(name) : explore(name)));
     }
@@ -98,6 +115,10 @@ static bool read_option(const char *option)
 
     if (strncmp(option, "--replay=", strlen("--replay=")) == 0)
         return replays = schedule_parse(&schedule, strchr(option, '=') + 1);
+    if (strncmp(option, "--weaken=", strlen("--weaken=")) == 0)
+        return *(weakened = strchr(option, '=') + 1) != '\0';
+    if (strcmp(option, "--weak") == 0 || strcmp(option, "--weaker") == 0)
+        return (more_options |= strcmp(option, "--weak") == 0 ? WEAK : WEAKER) != 0;
     if (strncmp(option, "--depth=", strlen("--depth=")) != 0)
         return false;
     const long more = strtol(strchr(option, '=') + 1, &rest, 10);
@@ -135,7 +156,8 @@ int main(int argc, char **argv)
         }
 
     for (unsigned kind = PRIVATE; kind <= PRELOADED; kind <<= 1)
-        for (const struct scenario *each = scenarios; each->name; each++) {
+        for (const struct scenario *each = scenarios; each->name && !(weakened && failures);
+             each++) {
             char name[64];
             (void)snprintf(name, sizeof name, "%s/%s", kinds[kind], each->name);
             if ((kind & each->kinds & target_kinds) && is_wanted(name, argv + 1)) {

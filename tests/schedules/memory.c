@@ -4,6 +4,7 @@
 #include "hash.h"
 #include "rules.h"
 #include "target.h"
+#include "views.h"
 
 #define LOCK_ROOM   256
 #define ARENA_PAGES 16384
@@ -101,7 +102,7 @@ int memory_cell_of(const struct thread *thread)
 
 static uint64_t values[MOST_VALUES]; /* open addressing; slot 0 stands for zero */
 
-static value_id value_id_of(uint64_t value)
+value_id memory_value_id(uint64_t value)
 {
     if (value == 0)
         return 0;
@@ -123,7 +124,7 @@ uint64_t memory_value(value_id id)
 void memory_reset(struct state *state)
 {
     for (int cell = 1; cell < memory_cell_count; cell++)
-        state->cells[cell] = value_id_of(
+        state->cells[cell] = memory_value_id(
             seam_peek((const void *)memory_cells[cell].address, memory_cells[cell].size));
 }
 
@@ -145,11 +146,16 @@ static int newest_store(const struct thread *thread, int count, int cell)
     return count - 1;
 }
 
+bool memory_is_buffered(const struct thread *thread, int cell)
+{
+    return newest_store(thread, BUFFER_DEPTH, cell) >= 0;
+}
+
 bool memory_is_buffered_elsewhere(const struct state *state, const struct thread *thread, int cell)
 {
     for (const struct thread *other = state->threads; other < state->threads + MOST_THREADS;
          other++)
-        if (other != thread && newest_store(other, BUFFER_DEPTH, cell) >= 0)
+        if (other != thread && memory_is_buffered(other, cell))
             return true;
     return false;
 }
@@ -172,15 +178,41 @@ void memory_drain(struct state *state, struct thread *thread, int position)
     if (memory_cells[cell].lock != NO_LOCK)
         rules_store_drains(state, memory_cells[cell].lock);
     state->cells[cell] = thread->buffer[position].value;
+    views_write(state, thread, cell,
+                thread->buffer[position].releases ? SEAM_RELEASE : SEAM_RELAXED, false);
     for (; position + 1 < BUFFER_DEPTH; position++)
         thread->buffer[position] = thread->buffer[position + 1];
-    thread->buffer[position] = (struct buffered_store){0, NO_CELL, false};
+    thread->buffer[position] = (struct buffered_store){0};
 }
 
 void memory_drain_all(struct state *state, struct thread *thread)
 {
     while (thread->buffer[0].cell != NO_CELL)
         memory_drain(state, thread, 0);
+}
+
+/* ---- Fences ---- */
+
+void memory_fence(struct state *state, struct thread *thread)
+{
+    memory_drain_all(state, thread);
+    views_fence(state, thread);
+}
+
+void memory_light_fence(struct state *state, struct thread *thread)
+{
+    while (thread->buffer[0].precedes_update)
+        memory_drain(state, thread, 0);
+    for (int position = 0; position < buffered_stores(thread); position++)
+        thread->buffer[position].precedes_light_fence = true;
+    views_fence(state, thread);
+}
+
+/* Whether the thread's write must wait for all of its earlier stores. */
+static bool follows_all_stores(const struct thread *thread)
+{
+    return request_of(thread)->change.order == SEAM_RELEASE ||
+           thread->buffer[0].precedes_light_fence;
 }
 
 /* ---- Accesses ---- */
@@ -191,20 +223,28 @@ uint64_t memory_load(const struct state *state, const struct thread *thread, int
     return values[own < 0 ? state->cells[cell] : thread->buffer[own].value];
 }
 
+uint64_t memory_read(struct state *state, struct thread *thread, int cell)
+{
+    if (!memory_is_buffered(thread, cell))
+        views_read(state, thread, cell, SEAM_RELAXED);
+    return memory_load(state, thread, cell);
+}
+
 static value_id operand_id(int cell, uint64_t value)
 {
-    return value_id_of(memory_cells[cell].size == 4 ? (uint32_t)value : value);
+    return memory_value_id(memory_cells[cell].size == 4 ? (uint32_t)value : value);
 }
 
 void memory_store(struct state *state, struct thread *thread, int cell, uint64_t operand)
 {
-    const struct seam_change *change = &request_of(thread)->change;
-    const value_id value = operand_id(cell, operand);
-
     if (buffered_stores(thread) == BUFFER_DEPTH)
         memory_drain(state, thread, 0);
-    thread->buffer[buffered_stores(thread)] =
-        (struct buffered_store){value, (uint8_t)cell, change->order == SEAM_RELEASE};
+
+    const bool releases = follows_all_stores(thread);
+    struct buffered_store *store = &thread->buffer[buffered_stores(thread)];
+    store->value = operand_id(cell, operand);
+    store->cell = (uint8_t)cell;
+    store->releases = releases;
 }
 
 uint64_t memory_update_unlocked(struct state *state, struct thread *thread, int cell)
@@ -214,18 +254,59 @@ uint64_t memory_update_unlocked(struct state *state, struct thread *thread, int 
     return old;
 }
 
+/* On POWER a failed test-and-set is only a load, as is a failed compare-and-swap everywhere. */
+bool memory_would_write(const struct thread *thread, uint64_t value)
+{
+    const struct seam_change *change = &request_of(thread)->change;
+
+    if (request_of(thread)->kind == REQUEST_STORE)
+        return true;
+    return change->operation == SEAM_CAS
+               ? value == change->expected
+               : change->operation != SEAM_OR || seam_changed(value, change) != value;
+}
+
+static void drain_before_write(struct state *state, struct thread *thread, int cell)
+{
+    if (follows_all_stores(thread))
+        memory_drain_all(state, thread);
+    while (memory_is_buffered(thread, cell))
+        memory_drain(state, thread, 0);
+}
+
 uint64_t memory_update(struct state *state, struct thread *thread, int cell)
 {
     const struct seam_change *change = &request_of(thread)->change;
 
-    if (change->order == SEAM_RELEASE)
-        memory_drain_all(state, thread);
-    while (newest_store(thread, buffered_stores(thread), cell) >= 0)
-        memory_drain(state, thread, 0);
+    drain_before_write(state, thread, cell);
+    for (int position = 0; position < buffered_stores(thread); position++)
+        thread->buffer[position].precedes_update = true;
 
     const uint64_t old = values[state->cells[cell]];
+    const bool writes = memory_would_write(thread, old);
+    views_read(state, thread, cell, writes ? change->order : SEAM_RELAXED);
+    if (writes)
+        views_write(state, thread, cell, change->order, true);
     state->cells[cell] = operand_id(cell, seam_changed(old, change));
     return old;
+}
+
+uint64_t memory_write_delayed(struct state *state, struct thread *thread, int cell)
+{
+    const struct request *request = request_of(thread);
+
+    drain_before_write(state, thread, cell);
+
+    const value_id replaced = state->cells[cell];
+    const event_set carried = state->views.carried[cell];
+    if (request->kind == REQUEST_UPDATE) {
+        (void)memory_update(state, thread, cell);
+    } else {
+        state->cells[cell] = operand_id(cell, request->change.operand);
+        views_write(state, thread, cell, request->change.order, false);
+    }
+    views_delay(state, thread, cell, replaced, carried);
+    return request->kind == REQUEST_UPDATE ? values[replaced] : 0;
 }
 
 unsigned memory_inspect(const struct state *state, const struct thread *thread, int lock,

@@ -37,20 +37,34 @@ int memory_cell_of(const struct thread *thread);
 
 void memory_reset(struct state *state);
 uint64_t memory_value(value_id id);
+value_id memory_value_id(uint64_t value);
 
 uint64_t memory_load(const struct state *state, const struct thread *thread, int cell);
+uint64_t memory_read(struct state *state, struct thread *thread, int cell); /* and tells views.h */
 void memory_store(struct state *state, struct thread *thread, int cell, uint64_t operand);
 uint64_t memory_update(struct state *state, struct thread *thread, int cell);
+
+/* Makes the thread's store or update at once, but lets others miss it for a while (views.h). */
+uint64_t memory_write_delayed(struct state *state, struct thread *thread, int cell);
+
+/* Whether the thread's store or update would write the cell, were this its value. */
+bool memory_would_write(const struct thread *thread, uint64_t value);
 
 /* Stores even if it changes nothing, as x86's compare-and-swap does. */
 uint64_t memory_update_unlocked(struct state *state, struct thread *thread, int cell);
 
+bool memory_is_buffered(const struct thread *thread, int cell);
 bool memory_is_buffered_elsewhere(const struct state *state, const struct thread *thread, int cell);
 
 /* The store at this position if it may leave the buffer now, or else one that must precede it. */
 int memory_next_to_drain(const struct thread *thread, int position);
 void memory_drain(struct state *state, struct thread *thread, int position);
 void memory_drain_all(struct state *state, struct thread *thread);
+
+void memory_fence(struct state *state, struct thread *thread);
+
+/* No more than both x86 and a full fence give: a store may pass it, unless an update followed. */
+void memory_light_fence(struct state *state, struct thread *thread);
 
 /* Calls a function that only loads, and shows it the lock as the thread would read it now. */
 typedef unsigned inspector(const void *lock);

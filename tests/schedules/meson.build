@@ -12,7 +12,7 @@ explorer_dep = declare_dependency(
 )
 explorer_core = static_library('explorer',
   'call.c', 'hooks.c', 'machine.c', 'main.c', 'memory.c', 'replay.c', 'rules.c',
-  'rules_mutex.c', 'search.c', 'setup.c', fiber_sources, settings_store_sources,
+  'rules_mutex.c', 'search.c', 'setup.c', 'views.c', fiber_sources, settings_store_sources,
   '../../lib/wait/slow_path.c',
   dependencies: explorer_dep,
 )
@@ -22,8 +22,8 @@ ldcw_word = ['-DSPINPARK_NATIVE_WORD="sync/word/ldcw.h"', '-DARCH_ONLY_LOADS_AND
 reads_first = ['-DSPINPARK_READ_FIRST=1']
 on_kernel = ['wait_kernel.c', 'scenarios.c']
 on_queue = ['wait_queue.c', 'scenarios_ports.c']
-by_threads = ['*/2-*', '*/3-*', '*/4-*']
-deeper = '--depth=1'
+by_threads = ['*/2-*', '*/3-*', '*/4-*', '*/weak-*']
+deeper = [['--depth=1', '*/[234]-*'], '*/weak-*']
 cond = ['cond/rules.c', 'cond/scenarios.c']
 rwlock = ['rwlock/rules.c', 'rwlock/scenarios.c']
 queue_word = cas_word + reads_first + '-DPOSTS_REACH_PROCESSES=0'
@@ -36,8 +36,8 @@ explorers = {
     by_threads],
   'musl': [on_kernel + 'target_libc.c', ['-DLIBC_FREE=0', '-DLIBC_HELD=16'], ['*/2-l*']],
   'faulty': [on_kernel + 'target_faulty.c', cas_word, []],
-  'ldcw': [['wait_kernel.c', 'scenarios_ports.c', 'target_native.c'], ldcw_word, [deeper]],
-  'queue': [on_queue + 'target_native.c', queue_word, [deeper]],
+  'ldcw': [['wait_kernel.c', 'scenarios_ports.c', 'target_native.c'], ldcw_word, deeper],
+  'queue': [on_queue + 'target_native.c', queue_word, deeper],
   'ldcw-queue': [on_queue + 'target_native.c', ldcw_word + '-DPOSTS_REACH_PROCESSES=1',
     ['private/*', 'shared/*']],
 
@@ -67,17 +67,34 @@ faults = {
   'mutex-faulty': 'glibc_mutex/faults.txt',
 }
 
+programs = {}
 foreach name, recipe : explorers
   explorer = executable('explore-' + name, recipe[0],
     c_args: recipe[1],
     link_with: explorer_core,
     dependencies: explorer_dep,
   )
-  foreach argument : recipe[2]
-    test(name + ' ' + argument, explorer, args: argument, suite: 'schedules', timeout: 600)
+  programs += {name: explorer}
+  foreach arguments : recipe[2]
+    test(' '.join(name, arguments), explorer, args: arguments, suite: 'schedules', timeout: 600)
   endforeach
   if name in faults
     test(name, find_program('faults.sh'), args: [explorer, files(faults[name])],
       suite: 'schedules', timeout: 600)
   endif
+endforeach
+
+# Where the library orders memory, and the programs that should miss each ordering, likeliest first.
+orderings = {
+  'lib/sync': ['rwlock', 'cond', 'native', 'glibc', 'ldcw'] + (has_mutex_preload ? ['mutex'] : []),
+  'lib/wait': ['native'],
+  'lib/os': ['queue', 'cond-queue', 'ldcw'],
+}
+foreach path, names : orderings
+  arguments = [path]
+  foreach name : names
+    arguments += programs[name]
+  endforeach
+  test('orderings in ' + path, find_program('orderings.sh'), args: arguments,
+    suite: 'schedules', timeout: 600)
 endforeach

@@ -53,11 +53,22 @@ static void tell_cell(const struct state *state, const struct thread *thread, in
 
 static void tell_step(const struct state *state, const struct thread *thread, int choice)
 {
-    static const char *const kinds[] = {"load",           "store",       "update",
-                                        "unlocked cas",   "fence",       "fence all threads",
-                                        "read the clock", "wait on",     "sleep",
-                                        "block",          "wake",        "wake all on",
-                                        "post",           "name itself", "see the lock free"};
+    static const char *const kinds[] = {"load",
+                                        "store",
+                                        "update",
+                                        "unlocked cas",
+                                        "fence",
+                                        "light fence",
+                                        "fence all threads",
+                                        "read the clock",
+                                        "wait on",
+                                        "sleep",
+                                        "block",
+                                        "wake",
+                                        "wake all on",
+                                        "post",
+                                        "name itself",
+                                        "see the lock free"};
     static const char *const operations[] = {"cas", "exchange", "or", "add"};
     const struct request *request = request_of(thread);
 
@@ -104,6 +115,15 @@ static void tell(const struct state *state, struct move move)
            thread->point ? letter_of(thread) : '.', is_releasing(thread) ? " unlock" : "");
     if (move.kind == MOVE_STEP) {
         tell_step(state, thread, move.choice);
+    } else if (move.kind == MOVE_DELAYED_WRITE) {
+        tell_step(state, thread, NOBODY);
+        printf(", which others may see late");
+    } else if (move.kind == MOVE_STALE_READ) {
+        tell_step(state, thread, NOBODY);
+        printf(", but still sees %#" PRIx64,
+               memory_value(state->views.delayed[move.choice].replaced));
+    } else if (move.kind == MOVE_EARLY_WRITE) {
+        printf("makes the write that follows its next load first");
     } else if (move.kind == MOVE_DRAIN) {
         printf("its store reaches ");
         tell_cell(state, thread, thread->buffer[move.choice].cell);

@@ -41,6 +41,13 @@ void rules_access(struct state *state, struct thread *thread, int cell)
     target_protocol->accesses(state, thread, cell);
 }
 
+/* A try may fail for a holder that has left, unless something has told the thread of its leaving.
+ */
+void rules_read_stale(struct thread *thread)
+{
+    thread->met_holder |= has_trait(thread, TRIES) && !is_releasing(thread);
+}
+
 void rules_blocks(const struct state *state, struct thread *thread)
 {
     if (memory_lock_state(state, thread, lock_of(thread)) & LOCK_HANDOFF_PENDING)

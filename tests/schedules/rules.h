@@ -27,6 +27,9 @@ void rules_fail(const char *rule);
 /* Before the thread reads or writes the cell. */
 void rules_access(struct state *state, struct thread *thread, int cell);
 
+/* After that, if it reads a value that has been replaced. */
+void rules_read_stale(struct thread *thread);
+
 /* As the thread goes to sleep until it is posted. */
 void rules_blocks(const struct state *state, struct thread *thread);
 

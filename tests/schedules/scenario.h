@@ -26,7 +26,11 @@ enum option {
     ALONE = 1 << 7,    /* a wait begins with a brief poll, and a pause without a slot */
     TWO_SLOTS = 1 << 8,
     OPEN_REGIONS = 1 << 9, /* readers have overlapped before, so they begin in slots */
-    FORKED = 1 << 10 /* the condition variable counts a spinning waiter that fork() left behind */
+    FORKED = 1 << 10, /* the condition variable counts a spinning waiter that fork() left behind */
+
+    /* Memory is weakly ordered (views.h), and a schedule may have one reordering, or two. */
+    WEAK = 1 << 20,
+    WEAKER = 2 << 20
 };
 
 /* Recognised at the seams, so that the lock can be retuned without touching them. */
@@ -77,9 +81,9 @@ enum path {
  *   L  lock       D  timed lock             F  libc's lock       +  turns unlocked releases on
  *   T  trylock    Z  timed lock of no time  X  libc's trylock    -  turns them off
  *
- * R is the lock of version 1.0. Small letters use the second lock. Threads after "/" use a
- * second mapping, and those after "|" are also in a second process. The protocols in the
- * subdirectories have letters of their own.
+ * R is the lock of version 1.0, and I unlocks with pthread_spin_init(). Small letters use the
+ * second lock. Threads after "/" use a second mapping, and those after "|" are also in a second
+ * process. The protocols in the subdirectories have letters of their own.
  */
 struct scenario {
     const char *name;

@@ -51,6 +51,11 @@ const struct scenario scenarios[] = {
     {"4-collide",    GATED,     "L L l l",   1, 0,              3,   0, 0,      COLLIDED},
     {"4-handoffs",   PRELOADED, "L L l l",   0, STARVING,       3,   0, 0,      COLLIDED | HANDOFF},
     {"4-processes",  SHARED,    "L L | L D", 0, 0,              2,   1, ANY,    GAVE_UP | HANDOFF},
+
+    {"weak-lock",    ANY_KIND,  "LT L",      1, WEAK | ALONE,   ALL, 1, TIMES,  PARKING | HANDOFF | BUSY},
+    {"weak-crowd",   ANY_KIND,  "L L L",     1, WEAK,           3,   0, 0,      PARKING | DELEGATED},
+    {"weak-init",    PRELOADED, "I L",       0, WEAK | RESCUE,  ALL, 0, 0,      RESCUED},
+    {"weak-timed",   NATIVE,    "L D L",     0, WEAK,           2,   1, TIMES,  GAVE_UP},
     {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},
 };
 /* clang-format on */

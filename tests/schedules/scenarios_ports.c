@@ -3,6 +3,13 @@
 
 #define ALL UNBOUNDED
 
+/* PA-RISC reorders no more than the store buffers do. */
+#ifdef ARCH_ONLY_LOADS_AND_CLEARS
+#define PORT_ORDER 0
+#else
+#define PORT_ORDER WEAK
+#endif
+
 /* clang-format off */
 const struct scenario scenarios[] = {
     /* name, kinds, script, polls, options; preemptions, disturbances and their sorts; paths */
@@ -20,6 +27,9 @@ const struct scenario scenarios[] = {
     {"3-processes", SHARED,  "L | L L", 0, NO_FENCE,           2,   0, 0,      PARKED},
     {"4-lock",      PRIVATE, "L L L L", 0, NO_FENCE,           2,   0, 0,      WOKEN},
     {"4-collide",   PRIVATE, "L L l l", 0, NO_FENCE,           3,   0, 0,      WOKEN},
+
+    {"weak-lock",   PRIVATE, "LL L",    0, NO_FENCE | PORT_ORDER, ALL, 0, 0,   WOKEN},
+    {"weak-crowd",  PRIVATE, "L L L",   0, NO_FENCE | PORT_ORDER, 2,   0, 0,   WOKEN},
     {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},
 };
 /* clang-format on */

@@ -47,6 +47,9 @@ static void resize_table(size_t new_slots, bool keep)
 static uint64_t hash_state(const struct state *state)
 {
     uint64_t hash = hash_bytes(state->cells, (size_t)memory_cell_count * sizeof *state->cells);
+    if (is_weakly_ordered())
+        hash = hash_mix(hash, hash_bytes(&state->views, offsetof(struct views, carried) +
+                                                            (size_t)memory_cell_count));
     for (int i = 0; i < thread_count; i++)
         hash += hash_bytes(&state->threads[i], sizeof *state->threads);
     return hash_mix(hash, 2U * state->is_destroyed + state->may_need_rescue) & ~NOTES;

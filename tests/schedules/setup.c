@@ -101,6 +101,7 @@ void first_state(struct state *state)
     memcpy(state->threads, threads, sizeof threads);
     state->preemptions = (uint8_t)scenario.preemptions;
     state->disturbances = (uint8_t)scenario.disturbances;
+    state->views.reorderings = scenario.options & WEAKER ? 2 : is_weakly_ordered();
     memory_reset(state);
 }
 

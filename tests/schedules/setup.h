@@ -21,6 +21,11 @@ static inline bool has_trait(const struct thread *thread, unsigned traits)
     return thread->script && (action_of(thread)->traits & traits);
 }
 
+static inline bool is_weakly_ordered(void)
+{
+    return scenario.options & (WEAK | WEAKER);
+}
+
 static inline int lock_of(const struct thread *thread)
 {
     return letter_of(thread) >= 'a';

@@ -7,6 +7,7 @@
 #define MOST_THREADS 4
 #define MOST_CELLS   92
 #define BUFFER_DEPTH 4
+#define MOST_DELAYS  2
 
 typedef uint16_t value_id; /* memory.c numbers the values that it has seen */
 
@@ -29,7 +30,36 @@ enum excuse {
 struct buffered_store {
     value_id value;
     uint8_t cell; /* 0 where there is no store */
-    bool releases;
+    bool releases : 1;
+    bool precedes_update : 1;
+    bool precedes_light_fence : 1;
+};
+
+/* The rest of this is explained in views.h. */
+typedef uint8_t event_set;
+
+struct view {
+    event_set known;
+    event_set picked_up; /* known from the next fence on */
+    event_set fenced;    /* known at the last one */
+    event_set own_use;   /* keeps threads apart that differ only in whose use an event is */
+};
+
+struct delayed_write {
+    value_id replaced;
+    uint8_t cell;      /* 0 where there is none */
+    event_set carried; /* by the replaced value */
+    uint8_t misses;
+    uint8_t padding;
+};
+
+struct views {
+    struct delayed_write delayed[MOST_DELAYS];
+    uint8_t reorderings; /* left */
+    event_set followed;
+    event_set fenced;   /* the delayed writes that any thread has known at a fence */
+    bool is_impossible; /* a write has passed a load that it turns out to depend on */
+    event_set carried[MOST_CELLS + 4];
 };
 
 struct thread {
@@ -47,6 +77,9 @@ struct thread {
     bool lacks_acquire : 1; /* its taking write did not acquire, and it has not fenced since */
     bool is_overtaken : 1;  /* its unlock has let in a thread that may free the lock */
     struct buffered_store buffer[BUFFER_DEPTH];
+    struct view view;
+    point_id early_write; /* it follows the load that is the thread's request, but has been made */
+    value_id early_answer;
 };
 
 struct state {
@@ -56,6 +89,7 @@ struct state {
     bool may_need_rescue;
     bool is_destroyed; /* the condition variable */
     value_id cells[MOST_CELLS + 2];
+    struct views views;
 };
 
 static inline const struct request *request_of(const struct thread *thread)

@@ -41,6 +41,12 @@ static int foreign_unlock(void *word)
     return 0;
 }
 
+/* In glibc on x86 the two are one function, so a program may have come to rely on it. */
+static int unlock_by_init(void *word)
+{
+    return pthread_spin_init(word, PTHREAD_PROCESS_PRIVATE);
+}
+
 const unsigned target_kinds = PRELOADED;
 const struct protocol *const target_protocol = &mutex_protocol;
 const struct action target_actions[] = {
@@ -48,6 +54,7 @@ const struct action target_actions[] = {
     {'T', TRIES, try_lock, unlock},
     {'F', WIPES, foreign_lock, foreign_unlock},
     {'X', WIPES | TRIES, foreign_try_lock, foreign_unlock},
+    {'I', WIPES, lock, unlock_by_init},
     {0, 0, NULL, NULL},
 };
 

@@ -4,8 +4,10 @@
 #include "memory.h"
 #include "monitor.h"
 #include "setup.h"
+#include "views.h"
 
 #include <errno.h>
+#include <string.h>
 
 static bool is_cond(int cell)
 {
@@ -23,6 +25,8 @@ static void accesses(struct state *state, struct thread *thread, int cell)
 
     if (is_cond(cell) && state->is_destroyed)
         rules_fail("access after destroy");
+    if (is_cond(cell) && strpbrk(scenario.script, "XY"))
+        (void)views_use_shared(state, thread);
     if (is_cond(cell) && has_trait(thread, DESTROYS) && !action_of(thread)->release &&
         (history->has_polled || history->has_slept))
         paths_reached |= DESTROY_WAITED;
@@ -46,6 +50,8 @@ static void returned(struct state *state, struct thread *thread, int result)
             rules_refused(thread, result);
     } else if (result == 0) {
         state->is_destroyed = true;
+        if (!views_use_exclusively(state, thread) && !state->may_need_rescue)
+            rules_fail("access after destroy");
     } else if (result != EBUSY || !state->may_need_rescue) {
         rules_fail("destroy failed");
     }

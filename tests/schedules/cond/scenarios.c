@@ -41,6 +41,11 @@ const struct scenario scenarios[] = {
     {"4-mixed",          PRIVATE, "W W GS MA", 0, NO_FENCE,               3,   0, 0,      WOKEN_TOGETHER},
     {"4-latecomer",      PRIVATE, "W GS GS P", 0, NO_FENCE,               3,   0, 0,      WOKEN},
     {"4-timed",          PRIVATE, "W D GS O",  0, NO_FENCE,               2,   1, TIMES,  GAVE_UP},
+
+    {"weak-destroy",     NATIVE,  "W BX",      1, NO_FENCE | WEAK,        ALL, 0, 0,      DESTROY_WAITED},
+    {"weak-signal",      NATIVE,  "W GS",      1, NO_FENCE | WEAKER,      ALL, 0, 0,      WOKEN},
+    {"weak-latecomer",   PRIVATE, "W GS P",    0, NO_FENCE | WEAK,        3,   0, 0,      WOKEN},
+    {"weak-signals",     PRIVATE, "W W GSGS",  0, NO_FENCE | WEAK,        2,   0, 0,      WOKEN},
     {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},
 };
 /* clang-format on */

@@ -7,8 +7,7 @@
     ROW(unlocked_release)                                                                          \
     ROW(shared_key)                                                                                \
     ROW(forgotten_flag)                                                                            \
-    ROW(silent_withdrawal)                                                                         \
-    ROW(missing_fence)
+    ROW(silent_withdrawal)
 
 #include "faults.h"
 #include "waiting.h"
@@ -36,6 +35,5 @@ static struct os_queue faulty_queue(struct os_queue queue)
 #define spk_wait_wake(...)                                                                         \
     (silent_withdrawal && call_history()->clock >= CLOCK_DEADLINE ? (void)0                        \
                                                                   : spk_wait_wake(__VA_ARGS__))
-#define arch_fence() (missing_fence ? (void)0 : arch_fence())
 
 #include "target.c" /* NOLINT(bugprone-suspicious-include): under the macros above */

@@ -30,6 +30,8 @@ const struct scenario scenarios[] = {
 
     {"4-crowd",      PRELOADED, "L L L F", 1, NO_FENCE,            3,   0, 0,      DELEGATED | WOKEN},
     {"4-mixed",      PRELOADED, "L D C F", 0, NO_FENCE,            3,   1, TIMES,  GAVE_UP},
+
+    {"weak-lock",    PRELOADED, "LT WF",   1, WEAK,                ALL, 0, 0,      PARKING},
     {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},
 };
 /* clang-format on */

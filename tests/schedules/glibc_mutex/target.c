@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "call.h"
 #include "check.h"
+#include "glibc/mutex.h"
 #include "os/linux/call.h"
 
 #include <linux/futex.h>
@@ -23,6 +24,10 @@ static long simulated_call(long number, long word, long operation, long expected
     const uint64_t deadline = (uint64_t)until->seconds * SECOND + (uint64_t)until->nanoseconds;
     return spk_os_wait(queue, (uint32_t)expected, false, deadline) == OS_EXPIRED ? -ETIMEDOUT : 0;
 }
+
+/* The library's own stores of the owner do not go through the seams. */
+#define glibc_mutex_own(mutex, thread) arch_store(glibc_owner(word_of(mutex)), thread)
+#define glibc_mutex_disown(mutex)      glibc_mutex_own(mutex, 0)
 
 #define linux_enter(number, a, b, c, d, e, f) simulated_call(number, a, b, c, d)
 #define spk_log                               INERT
@@ -80,4 +85,11 @@ void target_init(void *mutex, enum lock_kind kind)
     (void)mutex, (void)kind;
     replaces_mutexes = true;
     own_id = 1;
+}
+
+/* No scenario has a mutex of a kind that is left to glibc. */
+uintptr_t spk_glibc_next(const char *name, enum glibc_version version)
+{
+    (void)name, (void)version;
+    return 0;
 }

@@ -7,6 +7,7 @@
 #include "holds.h"
 #include "memory.h"
 #include "setup.h"
+#include "views.h"
 
 static unsigned holds(const struct state *state, const struct thread *thread)
 {
@@ -80,6 +81,8 @@ static void acquired(struct state *state, struct thread *thread)
             rules_fail("broken exclusion");
         other->is_overtaken |= other->phase == RELEASED && !may_share;
     }
+    if (!(is_reader(thread) ? views_use_shared : views_use_exclusively)(state, thread))
+        rules_fail("data race");
     thread->phase = action_of(thread)->release ? HOLDING : KEEPING;
 }
 

@@ -51,6 +51,11 @@ const struct scenario scenarios[] = {
     {"4-mixed",        PRIVATE, "R F W W", 0, SLOTTED,                3,   0, 0,      DRAINING | SWEEPING},
     {"4-slots",        PRIVATE, "M N Y W", 0, SLOTTED,                3,   0, 0,      DRAINING | SWEEPING},
     {"4-timed",        NATIVE,  "R R D W", 0, NO_FENCE,               2,   1, TIMES,  DRAINING | GAVE_UP},
+
+    {"weak-count",     NATIVE,  "RW WR",   0, NO_FENCE | WEAK,        ALL, 0, 0,      DRAINING},
+    {"weak-slots",     PRIVATE, "RR WW",   0, SLOTTED | WEAKER,       ALL, 0, 0,      DRAINING | SWEEPING},
+    {"weak-one-slot",  PRIVATE, "R R W",   0, SLOTTED | WEAK,         4,   0, 0,      DRAINING | SWEEPING},
+    {"weak-moved",     PRIVATE, "M F W",   0, SLOTTED | WEAK,         3,   0, 0,      DRAINING | SWEEPING},
     {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},
 };
 /* clang-format on */
