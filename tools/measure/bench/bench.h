@@ -21,7 +21,8 @@ struct heat {
     const char *subjects; /* the locks being judged */
     const char *rivals;   /* the best of these, by median rate, is the yardstick */
     const char *anchor;   /* a second yardstick, where a target names one lock; or "" */
-    unsigned rounds, milliseconds;
+    unsigned rounds;      /* in each half of the race */
+    unsigned milliseconds;
 };
 
 extern const struct heat heats[];       /* ends with a null suite */
@@ -56,12 +57,19 @@ struct series {
     double value[MOST_ROUNDS];
 };
 
+enum half {
+    PICKING,
+    JUDGING,
+    HALVES
+};
+
 struct entrant {
     const struct contender *contender;
+    const char *label;
     bool rival;
     bool retired;        /* too far behind to be worth more rounds */
     const char *skipped; /* why it cannot run this cell */
-    struct series series[METRICS];
+    struct series series[HALVES][METRICS];
 };
 
 struct race {
@@ -70,16 +78,25 @@ struct race {
     unsigned rounds, milliseconds, wait_rounds;
     bool keep_all;
     unsigned count;
-    struct entrant entrants[MOST_CONTENDERS];
-    const struct entrant *best, *anchor; /* either may be NULL */
+    struct entrant entrants[MOST_CONTENDERS + 1];
+    /* Any of these may be NULL. The twin is the first subject again, and shows the noise. */
+    const struct entrant *subject, *twin, *best, *anchor;
 };
 
 void run_race(struct race *race);
 
-/* Both are NAN where there are no rounds. Ratios are taken round by round. */
+unsigned rounds_of(const struct entrant *entrant);
+
+/*
+ * These are of the judging rounds, failing that of the picking rounds, and NAN without any. Ratios
+ * are taken round by round.
+ */
 double median(const struct entrant *entrant, enum metric metric);
 double ratio(const struct entrant *entrant, const struct entrant *yardstick, enum metric metric,
              double quantile);
+
+/* The fraction by which a ratio of rates in this cell may be off through chance alone. */
+double noise(const struct race *race);
 
 /* ---- output.c ---- */
 

@@ -1,5 +1,9 @@
 # Reads the benchmark's CSV for verdict.awk and charts.awk. field(row, "rate") is one value.
-BEGIN { FS = "," }
+BEGIN {
+    FS = ","
+    # A collapsed peer can stall for a whole short round, so in a mean no lock is further behind.
+    STALLED = 50
+}
 
 NR == 1 {
     for (i = 1; i <= NF; i++)
@@ -35,15 +39,14 @@ function against_peers(row) {
         field(row, "of_best") != ""
 }
 
-# The geometric mean of a lock's ratio to the best peer. Sets `cells` to their number. A collapsed
-# peer can stall for a whole short round, which overstates its loss, so it gets at least 0.02.
+# The geometric mean of a lock's ratio to the best peer. Sets `cells` to their number.
 function mean_of_best(lock,    row, sum, x) {
     cells = 0
     for (row = 1; row <= rows; row++) {
         if (field(row, "lock") == lock && against_peers(row)) {
             cells++
             x = figure(row, "of_best")
-            sum += log(x < 0.02 && field(row, "role") == "rival" ? 0.02 : x)
+            sum += log(x < 1 / STALLED && field(row, "role") == "rival" ? 1 / STALLED : x)
         }
     }
     return cells ? exp(sum / cells) : ""

@@ -3,7 +3,7 @@
 # Fills `order` with the locks, best geometric mean first, and returns their number.
 function rank_locks(    lock, count, i) {
     for (lock in raced) {
-        if (lock ~ /-slots$/ || (mean[lock] = mean_of_best(lock)) == "")
+        if (lock == "itself" || (mean[lock] = mean_of_best(lock)) == "")
             continue
         for (i = ++count; i > 1 && mean[order[i - 1]] < mean[lock]; i--)
             order[i] = order[i - 1]
@@ -43,7 +43,7 @@ function summary(count,    i, row, x, worst) {
 function grid(    row, part) {
     print "$grid << END"
     for (row = 1; row <= rows; row++) {
-        if (field(row, "suite") == "grid" && field(row, "lock") !~ /-slots$/) {
+        if (field(row, "suite") == "grid" && field(row, "role") != "twin") {
             split(field(row, "cell"), part, ":")
             print part[1] + 0, figure(row, "rate") / 1e6, field(row, "lock"), part[2]
         }

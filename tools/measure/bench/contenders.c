@@ -11,10 +11,8 @@
 
 static const char *const built_in[] = {
     BUILT_LIBRARIES,
-    "pthread_mutex-again=pthread_mutex",
     /* The limit on spinners that a machine with four CPUs or more gets. */
     "spinpark-3-slots=spinpark,SPINNERS=3",
-    "preload-3-slots=preload,SPINNERS=3",
     "fixed-0=spinpark,ADAPT=off,SPIN_MAX=0",
     "fixed-1us=spinpark,ADAPT=off,SPIN_MAX=1us",
     "fixed-5us=spinpark,ADAPT=off,SPIN_MAX=5us",

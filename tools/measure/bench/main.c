@@ -20,10 +20,10 @@ static const char usage[] =
     "                         one more lock: the path of a libspinpark or of its preload, or\n"
     "                         another lock's label; as in short=spinpark,SPIN_MAX=5us,ADAPT=off\n"
     "  -a, --anchor LABEL     compare with this lock too\n"
-    "  -r, --rounds N         rounds in each cell\n"
+    "  -r, --rounds N         rounds that judge, after at most as many that pick the best rival\n"
     "  -m, --ms N             milliseconds in each round, after a quarter as many to warm up\n"
     "  -w, --wait-rounds N    further rounds that time the waits (1)\n"
-    "  -k, --keep-all         race rivals to the end, however far behind\n"
+    "  -k, --keep-all         race every rival in every round, however far behind\n"
     "  -b, --brief            of the rivals, print only the yardsticks\n"
     "  -o, --csv FILE         write the results as CSV too\n"
     "  -n, --list             list the cells and their locks, and run nothing\n"
@@ -69,8 +69,16 @@ static struct entrant *enter(struct race *race, const char *label, bool rival)
     for (unsigned i = 0; i < race->count; i++)
         if (race->entrants[i].contender == contender)
             return &race->entrants[i];
-    race->entrants[race->count] = (struct entrant){.contender = contender, .rival = rival};
+    race->entrants[race->count] =
+        (struct entrant){.contender = contender, .label = contender->label, .rival = rival};
     return &race->entrants[race->count++];
+}
+
+static void enter_twin(struct race *race)
+{
+    race->twin = &race->entrants[race->count];
+    race->entrants[race->count++] =
+        (struct entrant){.contender = race->subject->contender, .label = "itself"};
 }
 
 static struct entrant *enter_chosen(struct race *race, const char *labels, bool rival)
@@ -97,6 +105,9 @@ static void race_cell(const struct heat *heat, const struct cell *cell)
     enter_chosen(&race, heat->subjects, false);
     for (unsigned i = 0; i < options.extras; i++)
         enter(&race, options.extra[i], false);
+    race.subject = race.count ? race.entrants : NULL;
+    if (race.subject && race.rounds > 1)
+        enter_twin(&race);
     enter_chosen(&race, heat->rivals, true);
     race.anchor = options.anchor ? enter(&race, options.anchor, true)
                                  : enter_chosen(&race, heat->anchor, true);
@@ -104,7 +115,7 @@ static void race_cell(const struct heat *heat, const struct cell *cell)
     if (options.list) {
         printf("%-13s %-34s", race.suite, cell->name);
         for (unsigned i = 0; i < race.count; i++)
-            printf(" %s", race.entrants[i].contender->label);
+            printf(" %s", race.entrants[i].label);
         putchar('\n');
         return;
     }

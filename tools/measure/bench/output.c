@@ -52,12 +52,12 @@ static void print_time(double nanoseconds)
 
 static void print_row(const struct race *race, const struct entrant *e)
 {
-    printf("  %-20s", e->contender->label);
+    printf("  %-20s", e->label);
     if (e->skipped) {
         printf(" skipped: %s\n", e->skipped);
         return;
     }
-    printf(" %6u %9.4g", e->series[RATE].count, median(e, RATE) / 1e6);
+    printf(" %6u %9.4g", rounds_of(e), median(e, RATE) / 1e6);
     if (e == race->best || !race->best)
         printf(" %7s %11s", race->best ? "best" : "-", "");
     else
@@ -71,16 +71,19 @@ static void print_row(const struct race *race, const struct entrant *e)
 
 void print_table(const struct race *race, bool brief)
 {
-    printf("%s  (%s, rounds of %u ms)\n", race->cell.name, race->suite, race->milliseconds);
+    printf("%s  (%s, rounds of %u ms", race->cell.name, race->suite, race->milliseconds);
+    if (!isnan(noise(race)))
+        printf(", noise %.0f%%", 100 * noise(race));
+    puts(")");
     static bool headed;
     if (!brief || !headed)
         printf(HEADING, "", "rounds", "Mop/s", "of best", "quartiles ", "CPU/op",
                race->cell.options & TURNS ? "hand-over" : "p99.9", "worst", "share");
     headed = true;
     for (const struct entrant *e = race->entrants; e < race->entrants + race->count; e++) {
-        if (!brief || !e->rival || e == race->best || e == race->anchor)
+        if (!brief || (!e->rival && e != race->twin) || e == race->best || e == race->anchor)
             print_row(race, e);
-        if (!e->rival && !e->skipped && race->best)
+        if (!e->rival && e != race->twin && !e->skipped && race->best)
             tally(e->contender, &race->cell, ratio(e, race->best, RATE, 0.5));
     }
     fflush(stdout);
@@ -90,7 +93,7 @@ void write_csv_header(FILE *csv)
 {
     fputs("suite,cell,lock,role,rounds,rate,cpu_ns,least_share,memory_kib,median_wait_ns,"
           "p999_wait_ns,worst_wait_ns,best,of_best,of_best_q1,of_best_q3,anchor,rate_of_anchor,"
-          "cpu_of_anchor,worst_wait_of_anchor\n",
+          "cpu_of_anchor,worst_wait_of_anchor,noise,subject_of_this\n",
           csv);
 }
 
@@ -101,13 +104,20 @@ static void write_number(FILE *csv, double number)
         fprintf(csv, "%.4g", number);
 }
 
+static const char *role_of(const struct race *race, const struct entrant *entrant)
+{
+    if (entrant == race->twin)
+        return "twin";
+    return entrant->rival ? "rival" : "subject";
+}
+
 void write_csv(FILE *csv, const struct race *race)
 {
     for (const struct entrant *e = race->entrants; e < race->entrants + race->count; e++) {
         if (e->skipped)
             continue;
-        fprintf(csv, "%s,%s,%s,%s,%u", race->suite, race->cell.name, e->contender->label,
-                e->rival ? "rival" : "subject", e->series[RATE].count);
+        fprintf(csv, "%s,%s,%s,%s,%u", race->suite, race->cell.name, e->label, role_of(race, e),
+                rounds_of(e));
         for (enum metric metric = RATE; metric < METRICS; metric++)
             write_number(csv, median(e, metric));
         fprintf(csv, ",%s", race->best ? race->best->contender->label : "");
@@ -118,6 +128,8 @@ void write_csv(FILE *csv, const struct race *race)
         write_number(csv, ratio(e, race->anchor, RATE, 0.5));
         write_number(csv, ratio(e, race->anchor, CPU, 0.5));
         write_number(csv, ratio(e, race->anchor, WORST_WAIT, 0.5));
+        write_number(csv, noise(race));
+        write_number(csv, ratio(race->subject, e, RATE, 0.5));
         fputc('\n', csv);
     }
     fflush(csv);

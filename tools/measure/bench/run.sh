@@ -1,5 +1,5 @@
 #!/bin/sh
-# Builds the benchmark, runs it, and holds the results against the targets.
+# Builds the benchmark, runs it, and sums up the results.
 set -eu
 export LC_ALL=C
 
@@ -14,7 +14,7 @@ case ${1-} in
 -h | --help)
     cat <<END
 usage: tools/measure/bench/run.sh [--quick | --publish] [OPTION]...
-Takes about ten minutes, and wants the machine to itself. It leaves bench.txt (the table),
+Takes about twelve minutes, and wants the machine to itself. It leaves bench.txt (the table),
 bench.csv and bench.md (the verdict) in BENCH_BUILD, which is build-bench by default.
   --quick    instead, a minute's race against glibc's locks, scaled to this machine's CPUs
   --publish  also replace the CSV, the charts and the performance page's tables in docs/
@@ -45,7 +45,7 @@ describe_machine() {
 }
 
 judge() {
-    awk "$@" -f "$here/cells.awk" -f "$here/verdict.awk" "$build/bench.csv"
+    awk -f "$here/cells.awk" -f "$here/verdict.awk" "$build/bench.csv"
 }
 
 race_quickly() {
@@ -86,9 +86,7 @@ if $publish; then
     cp "$build/bench.csv" "$root/docs/bench.csv"
     "$here/charts.sh"
     page=$root/docs/performance.md
-    { describe_machine && judge -v figures_only=1 && echo && sed -n '/^### Inlined/,$p' "$build/bench.md"; } \
-        >"$build/figures.md"
-    awk -v verdict="$build/figures.md" '
+    awk -v verdict="$build/bench.md" '
         $0 == "<!-- end -->" { old = 0 }
         !old { print }
         $0 == "<!-- figures -->" { old = 1; while ((getline line <verdict) > 0) print line }

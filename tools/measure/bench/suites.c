@@ -1,8 +1,7 @@
-/* The published run. Crowded cells get longer rounds, to span many time slices. */
+/* The published run. Crowded cells get longer rounds, in which every thread has had a CPU. */
 #include "bench.h"
 
 #define OURS      "spinpark preload"
-#define AND_BIG   OURS " spinpark-3-slots preload-3-slots"
 #define PEERS     "pthread_spin pthread_mutex adaptive_mutex nsync abseil tbb ck_backoff ck_mcs select"
 #define FIXED     "fixed-0 fixed-1us fixed-5us fixed-25us fixed-200us"
 #define FALLBACKS "aix hpux posix park-sleep select"
@@ -13,6 +12,9 @@
 #define QUEUES(suffix) "20/100:queue=1" suffix " 20/100:queue=64" suffix " 20/100:queue=1024" suffix
 #define MIXES(load)    load ":writes=0 " load ":writes=1 " load ":writes=10 " load ":writes=50"
 
+/* Threads that do little but lock, as on a table that is looked up in a loop. */
+#define TIGHT_MIXES "10/0:writes=1 10/0:writes=4 10/0:writes=20 10/0:writes=50"
+
 #define LOADS(suffix)                                                                              \
     "0/0" suffix " 20/100" suffix " 100/300" suffix " 100/1000" suffix " 1000/1000" suffix         \
     " 20000/20000" suffix
@@ -22,20 +24,22 @@
 
 const struct heat heats[] = {
     /* Against the best peer. cells.awk names these suites too. */
-    {"grid", "1t", LOADS(""), OURS, PEERS, "", 11, 6},
-    {"grid", "1xt", LOADS(""), AND_BIG, PEERS, "", 15, 16},
-    {"grid", "2xt 8xt 32xt", LOADS(""), AND_BIG, PEERS, "", 11, 36},
-    {"pinned", "1xt", LOADS(":pinned"), OURS, PEERS, "", 15, 16},
-    {"pinned", "2xt 8xt 32xt", LOADS(":pinned"), OURS, PEERS, "", 11, 36},
+    {"grid", "1t", LOADS(""), OURS, PEERS, "", 9, 6},
+    {"grid", "1xt", LOADS(""), OURS, PEERS, "", 15, 12},
+    {"grid", "2xt 8xt", LOADS(""), OURS, PEERS, "", 9, 32},
+    {"grid", "32xt", LOADS(""), OURS, PEERS, "", 7, 100},
+    {"pinned", "1xt", LOADS(":pinned"), OURS, PEERS, "", 15, 12},
+    {"pinned", "2xt 8xt", LOADS(":pinned"), OURS, PEERS, "", 9, 32},
+    {"pinned", "32xt", LOADS(":pinned"), OURS, PEERS, "", 7, 100},
     {"locks", "1xt 8xt", "100/300:locks=4 100/300:locks=1024", OURS, PEERS, "", 9, 28},
-    {"processes", "1xp 8xp", "20/100 1000/1000", OURS, PEERS, "pthread_mutex", 9, 36},
+    {"processes", "1xp 8xp", "20/100 1000/1000", OURS, PEERS, "pthread_mutex", 9, 32},
     {"phases", "1xt 8xt", "20/100+20000/20000", OURS, PEERS, "", 7, 64},
-    {"sleeper", "4xt", "sleep200000/1000", OURS, PEERS, "pthread_mutex", 9, 36},
-    {"onecpu", "2t 16t", "100/300:onecpu", OURS, PEERS, "pthread_mutex", 9, 36},
-    {"hogs", "1xt 4xt", "100/300:hogs 20000/20000:hogs", OURS, PEERS, "", 9, 80},
-    {"coupled", "2xt 8xt", "100/300:locks=16:coupled", OURS, PEERS, "", 9, 36},
-    {"crowd", "2000t", "100/300", OURS, PEERS, "", 5, 150},
-    {"crowd", "4096t", "sleep100000/1000:locks=2048", OURS, PEERS, "", 3, 400},
+    {"sleeper", "4xt", "sleep200000/1000", OURS, PEERS, "pthread_mutex", 7, 36},
+    {"onecpu", "2t 16t", "100/300:onecpu", OURS, PEERS, "pthread_mutex", 7, 36},
+    {"hogs", "1xt 4xt", "100/300:hogs 20000/20000:hogs", OURS, PEERS, "", 7, 64},
+    {"coupled", "2xt 8xt", "100/300:locks=16:coupled", OURS, PEERS, "", 9, 48},
+    {"crowd", "2000t", "100/300", OURS, PEERS, "", 3, 1000},
+    {"crowd", "4096t", "sleep100000/1000:locks=2048", OURS, PEERS, "", 3, 500},
 
     /* The other primitives, against their best peer and glibc. */
     {"cond", "2t 8t 64t", QUEUES("") " " QUEUES(":outside"), "spinpark", COND_PEERS,
@@ -43,41 +47,42 @@ const struct heat heats[] = {
     {"cond", "2t", "20/0:ping-pong", "spinpark", COND_PEERS, "pthread_mutex", 7, 30},
     {"cond", "65t", "20/0:broadcast", "spinpark", COND_PEERS, "pthread_mutex", 7, 30},
     {"rwlock", "1t", MIXES("20/100") " " MIXES("5000/1000"), "spinpark", RWLOCK_PEERS,
-     "pthread_mutex", 7, 6},
-    {"rwlock", "2t", MIXES("20/100") " " MIXES("5000/1000"), "spinpark", RWLOCK_PEERS,
-     "pthread_mutex", 11, 12},
-    {"rwlock", "8t 64t", MIXES("20/100") " " MIXES("5000/1000"), "spinpark", RWLOCK_PEERS,
+     "pthread_mutex", 7, 5},
+    {"rwlock", "2t", MIXES("20/100") " " MIXES("5000/1000") " " TIGHT_MIXES, "spinpark",
+     RWLOCK_PEERS, "pthread_mutex", 11, 10},
+    {"rwlock", "3xt", TIGHT_MIXES, "spinpark", RWLOCK_PEERS, "pthread_mutex", 7, 30},
+    {"rwlock", "4xt", MIXES("20/100") " " MIXES("5000/1000"), "spinpark", RWLOCK_PEERS,
      "pthread_mutex", 7, 30},
+    {"rwlock", "32xt", MIXES("20/100") " " MIXES("5000/1000") " " TIGHT_MIXES, "spinpark",
+     RWLOCK_PEERS, "pthread_mutex", 5, 80},
     {"readers", "1t 2t", "10/0:writes=0", "spinpark", "", "pthread_mutex", 21, 8},
 
-    /* Against the lock that a target names. */
-    {"uncontended", "1t", "0/0", OURS, "", "pthread_spin", 61, 8},
-    {"collapse", "32xt", "100/300", OURS, "pthread_mutex", "pthread_spin", 5, 500},
-    {"fairness", "1xt", "20000/0", OURS, "", "nsync", 7, 120},
-    {"fairness", "4xt", "20000/0", OURS, PEERS, "nsync", 5, 200},
-    {"fairness", "32xt", "1000/1000:timed", OURS, "", "nsync", 5, 400},
-    {"served", "2000t", "1000/0:timed", OURS, "", "", 1, 10000},
-    {"shared", "4xp", "20000/0", "spinpark", "", "pthread_mutex", 3, 200},
-    {"adaptation", "1xt 8xt", LOADS(""), "spinpark", FIXED, "", 7, 24},
+    /* Against one named lock. */
+    {"uncontended", "1t", "0/0", OURS, "", "pthread_spin", 41, 6},
+    {"fairness", "1xt", "20000/0", OURS, "", "nsync", 5, 100},
+    {"fairness", "4xt", "20000/0", OURS, PEERS, "nsync", 5, 150},
+    {"fairness", "32xt", "1000/1000:timed", OURS, "", "nsync", 5, 300},
+    {"served", "2000t", "1000/0:timed", "spinpark", "", "", 1, 6000},
+    {"shared", "4xp", "20000/0", "spinpark", "", "pthread_mutex", 3, 150},
+    {"adaptation", "1xt", LOADS(""), "spinpark", FIXED, "", 11, 12},
+    {"adaptation", "8xt", LOADS(""), "spinpark", FIXED, "", 7, 32},
     {"adaptation", "8xt", OPPOSITE_PHASES, "spinpark", FIXED, "", 7, 96},
 
     /* What programs do to a drop-in lock. */
-    {"confined", "8t", "100/300:onecpu-late", OURS, "", "pthread_mutex", 7, 40},
-    {"confined", "8t", "100/300:quota", OURS, "", "pthread_mutex", 5, 160},
+    {"confined", "8t", "100/300:onecpu-late", OURS, "", "pthread_mutex", 5, 40},
+    {"confined", "8t", "100/300:quota", OURS, "", "pthread_mutex", 3, 160},
     {"long-sleeper", "9t", "sleep50000000/0", OURS, "", "pthread_mutex", 1, 400},
     {"real-time", "2t", "20000/1000:onecpu:fifo", OURS, "pthread_mutex", "pthread_spin", 3, 80},
     {"recovery", "1t 1xt", "20/100 20/100:cancelled 20/100:forked", OURS, "", "pthread_spin", 7,
-     24},
-    {"scale", "2000t", "100/300", OURS, "", "pthread_mutex", 3, 200},
+     12},
     {"scale", "1xt", "20/100:locks=1000 20/100:locks=1000000", OURS, "", "pthread_spin", 5, 30},
 
     /* Against spinpark's defaults. */
-    {"report", "1t", "0/0", "report-on", "", "spinpark", 31, 8},
-    {"report", "1xt 8xt", "100/300 1000/1000", "report-on", "", "spinpark", 21, 28},
-    {"fallbacks", "8xt 8xp", "100/300 20000/20000", FALLBACKS, "", "spinpark", 5, 40},
-    {"hand-over", "2t 2p", "sleep3000000/0:turns", FALLBACKS, "", "spinpark", 3, 80},
-
-    {"noise", "1t 1xt 8xt", "100/300", "pthread_mutex-again", "", "pthread_mutex", 13, 44},
+    {"report", "1t", "0/0", "report-on", "", "spinpark", 21, 6},
+    {"report", "1xt 8xt", "100/300 1000/1000", "report-on", "", "spinpark", 9, 28},
+    {"slots", "8xt", LOADS(""), "spinpark-3-slots", "", "spinpark", 5, 32},
+    {"fallbacks", "8xt 8xp", "100/300 20000/20000", FALLBACKS, "", "spinpark", 5, 32},
+    {"hand-over", "2t 2p", "sleep3000000/0:turns", FALLBACKS, "", "spinpark", 3, 60},
     {0},
 };
 
