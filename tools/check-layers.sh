@@ -42,3 +42,8 @@ echo "$edges" | LAYERS=$LAYERS awk '
     }
     END { exit failed }' >&2
 echo "$edges" | sed 's/\.[ch]\( \|$\)/\1/g' | tsort >/dev/null
+
+# A wait's state is lib/wait's own.
+if grep -rnE '\bwait(\.|->)[a-z_]{2,}' --include='*.[ch]' lib/sync lib/preload lib/diag >&2; then
+    echo 'only lib/wait may look inside a struct wait' >&2 && exit 1
+fi

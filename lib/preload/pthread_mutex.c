@@ -128,15 +128,17 @@ static ALWAYS_INLINE bool is_alone_with(pthread_mutex_t *mutex, uint32_t bits)
 #define LONGEST_WALL_TIME_SPIN (50 * MICROSECOND)
 
 /* Only the kernel follows a step of the wall clock, so this sleeps as glibc does. */
-static bool sleep_until_wall_time(struct waiter *self, uint64_t deadline)
+static bool sleep_until_wall_time(word_t *word, struct wait *wait, uint64_t deadline)
 {
     const struct kernel_timespec time = kernel_timespec(deadline);
 
-    while (arch_exchange_release(self->word, GLIBC_CONTENDED) != 0) {
+    while (arch_exchange_release(word, GLIBC_CONTENDED) != 0) {
         spk_count(COUNT_PARKS);
-        self->wait.parks++;
-        if (linux_call(CALL_FUTEX, self->word, FUTEX_WAIT_BITSET_PRIVATE | FUTEX_CLOCK_REALTIME,
-                       GLIBC_CONTENDED, &time, NULL, FUTEX_BITSET_MATCH_ANY) == -ETIMEDOUT)
+        const long result =
+            linux_call(CALL_FUTEX, word, FUTEX_WAIT_BITSET_PRIVATE | FUTEX_CLOCK_REALTIME,
+                       GLIBC_CONTENDED, &time, NULL, FUTEX_BITSET_MATCH_ANY);
+        spk_wait_note_sleep(wait);
+        if (result == -ETIMEDOUT)
             return false;
     }
     arch_fence(); /* pairs with the release */
@@ -146,26 +148,20 @@ static bool sleep_until_wall_time(struct waiter *self, uint64_t deadline)
 static int lock_until_wall_time(word_t *word, uint64_t deadline, const void *call_site)
 {
     const int saved_errno = errno;
-    struct waiter self = {.word = word, .call_site = call_site};
+    struct waiter self = {.lock = word, .call_site = call_site};
     bool acquired = false;
 
-    begin_waiting(&self, NEVER);
-    self.wait.lone_pauses = 0; /* each could be a yield, which may outlast the deadline */
-    self.wait.budget_left = min_u64(self.wait.budget_left, LONGEST_WALL_TIME_SPIN);
-    while (!acquired && self.wait.budget_left) {
-        spk_wait_pause(&self.wait, false);
+    waiter_begin(&self, spk_os_now() + LONGEST_WALL_TIME_SPIN);
+    while (!acquired && !wait_is_late(&self.wait) && spk_wait_spin(&self.wait))
         acquired = !word_read(word).state && word_take_free(word);
-    }
     if (acquired)
-        spk_wait_note_chance(&self.wait);
-    acquired = acquired || sleep_until_wall_time(&self, deadline);
-    if (self.wait.parks)
-        self.wait.now = spk_os_now();
+        spk_wait_saw(&self.wait, SAW_FREE);
+    acquired = acquired || sleep_until_wall_time(word, &self.wait, deadline);
     if (acquired) {
-        spk_count(self.wait.parks ? COUNT_PARKED_WINS : COUNT_SPIN_WINS);
+        waiter_count_win(&self);
         diag_acquired(word, call_site);
     }
-    end_waiting(&self, acquired);
+    waiter_end(&self, acquired);
     errno = saved_errno;
     return acquired ? 0 : ETIMEDOUT;
 }

@@ -155,28 +155,26 @@ static void cond_leave(struct cond *cond)
 static bool await_signal(struct cond *cond, struct os_queue queue, uint32_t noted,
                          uint64_t deadline)
 {
-    struct wait wait = {.lock = NULL};
+    struct wait wait = {.object = NULL};
 
     spk_wait_begin(&wait, cond, deadline);
     for (uint32_t seen; (seen = cell_read(&cond->sequence)) / COND_SIGNAL == noted;) {
-        const bool is_late = wait.now >= deadline;
-        const bool spins = !is_late && wait_spins(&wait);
+        const bool is_late = wait_is_late(&wait);
+        const bool spins = !is_late && wait_next(&wait) != STEP_PARK;
         const bool parks = !is_late && !spins && parks_in_kernel();
         const uint32_t flagged =
             (seen & ~COND_SPINNING) | (spins ? COND_SPINNING : 0) | (parks ? COND_PARKED : 0);
+        const struct parking parking = {queue, flagged, false, true};
 
         if (flagged != seen && !cell_swap(&cond->sequence, seen, flagged))
             continue;
         if (is_late)
             return false;
-        if (spins)
-            spk_wait_pause(&wait, false);
-        else if (!parks)
-            spk_wait_sleep(&wait, deadline);
-        else if (spk_wait_park_untimed(&wait, queue, flagged))
+        if (!spk_wait_spin(&wait) &&
+            spk_wait_park(&wait, parks ? parking : unwakeable, deadline) == PARK_WOKEN)
             return true;
     }
-    spk_wait_note_chance(&wait);
+    spk_wait_saw(&wait, SAW_FREE);
     return true;
 }
 
@@ -215,12 +213,13 @@ static inline int cond_destroy(struct cond *cond)
 {
     const int saved_errno = errno;
     uint32_t waiters = cell_read(&cond->waiters);
-    struct wait wait = {.lock = NULL};
+    struct wait wait = {.object = NULL};
 
     if (present_of(waiters))
-        spk_wait_begin(&wait, cond, waiters & COND_SHARED ? spk_os_now() + LEAVING_TAKES : NEVER);
-    while (present_of(waiters) && !unclaimed_of(waiters) && wait.now < wait.deadline) {
-        spk_wait_linger(&wait, wait.deadline);
+        spk_wait_begin(&wait, NULL, waiters & COND_SHARED ? spk_os_now() + LEAVING_TAKES : NEVER);
+    while (present_of(waiters) && !unclaimed_of(waiters) && !wait_is_late(&wait)) {
+        if (!spk_wait_spin(&wait))
+            (void)spk_wait_park(&wait, unwakeable, wait_deadline(&wait));
         waiters = cell_read(&cond->waiters);
     }
     light_fence(); /* pairs with cond_leave() */

@@ -1,18 +1,62 @@
 /*
  * One wait for a mutex, from the first failed attempt to its end. The numbers are those of the
- * diagram in mutex.h.
+ * diagram in mutex.h. Include one header from word/ first.
  */
 #ifndef SPK_CONTEND_H
 #define SPK_CONTEND_H
 
-#include "waiter.h"
+#include "table_spinners.h"
+#include "word_spinners.h"
+
+struct contender {
+    struct waiter waiter;
+    word_t *word;
+    struct word_snapshot seen; /* the latest reading of the word */
+    uint64_t handoff_ends_at;  /* 0 unless it has just seen a handoff pending */
+    unsigned owed;             /* flags to set on taking the lock */
+    bool counts_own_win;       /* it has more than the mutex to wait for */
+    bool is_at_front;          /* it was woken on the word, so it has been the oldest sleeper */
+    bool has_requested_handoff;
+};
+
+#define CONTENDER(mutex, site)                                                                     \
+    {                                                                                              \
+        .waiter = {.lock = (mutex), .call_site = (site)}, .word = (mutex)                          \
+    }
+
+static volatile uint32_t *spinners_of(const struct contender *self)
+{
+    return word_spinners(self->word, self->seen);
+}
+
+static bool spinners_are_in_word(const struct contender *self)
+{
+    return (const volatile void *)spinners_of(self) == self->word;
+}
+
+/* Returns false if it was not among them. */
+static bool leave_spinners(struct contender *self)
+{
+    if (!spinners_include(&self->waiter.wait))
+        return false;
+    if (spinners_are_in_word(self))
+        in_word_leave(&self->waiter.wait, spinners_of(self), &self->owed);
+    else
+        table_leave(&self->waiter, spinners_of(self));
+    return true;
+}
+
+static bool is_starving(const struct contender *self)
+{
+    return wait_elapsed(&self->waiter.wait) >= setting(SETTING_FAIR_AFTER);
+}
 
 /* ---- Taking ---- */
 
 /* A pending handoff is for a waiter that asked or was woken, and for anyone once it has expired. */
-static bool may_take(struct waiter *self)
+static bool may_take(struct contender *self)
 {
-    const uint64_t now = self->wait.now;
+    const uint64_t now = wait_now(&self->waiter.wait);
 
     if (self->seen.state != WORD_HANDOFF_PENDING) {
         self->handoff_ends_at = 0;
@@ -22,246 +66,191 @@ static bool may_take(struct waiter *self)
         self->handoff_ends_at =
             now + HANDOFF_LASTS -
             min_u64(word_handoff_age(self->word, self->seen, now), HANDOFF_LASTS);
-    return self->has_requested_handoff || self->wait.was_woken || now >= self->handoff_ends_at;
+    return self->has_requested_handoff || self->is_at_front || now >= self->handoff_ends_at;
 }
 
 /* Whatever can be done before the winning atomic is, so that it does not lengthen the hold. */
-static bool try_to_take(struct waiter *self)
+static bool try_to_take(struct contender *self)
 {
-    spk_wait_note_chance(&self->wait);
-    if (self->has_slot && !spinners_are_in_word(self))
-        leave_slot(self);
+    struct wait *wait = &self->waiter.wait;
+
+    spk_wait_saw(wait, SAW_FREE);
+    if (!spinners_are_in_word(self))
+        (void)leave_spinners(self);
 
     unsigned flags = self->owed;
     const uint32_t spinners =
-        self->has_slot ? word_without_slot(self, self->seen.bits, &flags) : self->seen.bits;
+        spinners_include(wait) ? in_word_without(wait, self->seen.bits, &flags) : self->seen.bits;
     /* Those who sleep on a pending handoff cannot flag the word, so its taker does. */
     if ((self->seen.state || self->has_requested_handoff) && parks_in_kernel())
         flags |= FLAG_PARKED;
 
-    const struct win win = diag_prepare_win(self->wait.parks > 0);
-    const bool won = word_take(self->word, self->seen, spinners, flags, self->wait.now); /* 1 */
+    const struct win win = diag_prepare_win(wait_parks(wait) > 0);
+    const bool won = word_take(self->word, self->seen, spinners, flags, wait_now(wait)); /* 1 */
     diag_settle_win(win, won && !self->counts_own_win);
     return won;
 }
 
 /* Behind other sleepers a handoff would serve them, so only the front waiter or a lone one asks. */
-static bool should_request_handoff(const struct waiter *self)
+static bool should_request_handoff(const struct contender *self)
 {
-    const struct wait *wait = &self->wait;
+    const struct wait *wait = &self->waiter.wait;
+    const uint64_t woken_at = wait_first_woken_at(wait);
+    const uint64_t quantum = setting(SETTING_FAIR_AFTER) / 100 * QUANTUM_PERCENT;
 
-    if (wait->now < max_u64(self->starving_at, self->quantum_ends_at) ||
-        (self->seen.state & (WORD_HELD | WORD_SEALED | FLAG_HANDOFF)) != WORD_HELD)
+    if (!is_starving(self) || (woken_at && wait_now(wait) - woken_at < quantum) ||
+        (self->seen.state & (WORD_HELD | WORD_UNFLAGGABLE | FLAG_HANDOFF)) != WORD_HELD)
         return false;
-    return wait->was_woken || self->has_requested_handoff || !(self->seen.state & FLAG_PARKED);
+    return self->is_at_front || self->has_requested_handoff || !(self->seen.state & FLAG_PARKED);
 }
 
-static void request_handoff(struct waiter *self)
+static void request_handoff(struct contender *self)
 {
-    self->has_requested_handoff |=
-        word_set_flags(self->word, &self->seen, FLAG_HANDOFF, self->wait.now); /* 2 */
+    struct wait *wait = &self->waiter.wait;
+
+    if (!word_set_flags(self->word, &self->seen, FLAG_HANDOFF, wait_now(wait))) /* 2 */
+        return;
+    self->has_requested_handoff = true;
+    spk_wait_saw(wait, SAW_HANDOFF_COMING);
 }
 
 /* ---- Waiting ---- */
 
 /* Lets a little time pass. Returns false if the waiter should park instead. */
-static bool spin(struct waiter *self)
+static bool spin(struct contender *self)
 {
-    struct wait *wait = &self->wait;
     /* Spinning on a pending handoff would win the lock back while its taker wakes a sleeper. */
-    const bool may_spin = wait->budget_left && self->seen.state != WORD_HANDOFF_PENDING;
+    if (self->seen.state == WORD_HANDOFF_PENDING)
+        return leave_spinners(self);
+    if (is_starving(self))
+        spk_wait_saw(&self->waiter.wait, SAW_STARVATION);
+    return spinners_are_in_word(self)
+               ? in_word_spin(&self->waiter.wait, spinners_of(self), self->seen.bits, &self->owed)
+               : table_spin(&self->waiter, spinners_of(self));
+}
 
-    if (self->has_slot && (!may_spin || wait->now - self->slot_taken_at > SLOT_LEASE)) {
-        leave_slot(self);
+/* A waiter that was woken, or asked for a handoff, needs the very next release to wake it. */
+static bool may_rely_on_spinners(const struct contender *self)
+{
+    if (!WORD_HAS_CAS)
+        return false;
+    return SPINNERS_DEFER_WAKES && !wait_first_woken_at(&self->waiter.wait) &&
+           !self->has_requested_handoff &&
+           !(self->owed & (spinners_are_in_word(self) ? FLAG_FRONT : ALL_FLAGS));
+}
+
+/* Makes sure that somebody owes this waiter a wake-up at `*parking`. Fails if the word changed. */
+static bool ask_for_wake_up(struct contender *self, struct parking *parking)
+{
+    struct wait *wait = &self->waiter.wait;
+    const bool is_first = !(self->seen.state & FLAG_PARKED);
+    const unsigned flags = FLAG_PARKED | self->owed | (self->is_at_front ? FLAG_FRONT : 0);
+    struct parking offered = *parking;
+
+    if (may_rely_on_spinners(self) &&
+        (spinners_are_in_word(self) ? in_word_rely(wait, spinners_of(self), &offered)
+                                    : table_rely(&self->waiter, spinners_of(self), &offered))) {
+        *parking = offered;
         return true;
     }
-    if (!may_spin)
+    if (!word_set_flags(self->word, &self->seen, flags, wait_now(wait))) /* 2 */
         return false;
-    if (wait->now >= self->starving_at)
-        wait->lone_pauses = 0; /* each could be a yield */
-    if (!self->has_slot &&
-        (wait_needs_slot(wait) || spinners_awake(read_spinners(self), wait->now))) {
-        const enum slot_result result = take_slot(self, 0);
-        if (result != SLOT_TAKEN)
-            return result == SLOT_CHANGED;
-    }
-    spk_wait_pause(wait, self->has_requested_handoff);
-    return true;
-}
-
-/* Fails if the word has changed. */
-static bool flag_as_parked(struct waiter *self, struct bed *bed)
-{
-    const bool is_first = !(self->seen.state & FLAG_PARKED);
-    const unsigned flags = FLAG_PARKED | self->owed | (self->wait.was_woken ? FLAG_FRONT : 0);
-
-    if (!word_set_flags(self->word, &self->seen, flags, self->wait.now)) /* 2 */
-        return false;
-    self->wait.is_watching |= is_first && RELEASE_CAN_WIPE;
+    if (is_first && RELEASE_CAN_WIPE)
+        spk_wait_saw(wait, SAW_WIPEABLE_FLAG);
     self->owed |= FLAG_PARKED; /* others may sleep on this flag, and it may be wiped unseen */
-    bed->expected = self->seen.bits;
+    parking->expected = self->seen.bits;
     return true;
 }
 
-/*
- * This waiter slept because one holder was held up, and that is over. Woken one by one, those
- * behind it would each wait for a CPU in turn, so it starts more chains of wake-ups.
- */
-static void fan_out_after_stall(struct waiter *self, struct os_queue queue)
+static void note_wake_up_on_word(struct contender *self, struct os_queue queue, bool after_stall)
 {
-    if (self->wait.has_met_stall && self->wait.now >= self->starving_at &&
-        !word_read(self->word).state)
-        for (int left = WAKES_AFTER_STALL; left > 0; left--)
-            wake_one(queue, 0);
-    self->wait.has_met_stall = false;
-}
-
-static void note_wake_up(struct waiter *self, struct bed bed)
-{
-    if (!self->quantum_ends_at)
-        self->quantum_ends_at =
-            time_after(self->wait.now, setting(SETTING_FAIR_AFTER) / 100 * QUANTUM_PERCENT);
-    if (bed.is_gate) {
-        come_through_gate(self);
-        return;
-    }
     /* Whoever slept at the front may have had company there, whose flag went with its own. */
-    self->owed |= self->wait.was_woken ? FLAG_PARKED | FLAG_FRONT : FLAG_PARKED;
-    self->wait.was_woken = true;
-    fan_out_after_stall(self, bed.queue);
+    self->owed |= self->is_at_front ? FLAG_PARKED | FLAG_FRONT : FLAG_PARKED;
+    self->is_at_front = true;
+
+    /*
+     * This waiter slept because one holder was held up, and that is over. Woken one by one, those
+     * behind it would each wait for a CPU in turn, so it starts more chains of wake-ups.
+     */
+    if (after_stall && is_starving(self) && !word_read(self->word).state)
+        for (int left = WAKES_AFTER_STALL; left > 0; left--)
+            wake_one(queue, false);
 }
 
 /* Another process's wake-ups show only in the word: it has changed, and is flagged again. */
-static void note_safety_timeout(struct waiter *self, struct bed bed, enum park_result result)
+static void note_safety_timeout(struct contender *self, struct parking parking,
+                                enum park_result result)
 {
     const struct word_snapshot seen = word_read(self->word);
 
-    if (arch_load(bed.queue.word) != bed.expected &&
+    if (arch_load(parking.queue.word) != parking.expected &&
         (result == PARK_PASSED_OVER || (seen.state & FLAG_PARKED)))
-        spk_wait_outlast_queue(&self->wait);
+        spk_wait_saw(&self->waiter.wait, SAW_QUEUE_MOVE);
     if (result == PARK_STRANDED && !seen.state)
         spk_count(COUNT_RESCUES);
 }
 
-/* Announces a stuck lock. Returns when to look again. */
-static uint64_t check_stuck(struct waiter *self)
+static void park(struct contender *self)
 {
-    const struct wait *wait = &self->wait;
-    const uint64_t due =
-        max_u64(self->stuck_check_at, time_after(wait->started, setting(SETTING_STUCK_AFTER)));
-
-    if (wait->now < due)
-        return due;
-    self->stuck_check_at = spk_stuck_check(self->word, word_holder(self->word),
-                                           wait->now - wait->started, self->call_site);
-    return self->stuck_check_at;
-}
-
-/* As often as a safety timeout would expire, and also where the waiter does not park. */
-static bool rescues_lock(struct waiter *self)
-{
-    const uint64_t since = max_u64(self->wait.started, self->rescue_tried_at);
-
-    if (!self->rescue || self->wait.now < time_after(since, setting(SETTING_RESCUE_AFTER)))
-        return false;
-    self->rescue_tried_at = self->wait.now;
-    return self->rescue(self->word);
-}
-
-static void park(struct waiter *self)
-{
-    struct wait *wait = &self->wait;
     const bool is_held = (self->seen.state & WORD_HELD) != 0;
-    const uint64_t until =
-        is_held ? min_u64(wait->deadline, check_stuck(self)) : self->handoff_ends_at;
-    const bool can_be_woken = parks_in_kernel() && !(self->seen.state & WORD_SEALED);
-    struct bed bed = {word_queue(self->word, self->seen), self->seen.bits, false};
+    const uint64_t until = is_held ? waiter_check_stuck(&self->waiter, word_holder(self->word))
+                                   : self->handoff_ends_at;
+    const struct os_queue queue = word_queue(self->word, self->seen);
+    struct parking parking = {queue, self->seen.bits, self->is_at_front, false};
 
-    if (setting(SETTING_PARK) == PARK_NEVER) {
-        spk_wait_pause(wait, self->has_requested_handoff);
+    if (!parks_in_kernel() || (self->seen.state & WORD_UNFLAGGABLE))
+        parking = unwakeable;
+    else if (is_held && !ask_for_wake_up(self, &parking))
         return;
-    }
-    if (can_be_woken && is_held && !rely_on_spinners(self, &bed) && !flag_as_parked(self, &bed))
-        return;
-    spk_count(COUNT_PARKS);
-    wait->parks++;
-    if (!can_be_woken) {
-        /* A handoff that it asked for would expire during a longer sleep. */
-        const uint64_t look_at =
-            self->has_requested_handoff ? wait->now + HANDOFF_LASTS / 2 : NEVER;
-        spk_wait_sleep(wait, min_u64(until, look_at));
-        return;
-    }
 
-    const enum park_result result = spk_wait_park(wait, bed.queue, bed.expected, until);
-    if (result == PARK_WOKEN)
-        note_wake_up(self, bed);
+    const enum park_result result = waiter_park(&self->waiter, parking, until);
+    if (result >= PARK_WOKEN && parking.queue.word != queue.word)
+        table_return(&self->waiter, spinners_of(self));
+    else if (result >= PARK_WOKEN)
+        note_wake_up_on_word(self, queue, result == PARK_WOKEN_AFTER_STALL);
     else if (result != PARK_ENDED && is_held)
-        note_safety_timeout(self, bed, result);
+        note_safety_timeout(self, parking, result);
 }
 
 /* Withdraws this waiter's flags, and passes on a wake-up that it owes. Fails if the word changed.
  */
-static bool give_up(struct waiter *self)
+static bool give_up(struct contender *self)
 {
-    if (self->has_slot) {
-        leave_slot(self);
+    if (leave_spinners(self))
         return false;
-    }
     if (!self->owed && !self->has_requested_handoff)
         return true;
     if ((self->seen.state & ALL_FLAGS) && !word_clear_flags(self->word, self->seen)) /* 6 */
         return false;
     if (self->owed || (self->seen.state & FLAG_PARKED))
-        wake_one(word_queue(self->word, self->seen), self->seen.state);
+        wake_one(word_queue(self->word, self->seen), (self->seen.state & FLAG_FRONT) != 0);
     return true;
 }
 
-/* A waiter gives up only on a held lock, so it sits out a pending handoff even when it is late. */
-static bool wait_for_lock(struct waiter *self)
+enum contend_result {
+    CONTEND_WON,
+    CONTEND_GAVE_UP,
+    CONTEND_MUST_PARK /* call park(), and contend again */
+};
+
+/* A waiter gives up only on a held lock, so it waits out a pending handoff even when it is late. */
+static enum contend_result contend(struct contender *self)
 {
     for (;;) {
         self->seen = word_read(self->word);
         if (may_take(self)) {
             if (try_to_take(self))
-                return true;
-            if ((self->has_slot || self->wait.lone_pauses) && !self->has_requested_handoff)
-                spk_wait_note_lost_race(&self->wait);
-        } else if (self->wait.now >= self->wait.deadline && (self->seen.state & WORD_HELD)) {
+                return CONTEND_WON;
+            spk_wait_saw(&self->waiter.wait, SAW_LOST_RACE);
+        } else if (wait_is_late(&self->waiter.wait) && (self->seen.state & WORD_HELD)) {
             if (give_up(self))
-                return false;
+                return CONTEND_GAVE_UP;
         } else if (should_request_handoff(self)) {
             request_handoff(self);
-        } else if (!spin(self) && !rescues_lock(self)) {
-            park(self);
+        } else if (!spin(self)) {
+            return CONTEND_MUST_PARK;
         }
     }
-}
-
-/* ---- The beginning and the end ---- */
-
-static void begin_waiting(struct waiter *self, uint64_t deadline)
-{
-    observer_wait_begins(&self->observation, self->word, self->call_site);
-    spk_wait_begin(&self->wait, self->word, deadline);
-    self->starving_at = time_after(self->wait.started, setting(SETTING_FAIR_AFTER));
-}
-
-static void back_off_from_collision(struct waiter *self, bool lost_race)
-{
-    spk_wait_recall_collisions(&self->wait);
-    if (lost_race)
-        spk_wait_note_lost_race(&self->wait);
-}
-
-static void end_waiting(struct waiter *self, bool acquired)
-{
-    const struct wait *wait = &self->wait;
-
-    if (!acquired)
-        spk_count(COUNT_TIMEOUTS);
-    observer_wait_ends(&self->observation, acquired, wait->now - wait->started, wait->parks,
-                       wait->budget);
 }
 
 #endif

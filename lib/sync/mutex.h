@@ -10,9 +10,9 @@
  *             (4) release, and wake one                                    v  |
  *                                   (5) release, if HANDOFF is set    HANDOFF PENDING
  *
- * While anyone sleeps, a wake-up is owed, and that debt is always in one of three places: in the
- * word as PARKED, with the spinners as their duty, or with a waiter that has set PARKED or has been
- * woken. Such a waiter sets PARKED when it takes the lock or sleeps again. Nothing is ever handed
+ * While anyone sleeps, a wake-up is owed by one of three: by the holder if the word says PARKED, by
+ * the spinners if their count says OWE, or by a waiter that has set PARKED or has been woken. Such
+ * a waiter sets PARKED when it takes the lock or sleeps again. Nothing is ever handed
  * to a particular thread.
  */
 #ifndef SPK_MUTEX_H
@@ -39,7 +39,7 @@ static enum brief_result poll_briefly(word_t *word, bool counts_win)
 {
     struct backoff *backoff = own_backoff();
 
-    if (!backoff_is_eager(backoff) || setting(SETTING_SPIN_MAX) < SLOTLESS_BUDGET ||
+    if (!backoff_is_eager(backoff) || !wait_brief_polls() ||
         spinners_count(arch_load(word_spinners(word, word_read(word)))))
         return BRIEF_UNDECIDED;
 
@@ -65,18 +65,22 @@ static enum brief_result poll_briefly(word_t *word, bool counts_win)
 static OUT_OF_LINE bool lock_by_waiting(word_t *word, uint64_t deadline, const void *call_site,
                                         enum brief_result brief)
 {
-    struct waiter self = {.word = word, .call_site = call_site};
+    struct contender self = CONTENDER(word, call_site);
+    enum contend_result result = CONTEND_WON;
 
-    begin_waiting(&self, deadline);
+    waiter_begin(&self.waiter, deadline);
     if (brief == BRIEF_NOT_TRIED)
         brief = poll_briefly(word, true);
-    if (brief == BRIEF_WON)
-        self.wait.now = spk_os_now();
-    else
-        back_off_from_collision(&self, brief == BRIEF_LOST_RACE);
-    const bool acquired = brief == BRIEF_WON || wait_for_lock(&self);
-    end_waiting(&self, acquired);
-    return acquired;
+    if (brief == BRIEF_WON) {
+        spk_wait_read_clock(&self.waiter.wait);
+    } else {
+        spk_wait_saw(&self.waiter.wait,
+                     brief == BRIEF_LOST_RACE ? SAW_LOST_FIRST_RACE : SAW_COLLISION);
+        while ((result = contend(&self)) == CONTEND_MUST_PARK)
+            park(&self);
+    }
+    waiter_end(&self.waiter, result == CONTEND_WON);
+    return result == CONTEND_WON;
 }
 
 static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const void *call_site)
@@ -95,13 +99,16 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
  * Trylock must not barge in on a starving waiter, nor fail on a lock that nobody is coming for. So
  * it waits to see which this is. The wait is not contention, and is not counted.
  */
-static OUT_OF_LINE void sit_out_handoff(struct waiter *self)
+static OUT_OF_LINE void wait_out_handoff(struct contender *self)
 {
     const int saved_errno = errno;
+    struct wait *wait = &self->waiter.wait;
 
-    spk_wait_begin(&self->wait, self->word, NEVER);
+    spk_wait_begin(wait, NULL, NEVER);
+    spk_wait_saw(wait, SAW_STARVATION);
     while (self->seen.state == WORD_HANDOFF_PENDING && !may_take(self)) {
-        spk_wait_linger(&self->wait, self->handoff_ends_at);
+        if (!spk_wait_spin(wait))
+            (void)spk_wait_park(wait, unwakeable, self->handoff_ends_at);
         self->seen = word_read(self->word);
     }
     errno = saved_errno;
@@ -109,16 +116,17 @@ static OUT_OF_LINE void sit_out_handoff(struct waiter *self)
 
 static OUT_OF_LINE int try_slowly(word_t *word, const void *call_site)
 {
-    struct waiter self = {.word = word};
+    struct contender self = {.word = word};
 
     for (;;) {
         self.seen = word_read(word);
         if (self.seen.state == WORD_HANDOFF_PENDING)
-            sit_out_handoff(&self);
+            wait_out_handoff(&self);
         if (self.seen.state & WORD_HELD)
             return EBUSY;
         const unsigned flags = self.seen.state && parks_in_kernel() ? FLAG_PARKED : 0;
-        if (word_take(word, self.seen, self.seen.bits, flags, self.wait.now)) { /* 1 */
+        if (word_take(word, self.seen, self.seen.bits, flags,
+                      wait_now(&self.waiter.wait))) { /* 1 */
             diag_acquired(word, call_site);
             return 0;
         }
@@ -150,7 +158,7 @@ static void release_and_wake(word_t *word, bool raced)
     const unsigned flags = word_release(word, seen, raced); /* 4 or 5: the lock's last access */
 
     if (flags & FLAG_PARKED)
-        wake_one(queue, flags);
+        wake_one(queue, (flags & FLAG_FRONT) != 0);
 }
 
 static OUT_OF_LINE int release_atomically(word_t *word, bool raced)

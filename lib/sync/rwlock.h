@@ -121,13 +121,14 @@ static bool evict_writer(word_t *mutex)
 {
     struct rwlock *lock = (struct rwlock *)mutex;
     const uint32_t bits = cell_read(&lock->readers);
-    struct wait wait = {.lock = NULL};
+    struct wait wait = {.object = NULL};
 
     if (!is_drained(bits))
         return false;
-    spk_wait_begin(&wait, mutex, NEVER);
-    while (cell_read(&lock->readers) == bits && wait.now - wait.started < HANDOFF_LASTS)
-        spk_wait_linger(&wait, wait.started + HANDOFF_LASTS);
+    spk_wait_begin(&wait, NULL, spk_os_now() + HANDOFF_LASTS);
+    while (cell_read(&lock->readers) == bits && !wait_is_late(&wait))
+        if (!spk_wait_spin(&wait))
+            (void)spk_wait_park(&wait, unwakeable, wait_deadline(&wait));
     if (!spk_readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
         return false;
     release_and_wake(mutex, false);
@@ -136,27 +137,15 @@ static bool evict_writer(word_t *mutex)
 
 static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t bits)
 {
-    struct wait *wait = &self->wait;
+    const struct parking parking = {readers_queue(lock), bits | READERS_PARKED, false, false};
 
-    if (wait->budget_left) {
-        spk_wait_pause(wait, false);
+    if (spk_wait_spin(&self->wait))
         return;
-    }
-    if (spk_wait_yield(wait))
-        return;
-    const uint64_t until = min_u64(wait->deadline, check_stuck(self));
-    if (wait_spins(wait)) {
-        spk_wait_pause(wait, false);
-        return;
-    }
-    if (parks_in_kernel() && !cell_swap(&lock->readers, bits, bits | READERS_PARKED))
-        return;
-    spk_count(COUNT_PARKS);
-    wait->parks++;
-    if (parks_in_kernel())
-        (void)spk_wait_park(wait, readers_queue(lock), bits | READERS_PARKED, until);
-    else
-        spk_wait_sleep(wait, until);
+    const uint64_t until = waiter_check_stuck(self, 0);
+    if (!parks_in_kernel())
+        (void)waiter_park(self, unwakeable, until);
+    else if (cell_swap(&lock->readers, bits, parking.expected))
+        (void)waiter_park(self, parking, until);
 }
 
 /* For the mutex's holder, which keeps it only if this returns 0. Or ETIMEDOUT, or EVICTED. */
@@ -169,10 +158,8 @@ static int drain(struct rwlock *lock, struct waiter *self)
     } while (!cell_swap(&lock->readers, bits, bits | READERS_DRAINING));
 
     spk_wait_turn_to(&self->wait, &lock->readers);
-    if (WRITERS_YIELD_LAST)
-        spk_wait_put_off_yields(&self->wait);
     while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
-        if (bits >= READERS_ONE && self->wait.now < self->wait.deadline) {
+        if (bits >= READERS_ONE && !wait_is_late(&self->wait)) {
             wait_for_readers(lock, self, bits);
         } else if (spk_readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING)) {
             light_fence(); /* pairs with readers_leave_count(), and the swap that set DRAINING */
@@ -183,7 +170,7 @@ static int drain(struct rwlock *lock, struct waiter *self)
             /* A writer in another process, which no checker sees, may have taken the mutex. */
             if (diag_has_checkers())
                 spk_checkers_acquire(&lock->mutex);
-            spk_wait_note_chance(&self->wait);
+            spk_wait_saw(&self->wait, SAW_FREE);
             return 0;
         }
     }
@@ -192,49 +179,62 @@ static int drain(struct rwlock *lock, struct waiter *self)
 
 /* ---- The slow paths ---- */
 
-/* Most holds end before the bookkeeping of a wait would. */
-static bool polls_briefly(void)
+/* An observer must time every wait, so under one there are none. */
+static int brief_polls_unobserved(void)
 {
-    return setting(SETTING_SPIN_MAX) >= SLOTLESS_BUDGET && !observer();
+    return observer() ? 0 : wait_brief_polls();
 }
 
-static void count_wait(const struct waiter *self)
+/* Looks for a vanished writer as often as a safety timeout would expire. */
+static bool wait_for_mutex(struct contender *self)
 {
-    spk_count(self->wait.parks ? COUNT_PARKED_WINS : COUNT_SPIN_WINS);
+    const struct wait *wait = &self->waiter.wait;
+    uint64_t looked_after = 0;
+    enum contend_result result;
+
+    while ((result = contend(self)) == CONTEND_MUST_PARK) {
+        const bool looks = wait_elapsed(wait) - looked_after >= setting(SETTING_RESCUE_AFTER);
+        if (looks)
+            looked_after = wait_elapsed(wait);
+        if (!looks || !evict_writer(self->word))
+            park(self);
+    }
+    return result == CONTEND_WON;
 }
 
-static int write_by_waiting(struct rwlock *lock, struct waiter *self, uint64_t deadline,
+static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_t deadline,
                             bool has_mutex)
 {
+    struct waiter *waiter = &self->waiter;
     enum brief_result brief = has_mutex ? BRIEF_WON : BRIEF_NOT_TRIED;
     int result = 0;
 
-    if (!has_mutex && polls_briefly())
+    if (!has_mutex && !observer())
         brief = poll_briefly(&lock->mutex, false);
     self->counts_own_win = true;
-    for (int polls = 0; brief == BRIEF_WON && polls < BRIEF_POLLS && polls_briefly(); polls++) {
+    for (int polls = brief_polls_unobserved(); brief == BRIEF_WON && polls > 0; polls--) {
         if (readers_have_left(lock)) {
-            count_wait(self);
+            waiter_count_win(waiter);
             return 0;
         }
         arch_relax();
     }
-    begin_waiting(self, deadline);
+    waiter_begin(waiter, deadline);
     if (brief != BRIEF_WON) {
-        back_off_from_collision(self, brief == BRIEF_LOST_RACE);
-        result = wait_for_lock(self) ? 0 : ETIMEDOUT;
+        spk_wait_saw(&waiter->wait, brief == BRIEF_LOST_RACE ? SAW_LOST_FIRST_RACE : SAW_COLLISION);
+        result = wait_for_mutex(self) ? 0 : ETIMEDOUT;
     }
     if (result == 0 && !readers_have_left(lock))
-        result = drain(lock, self);
+        result = drain(lock, waiter);
     if (result != ETIMEDOUT)
-        count_wait(self);
-    end_waiting(self, result != ETIMEDOUT);
+        waiter_count_win(waiter);
+    waiter_end(waiter, result != ETIMEDOUT);
     return result;
 }
 
-static int read_through_mutex(struct rwlock *lock, struct waiter *self)
+static int read_through_mutex(struct rwlock *lock, struct contender *self)
 {
-    if (!wait_for_lock(self))
+    if (!wait_for_mutex(self))
         return ETIMEDOUT;
 
     const bool has_room = cell_read(&lock->readers) < READERS_FULL;
@@ -244,32 +244,30 @@ static int read_through_mutex(struct rwlock *lock, struct waiter *self)
     return has_room ? 0 : EAGAIN;
 }
 
-static int read_by_waiting(struct rwlock *lock, struct waiter *self, uint64_t deadline)
+static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t deadline)
 {
-    struct wait *wait = &self->wait;
+    struct waiter *waiter = &self->waiter;
     int result = EBUSY;
 
-    for (int polls = 0; result == EBUSY && polls < BRIEF_POLLS && polls_briefly(); polls++) {
+    for (int polls = brief_polls_unobserved(); result == EBUSY && polls > 0; polls--) {
         arch_relax();
         result = try_to_read(lock);
     }
     if (result != EBUSY) {
-        count_wait(self);
+        waiter_count_win(waiter);
         return result;
     }
-    begin_waiting(self, deadline);
-    while (result == EBUSY && wait->budget_left &&
-           wait->now < min_u64(deadline, self->starving_at)) {
-        spk_wait_pause(wait, false);
+    waiter_begin(waiter, deadline);
+    while (result == EBUSY && !wait_is_late(&waiter->wait) && !is_starving(self) &&
+           spk_wait_spin(&waiter->wait))
         result = try_to_read(lock);
-    }
     if (result == EBUSY) {
         result = read_through_mutex(lock, self);
     } else {
-        spk_wait_note_chance(wait);
-        count_wait(self);
+        spk_wait_saw(&waiter->wait, SAW_FREE);
+        waiter_count_win(waiter);
     }
-    end_waiting(self, result != ETIMEDOUT);
+    waiter_end(waiter, result != ETIMEDOUT);
     return result;
 }
 
@@ -280,7 +278,7 @@ static OUT_OF_LINE int rwlock_contended(struct rwlock *lock, enum access access,
     int result;
 
     do {
-        struct waiter self = {.word = &lock->mutex, .call_site = call_site, .rescue = evict_writer};
+        struct contender self = CONTENDER(&lock->mutex, call_site);
         result = access == READING ? read_by_waiting(lock, &self, deadline)
                                    : write_by_waiting(lock, &self, deadline, has_mutex);
         has_mutex = false;

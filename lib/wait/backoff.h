@@ -1,9 +1,9 @@
 /*
  * What a thread remembers from one collision to the next, which decides how it begins a wait:
  *
- *   eagerly     it polls at once, since the lock usually comes back within a transfer or two
- *   patiently   the lock's cache line has been bouncing, so it lets the holder run alone
- *   in a crowd  it has lately met other spinners, so it asks for a spinner slot first
+ *   eagerly      it polls at once, since the lock usually comes back within a transfer or two
+ *   backing off  the lock's cache line has been bouncing, so it lets the holder run alone
+ *   in a crowd   it has lately met other spinners, so it joins them before it polls
  *
  * Threads that share a shard only garble each other's hints.
  */
@@ -16,12 +16,12 @@
 
 struct backoff {
     volatile uint32_t crowded_waits; /* that are left, like the next */
-    volatile uint32_t patient_waits;
-    volatile uint32_t patience;   /* the next verdict of bouncing earns 2^patience patient waits */
+    volatile uint32_t backoff_waits;
+    volatile uint32_t level; /* the next verdict of bouncing earns 2^level waits that back off */
     volatile uint32_t collisions; /* since `judged_at` */
     volatile uint32_t judged_at;  /* the clock's low bits */
     volatile uint32_t releases;   /* that found spinners in the word */
-    volatile uint32_t haste;      /* what a patient wait takes off the longest gap */
+    volatile uint32_t discount;   /* what such a wait takes off the longest backoff */
     char padding[SHARD_BYTES - 7 * sizeof(uint32_t)];
 };
 
@@ -34,7 +34,7 @@ static inline struct backoff *own_backoff(void)
 
 static inline bool backoff_is_eager(const struct backoff *backoff)
 {
-    return !arch_load(&backoff->crowded_waits) && !arch_load(&backoff->patient_waits);
+    return !arch_load(&backoff->crowded_waits) && !arch_load(&backoff->backoff_waits);
 }
 
 /* Counts an eager collision. If this returns true, time the polls for spk_backoff_judge(). */
@@ -43,11 +43,12 @@ static inline bool backoff_is_due_for_judging(struct backoff *backoff)
     return own_add(&backoff->collisions, 1) >= JUDGE_EVERY;
 }
 
-/* Another thread was waiting for this one's signal, so giving way to it may have idled both. */
+/* A producer that has just woken a consumer backs off less, since the consumer waits for more. */
 static inline void backoff_note_awaited(struct backoff *backoff)
 {
-    const uint64_t haste = arch_load(&backoff->haste) + HASTE_PER_SIGNAL;
-    arch_store(&backoff->haste, (uint32_t)min_u64(haste, LONGEST_PATIENT_GAP - HASTE_PER_SIGNAL));
+    const uint64_t discount = arch_load(&backoff->discount) + DISCOUNT_PER_SIGNAL;
+    arch_store(&backoff->discount,
+               (uint32_t)min_u64(discount, LONGEST_BACKOFF - DISCOUNT_PER_SIGNAL));
 }
 
 /* Call it right after a poll that began at `polled_at` and saw the lock free. */

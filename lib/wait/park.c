@@ -1,8 +1,6 @@
 #include "wait.h"
 
 #include "base/checkers.h"
-#include "settings/settings.h"
-#include "tuning.h"
 
 #define INDEX_BITS 8
 
@@ -21,11 +19,23 @@ void spk_wait_wake(struct os_queue queue, bool front_first)
     spk_os_wake(queue, front_first);
 }
 
-void spk_wait_sleep(struct wait *wait, uint64_t until)
+void spk_wait_read_clock(struct wait *wait)
 {
-    const uint64_t part = max_u64((wait->now - wait->started) / 4, SHORTEST_SLEEP);
-    const uint64_t length =
-        min_u64(min_u64(part, LONGEST_SLEEP), until - min_u64(until, wait->now));
+    wait->now = max_u64(wait->now, spk_os_now());
+}
+
+void spk_wait_note_sleep(struct wait *wait)
+{
+    wait->parks++;
+    spk_wait_read_clock(wait);
+}
+
+/* For a waiter that nobody can wake: sleeps for a part of its wait so far. */
+static void sleep_a_little(struct wait *wait, uint64_t until)
+{
+    const uint64_t longest = wait->is_urgent ? HANDOFF_LASTS / 2 : LONGEST_SLEEP;
+    const uint64_t part = max_u64(wait_elapsed(wait) / 4, SHORTEST_SLEEP);
+    const uint64_t length = min_u64(min_u64(part, longest), until - min_u64(until, wait->now));
 
     if (length)
         spk_os_sleep(length);
@@ -33,26 +43,16 @@ void spk_wait_sleep(struct wait *wait, uint64_t until)
     wait->now = now > wait->now ? now : wait->now + length; /* even if the clock has stopped */
 }
 
-void spk_wait_linger(struct wait *wait, uint64_t until)
+static enum park_result park_untimed(struct wait *wait, struct parking parking, uint64_t until)
 {
-    wait->has_learned = true;
-    wait->lone_pauses = 0; /* each could be a yield, which may outlast `until` */
-    if (wait_spins(wait))
-        spk_wait_pause(wait, false);
-    else
-        spk_wait_sleep(wait, until);
-}
-
-bool spk_wait_park_untimed(struct wait *wait, struct os_queue queue, uint32_t expected)
-{
-    const enum os_wait_result result = spk_os_wait(queue, expected, false, wait->deadline);
+    const enum os_wait_result result = spk_os_wait(parking.queue, parking.expected, false, until);
 
     if (result == OS_WOKEN)
-        return true;
-    wait->now = max_u64(wait->now, spk_os_now());
+        return PARK_WOKEN;
+    spk_wait_read_clock(wait);
     if (result == OS_REFUSED)
-        spk_wait_sleep(wait, wait->deadline);
-    return false;
+        sleep_a_little(wait, until);
+    return PARK_ENDED;
 }
 
 /* A watcher relies on its timeout until it has fenced, so it has one even with the rescue off. */
@@ -70,30 +70,33 @@ static void lengthen_timeout(struct wait *wait, uint64_t expired)
     wait->timeout = max_u64(expired, min_u64(2 * expired, longest));
 }
 
-void spk_wait_outlast_queue(struct wait *wait)
+static enum park_result note_wake_up(struct wait *wait)
 {
-    if (TIMEOUT_OUTGROWS_QUEUE)
-        wait->timeout = time_after(wait->timeout, wait->timeout);
+    const bool has_met_stall = wait->has_met_stall;
+
+    wait->has_met_stall = false;
+    wait->timeout = 0;
+    if (!wait->first_woken_at)
+        wait->first_woken_at = wait->now;
+    return has_met_stall ? PARK_WOKEN_AFTER_STALL : PARK_WOKEN;
 }
 
-enum park_result spk_wait_park(struct wait *wait, struct os_queue queue, uint32_t expected,
-                               uint64_t until)
+static enum park_result park_timed(struct wait *wait, struct parking parking, uint64_t until)
 {
+    const struct os_queue queue = parking.queue;
     const uint64_t timeout = max_u64(wait->timeout, first_timeout(wait));
     const uint64_t expiry = time_after(wait->now, timeout);
     const uint32_t wakes_before = arch_load(wakes_of(queue));
     const enum os_wait_result result =
-        spk_os_wait(queue, expected, wait->was_woken, min_u64(expiry, until));
+        spk_os_wait(queue, parking.expected, parking.at_front, min_u64(expiry, until));
 
-    wait->now = max_u64(wait->now, spk_os_now());
+    spk_wait_read_clock(wait);
     if (result == OS_REFUSED)
-        spk_wait_sleep(wait, until);
+        sleep_a_little(wait, until);
     if (result == OS_WOKEN || result == OS_CHANGED)
         spk_wait_renew_budget(wait);
-    if (result == OS_WOKEN) {
-        wait->timeout = 0;
-        return PARK_WOKEN;
-    }
+    if (result == OS_WOKEN)
+        return note_wake_up(wait);
     if (result != OS_EXPIRED || until <= expiry)
         return PARK_ENDED;
 
@@ -102,4 +105,18 @@ enum park_result spk_wait_park(struct wait *wait, struct os_queue queue, uint32_
         wait->is_watching = false;
     lengthen_timeout(wait, timeout);
     return arch_load(wakes_of(queue)) == wakes_before ? PARK_STRANDED : PARK_PASSED_OVER;
+}
+
+enum park_result spk_wait_park(struct wait *wait, struct parking parking, uint64_t until)
+{
+    if (setting(SETTING_PARK) == PARK_NEVER) {
+        spk_wait_pause(wait);
+        return PARK_ENDED;
+    }
+    wait->parks++;
+    if (parking.queue.word)
+        return parking.is_untimed ? park_untimed(wait, parking, until)
+                                  : park_timed(wait, parking, until);
+    sleep_a_little(wait, until);
+    return PARK_ENDED;
 }

@@ -2,14 +2,18 @@
 
 #include "backoff.h"
 #include "budget.h"
-#include "settings/settings.h"
 #include "yield.h"
 
 static void learn(struct wait *wait, bool won)
 {
-    if (!wait->has_learned)
-        spk_history_learn(wait->lock, won);
+    if (!wait->has_learned && wait->object)
+        spk_history_learn(wait->object, won);
     wait->has_learned = true;
+}
+
+static void end_spin(struct wait *wait)
+{
+    wait->phase = wait->yields_last && wait->steps_left ? PHASE_YIELDING_LAST : PHASE_PARKING;
 }
 
 static void spend(struct wait *wait, uint64_t time)
@@ -20,10 +24,11 @@ static void spend(struct wait *wait, uint64_t time)
         return;
     wait->has_met_stall = !wait->has_learned && wait->budget == setting(SETTING_SPIN_MAX);
     learn(wait, false);
+    end_spin(wait);
 }
 
 /* Also finds out how long the protocol took since the last pause. */
-static uint64_t read_clock(struct wait *wait)
+static uint64_t advance_clock(struct wait *wait)
 {
     const uint64_t before = wait->now;
     wait->now = max_u64(spk_os_now(), before + 1); /* even if the clock has stopped */
@@ -38,18 +43,106 @@ static void relax_for(struct wait *wait, uint64_t gap)
 
     do {
         arch_relax();
-        read_clock(wait);
+        advance_clock(wait);
     } while (wait->now < min_u64(start + length, wait->deadline));
     spend(wait, min_u64(wait->now - start, length + LONGEST_GAP)); /* the rest was preemption */
 }
 
-/* Giving way says nothing about the holder, so it teaches the budget nothing. */
-static void give_way(struct wait *wait, uint64_t least)
+/* Backing off says nothing about the holder, so it teaches the budget nothing. */
+static void back_off(struct wait *wait, uint64_t least)
 {
+    if (wait->phase == PHASE_YIELDING)
+        wait->phase = PHASE_BACKING_OFF;
     wait->has_learned = true;
-    wait->patient_gap = min_u64(max_u64(2 * wait->patient_gap, least), LONGEST_PATIENT_GAP);
-    relax_for(wait, wait->patient_gap);
+    wait->backoff = min_u64(max_u64(2 * wait->backoff, least), LONGEST_BACKOFF);
+    relax_for(wait, wait->backoff);
 }
+
+static bool yield(struct wait *wait)
+{
+    return YIELDS && parks_in_kernel() && wait->deadline > time_after(wait->now, LONGEST_YIELD) &&
+           spk_yield(&wait->now);
+}
+
+/* ---- Beginning ---- */
+
+void spk_wait_renew_budget(struct wait *wait)
+{
+    const uint64_t most = setting(SETTING_SPIN_MAX);
+    const spin_history history = setting(SETTING_ADAPT) ? spk_history_of(wait->object) : 0;
+
+    wait->budget = history_budget(history, setting(SETTING_SPIN_MIN), most);
+    wait->budget_left = history_probes(history) ? most : wait->budget;
+    wait->is_long_spin = wait->budget_left > SHORT_BUDGET;
+    wait->gap = FIRST_GAP;
+    wait->backoff = 0;
+    wait->has_paused = wait->has_learned = false;
+    wait->phase = PHASE_SPINNING;
+    if (!wait->budget_left)
+        end_spin(wait);
+}
+
+static void begin_first_spin(struct wait *wait, const volatile void *object)
+{
+    wait->object = object;
+    wait->steps_left = LONE_STEPS;
+    spk_wait_renew_budget(wait);
+    if (!wait->yields_last && wait->steps_left && wait->budget_left &&
+        wait->budget == setting(SETTING_SPIN_MAX))
+        wait->phase = PHASE_YIELDING;
+}
+
+void spk_wait_begin(struct wait *wait, const volatile void *object, uint64_t deadline)
+{
+    wait->now = wait->started = spk_os_now();
+    wait->deadline = deadline;
+    begin_first_spin(wait, object);
+}
+
+void spk_wait_turn_to(struct wait *wait, const volatile void *object)
+{
+    wait->timeout = 0;
+    wait->is_watching = wait->is_urgent = false;
+    wait->yields_last = WRITERS_YIELD_LAST;
+    begin_first_spin(wait, object);
+}
+
+/* ---- Passing the time ---- */
+
+void spk_wait_pause(struct wait *wait)
+{
+    const uint64_t poll_time = advance_clock(wait);
+    const enum wait_phase phase = wait->phase;
+
+    if (phase < PHASE_SPINNING && --wait->steps_left == 0)
+        wait->phase = PHASE_SPINNING;
+    if (wait->is_urgent) {
+        relax_for(wait, FIRST_GAP);
+    } else if (phase == PHASE_BACKING_OFF) {
+        back_off(wait, 0);
+    } else if (phase == PHASE_YIELDING && yield(wait)) {
+        spend(wait, YIELD_COST);
+    } else {
+        relax_for(wait, max_u64(wait->gap, min_u64(poll_time * GAP_PER_POLL_TIME, CONGESTED_GAP)));
+        wait->gap = min_u64(2 * wait->gap, LONGEST_GAP);
+    }
+}
+
+bool spk_wait_spin(struct wait *wait)
+{
+    if (wait->phase == PHASE_PARKING)
+        return false;
+    if (wait->phase != PHASE_YIELDING_LAST) {
+        spk_wait_pause(wait);
+        return true;
+    }
+    const bool has_yielded = yield(wait);
+    if (--wait->steps_left == 0 || !has_yielded)
+        wait->phase = PHASE_PARKING;
+    return has_yielded;
+}
+
+/* ---- What the protocol saw ---- */
 
 /* Returns whether there was one to use up. */
 static bool use_one(volatile uint32_t *waits_left)
@@ -60,106 +153,59 @@ static bool use_one(volatile uint32_t *waits_left)
     return left != 0;
 }
 
-void spk_wait_renew_budget(struct wait *wait)
-{
-    const uint64_t most = setting(SETTING_SPIN_MAX);
-    const spin_history history = setting(SETTING_ADAPT) ? spk_history_of(wait->lock) : 0;
-
-    wait->budget = history_budget(history, setting(SETTING_SPIN_MIN), most);
-    wait->budget_left = history_probes(history) ? most : wait->budget;
-    wait->needs_slot = wait->budget_left > SLOTLESS_BUDGET;
-    wait->gap = FIRST_GAP;
-    wait->patient_gap = 0;
-    wait->lone_pauses = 0;
-    wait->has_paused = wait->has_learned = false;
-}
-
-void spk_wait_turn_to(struct wait *wait, const volatile void *lock)
-{
-    wait->lock = lock;
-    wait->timeout = 0;
-    wait->was_woken = wait->is_watching = false;
-    spk_wait_renew_budget(wait);
-    if (wait->budget == setting(SETTING_SPIN_MAX))
-        wait->lone_pauses = LONE_PAUSES;
-}
-
-void spk_wait_begin(struct wait *wait, const volatile void *lock, uint64_t deadline)
-{
-    wait->now = wait->started = spk_os_now();
-    wait->deadline = deadline;
-    spk_wait_turn_to(wait, lock);
-}
-
-void spk_wait_recall_collisions(struct wait *wait)
+static void recall_collisions(struct wait *wait)
 {
     struct backoff *backoff = own_backoff();
 
     if (use_one(&backoff->crowded_waits)) {
-        wait->lone_pauses = 0;
-    } else if (use_one(&backoff->patient_waits) && wait->lone_pauses && wait->budget_left) {
-        const uint32_t haste = arch_load(&backoff->haste);
-        give_way(wait, LONGEST_PATIENT_GAP - haste);
-        arch_store(&backoff->haste, haste > HASTE_FADES_BY ? haste - HASTE_FADES_BY : 0);
+        wait_spin_plainly(wait);
+    } else if (use_one(&backoff->backoff_waits) && wait->phase == PHASE_YIELDING) {
+        const uint32_t discount = arch_load(&backoff->discount);
+        back_off(wait, LONGEST_BACKOFF - discount);
+        arch_store(&backoff->discount, discount - (uint32_t)min_u64(discount, DISCOUNT_FADES_BY));
         arch_store(&backoff->judged_at, (uint32_t)wait->now);
         spk_yield_note_contender(wait->now);
     }
 }
 
-static bool yield(struct wait *wait)
+static void back_off_after_lost_race(struct wait *wait)
 {
-    return YIELDS && parks_in_kernel() && wait->deadline > time_after(wait->now, LONGEST_YIELD) &&
-           spk_yield(&wait->now);
+    const uint64_t attempt_time = advance_clock(wait);
+
+    if (wait->budget_left && BACKS_OFF_AFTER_LOST_RACE)
+        back_off(wait, max_u64(attempt_time * GAP_PER_POLL_TIME, FIRST_BACKOFF));
 }
 
-void spk_wait_put_off_yields(struct wait *wait)
+void spk_wait_saw(struct wait *wait, enum sighting sighting)
 {
-    wait->late_yields = LONE_PAUSES;
-    wait->lone_pauses = 0;
-}
-
-bool spk_wait_yield(struct wait *wait)
-{
-    if (!wait->late_yields)
-        return false;
-    wait->late_yields--;
-    return yield(wait);
-}
-
-void spk_wait_pause(struct wait *wait, bool urgent)
-{
-    const uint64_t poll_time = read_clock(wait);
-    const bool is_alone = wait->lone_pauses > 0;
-
-    wait->lone_pauses -= is_alone;
-    if (urgent) {
-        relax_for(wait, FIRST_GAP);
-    } else if (is_alone && wait->patient_gap) {
-        give_way(wait, 0);
-    } else if (is_alone && yield(wait)) {
-        spend(wait, YIELD_COST);
-    } else {
-        relax_for(wait, max_u64(wait->gap, min_u64(poll_time * GAP_PER_POLL_TIME, CONGESTED_GAP)));
-        wait->gap = min_u64(2 * wait->gap, LONGEST_GAP);
+    switch (sighting) {
+    case SAW_FREE:
+        if (wait->has_paused)
+            learn(wait, true);
+        break;
+    case SAW_LOST_RACE:
+        if ((wait->joined_at || wait->phase < PHASE_SPINNING) && !wait->is_urgent)
+            back_off_after_lost_race(wait);
+        break;
+    case SAW_COLLISION:
+        recall_collisions(wait);
+        break;
+    case SAW_LOST_FIRST_RACE:
+        recall_collisions(wait);
+        back_off_after_lost_race(wait);
+        break;
+    case SAW_STARVATION:
+        wait_spin_plainly(wait);
+        break;
+    case SAW_HANDOFF_COMING:
+        wait->is_urgent = true;
+        break;
+    case SAW_WIPEABLE_FLAG:
+        wait->is_watching = true;
+        break;
+    case SAW_QUEUE_MOVE: /* the timeout grows without limit, so in the end it outlasts the queue */
+        if (TIMEOUT_OUTGROWS_QUEUE)
+            wait->timeout = time_after(wait->timeout, wait->timeout);
+        break;
     }
-}
-
-void spk_wait_note_chance(struct wait *wait)
-{
-    if (wait->has_paused)
-        learn(wait, true);
-}
-
-void spk_wait_note_lost_race(struct wait *wait)
-{
-    const uint64_t attempt_time = read_clock(wait);
-
-    if (wait->budget_left && GIVES_WAY_AFTER_LOST_RACE)
-        give_way(wait, max_u64(attempt_time * GAP_PER_POLL_TIME, FIRST_PATIENT_GAP));
-}
-
-void spk_wait_note_crowd(struct wait *wait)
-{
-    wait->lone_pauses = 0;
-    arch_store(&own_backoff()->crowded_waits, CROWDED_WAITS);
 }

@@ -1,25 +1,24 @@
 /*
- * Only a few waiters spin on a lock, each in a slot. While one does, a sleeper needs no wake-up:
- * the duty to wake is left with the spinners, and the last to leave inherits it. All that is one
- * cell, laid out so that it can share a word with the lock:
+ * Only a few waiters spin on a lock at once, so each joins a count. While one spins, a sleeper
+ * needs no wake-up: the spinners owe it one, and the last of them to leave makes good. All that is
+ * laid out so that it can share a word with the lock:
  *
  *    31      22 21     14 13     8 7    4    3    2    0
  *   +----------+---------+--------+------+------+------+
- *   |  stamp   |         | count  |      | DUTY |      |     stamp: when a slot was last taken
+ *   |  stamp   |         | count  |      | OWE  |      |     stamp: when a spinner last joined
  *   +----------+---------+--------+------+------+------+
  *
- * Nobody spins for longer than the budget, so under an older stamp whoever has a slot was preempted
- * or killed, and the count starts again. A count that is too low only hands the duty over early.
+ * Nobody spins for longer than the budget, so under an older stamp those who are counted were
+ * preempted or killed, and the count starts again. A count that is too low only wakes somebody
+ * early.
  */
 #ifndef SPK_SPINNERS_H
 #define SPK_SPINNERS_H
 
-#include "os/os.h"
-#include "settings/settings.h"
 #include "stamp.h"
-#include "tuning.h"
+#include "wait.h"
 
-#define SPINNERS_DUTY  (1U << 3)
+#define SPINNERS_OWE   (1U << 3)
 #define SPINNERS_ONE   (1U << 8)
 #define SPINNERS_COUNT (MOST_SPINNERS * SPINNERS_ONE)
 
@@ -37,36 +36,54 @@ static inline unsigned spinners_awake(uint32_t bits, uint64_t now)
 /* For a holder, which cannot afford the clock at every release. */
 bool spk_spinners_look_dead(uint32_t bits);
 
-/* A joiner takes the duty on itself if the last one joined in an earlier period. */
+/* If the last spinner joined in an earlier period, the next one takes the owed wake-up on itself.
+ */
 static inline uint32_t spinners_joined(uint32_t bits, uint64_t now)
 {
     if ((bits ^ stamp_at(now)) >> STAMP_SHIFT >> (WAKE_EVERY_SHIFT - STAMP_TICK_SHIFT))
-        bits &= ~SPINNERS_DUTY;
+        bits &= ~SPINNERS_OWE;
     return (bits & ~(STAMP_MASK | SPINNERS_COUNT)) | stamp_at(now) |
            (spinners_awake(bits, now) + 1) * SPINNERS_ONE;
 }
 
 static inline uint32_t spinners_left(uint32_t bits)
 {
-    return spinners_count(bits) > 1 ? bits - SPINNERS_ONE
-                                    : bits & ~(SPINNERS_COUNT | SPINNERS_DUTY);
+    return spinners_count(bits) > 1 ? bits - SPINNERS_ONE : bits & ~(SPINNERS_COUNT | SPINNERS_OWE);
 }
 
-/*
- * Only a lock that processes share needs the cell in its word. For the rest it is in a table, and
- * waiters without a slot sleep at a gate beside it, where they leave the lock's cache line alone.
- * Whoever inherits the duty opens the gate at once, so locks with one hash can share an entry.
- */
-volatile uint32_t *spk_spinners_cell(const volatile void *word);
+enum join_result {
+    JOIN_REFUSED,
+    JOIN_CHANGED, /* the spinners were no longer `bits` */
+    JOINED,
+    JOINED_OWING /* the wake-up that the spinners owed is now this waiter's to make */
+};
 
-/* For a new spinner. Waiters for any other lock then stay away from the gate. */
-void spk_spinners_note_lock(const volatile void *word);
+/* `owed` is SPINNERS_OWE if the waiter leaves a wake-up of its own to the spinners, and else 0. */
+enum join_result spk_spinners_join(struct wait *wait, volatile uint32_t *spinners, uint32_t bits,
+                                   uint32_t owed);
 
-/* Call this before setting DUTY. Fails if the spinners seem to be another lock's. */
-bool spk_spinners_find_gate(const volatile void *word, struct os_queue *gate, uint32_t *expected);
+static inline bool spinners_include(const struct wait *wait)
+{
+    return wait->joined_at != 0;
+}
 
-/* For whoever has cleared DUTY, and must then wake one sleeper on the queue that this returns. */
-struct os_queue spk_spinners_open_gate(const volatile void *word);
+static inline void spinners_note_leaving(struct wait *wait)
+{
+    wait->joined_at = 0;
+}
+
+/* ---- The process's table, for every lock whose spinners are not in its word ---- */
+
+volatile uint32_t *spk_spinners_of(const volatile void *lock);
+
+/* For a new spinner. Waiters for any other lock then stay out of the entry's overflow queue. */
+void spk_spinners_note_lock(const volatile void *lock);
+
+/* Call this before setting OWE. Fails if the spinners seem to be another lock's. */
+bool spk_overflow_find(const volatile void *lock, struct parking *parking);
+
+/* For whoever has cleared OWE, and must then wake one sleeper on the queue that this returns. */
+struct os_queue spk_overflow_advance(const volatile void *lock);
 
 void spk_spinners_after_fork(void);
 

@@ -1,6 +1,7 @@
 /*
  * Every constant of the waiting policy, under the rule that it serves. Times are nanoseconds.
- * tools/measure/ablation.sh takes each rule out by changing a constant here, and prints what that costs.
+ * tools/measure/ablation.sh takes each rule out by changing a constant here, and prints what that
+ * costs.
  */
 #ifndef SPK_TUNING_H
 #define SPK_TUNING_H
@@ -28,45 +29,45 @@
 #define GAP_PER_POLL_TIME 2
 #define CONGESTED_GAP     4000
 
-/* A waiter that sees the lock free and still loses it is not needed, so it gives way for longer. */
-#define GIVES_WAY_AFTER_LOST_RACE 1
-#define FIRST_PATIENT_GAP         500
-#define LONGEST_PATIENT_GAP       16000
+/* A waiter that sees the lock free and still loses it is not needed, so it backs off for longer. */
+#define BACKS_OFF_AFTER_LOST_RACE 1
+#define FIRST_BACKOFF             500
+#define LONGEST_BACKOFF           16000
 
 /*
  * A thread that collides within this many cache-line transfers of its last collision spends more
- * on moving the line than its CPU adds. It judges that every so often, and then gives way for the
- * longest patient gap at each of its next 1, 2, 4... collisions.
+ * on moving the line than its CPU adds. It judges that every so often, and then makes the longest
+ * backoff at each of its next 1, 2, 4... collisions.
  */
 #define BOUNCING_TRANSFERS 12
 #define LONGEST_TRANSFER   500
 #define JUDGE_EVERY        16
-#define PATIENCE_LEVELS    7
+#define BACKOFF_LEVELS     7
 
-/* That gap shrinks with each signal that finds a waiter, and grows back with each patient wait. */
-#define HASTE_PER_SIGNAL 2000
-#define HASTE_FADES_BY   500
+/* Each signal that finds a waiter shortens the signaller's backoff, and each use restores it. */
+#define DISCOUNT_PER_SIGNAL 2000
+#define DISCOUNT_FADES_BY   500
 
 /* ---- 3. Few spinners (spinners.h) ---- */
 
-/* A spin that is this short needs no slot, which would cost as much as it does. */
-#define SLOTLESS_BUDGET 1000
+/* A spin that is this short is not counted, since joining the spinners would cost as much. */
+#define SHORT_BUDGET 1000
 
-/* Further slots for woken waiters. Without a bound they can crowd out the holder, and stay many. */
-#define SLOTS_FOR_WOKEN 4
+/* How many woken waiters may spin besides. Without a bound they can crowd out the holder. */
+#define ROOM_FOR_WOKEN 4
 
-/* After meeting other spinners, a thread asks for a slot at once in this many waits. */
+/* After meeting other spinners, a thread joins them at once in this many waits. */
 #define CROWDED_WAITS 2
 
 /* One in this many releases that find spinners in the word reads the clock, to see if they live. */
 #define CHECK_SPINNERS_EVERY 4
 
-/* A long spin takes its slot anew this often, so that it does not look abandoned. */
-#define SLOT_LEASE (4 * MILLISECOND)
+/* A long spin leaves and joins again this often, so that it is not taken for dead. */
+#define REJOIN_EVERY (4 * MILLISECOND)
 
 /* ---- 4. No wake-up while a waiter is spinning (spinners.h) ---- */
 
-#define SPINNERS_INHERIT_DUTY 1
+#define SPINNERS_DEFER_WAKES 1
 
 /* ---- 5. Serve the oldest sleeper ---- */
 
@@ -90,10 +91,10 @@
 #define YIELDS 1
 
 /*
- * A lone waiter's first pauses need no slot, and are yields. These are enough to reach a preempted
+ * A lone waiter's first steps are yields, and are not counted. They are enough to reach a preempted
  * holder on the same CPU, and take a few microseconds on an idle one.
  */
-#define LONE_PAUSES 8
+#define LONE_STEPS 8
 
 /* A writer that waits for readers keeps everyone else out, so it yields only after its spin. */
 #define WRITERS_YIELD_LAST 1
@@ -104,12 +105,12 @@
 /* What a yield takes from the spin budget: about one system call. */
 #define YIELD_COST 500
 
-/* No contender runs this long without colliding, so whoever did is a stranger to the locks. */
-#define STRANGER_RUNS_FOR MILLISECOND
+/* No contender runs this long without colliding, so whoever did is unrelated to the locks. */
+#define UNRELATED_RUNS_FOR MILLISECOND
 
-/* Yields may give strangers one part in this many of a CPU, and about two time slices at once. */
-#define STRANGERS_SHARE 32
-#define STRANGERS_BURST (5 * MILLISECOND)
+/* Yields may give unrelated threads one part in this many of a CPU, and two time slices at once. */
+#define UNRELATED_SHARE 32
+#define UNRELATED_BURST (5 * MILLISECOND)
 
 /* ---- 7. One safety timeout (park.c) ---- */
 

@@ -11,12 +11,12 @@
 /* Times are microseconds, and wrap. */
 static struct cpu {
     volatile uint32_t contender_seen_at;
-    volatile uint32_t paid_off_at; /* when what strangers got will be within their share again */
+    volatile uint32_t paid_off_at; /* when unrelated threads will be within their share again */
     char padding[SHARD_BYTES - 2 * sizeof(uint32_t)];
 } cpus[CPUS] LINE_ALIGNED;
 RACES_BY_DESIGN(cpus);
 
-#define CREDIT (STRANGERS_BURST / MICROSECOND * STRANGERS_SHARE)
+#define CREDIT (UNRELATED_BURST / MICROSECOND * UNRELATED_SHARE)
 
 static uint32_t microseconds(uint64_t time)
 {
@@ -24,10 +24,10 @@ static uint32_t microseconds(uint64_t time)
 }
 
 /* No more than twice the credit is ever charged, so a larger figure is a time that has passed. */
-static uint32_t debt_of(const struct cpu *cpu, uint64_t now)
+static uint32_t charge_of(const struct cpu *cpu, uint64_t now)
 {
-    const uint32_t debt = arch_load(&cpu->paid_off_at) - microseconds(now);
-    return debt <= 2 * CREDIT ? debt : 0;
+    const uint32_t charge = arch_load(&cpu->paid_off_at) - microseconds(now);
+    return charge <= 2 * CREDIT ? charge : 0;
 }
 
 void spk_yield_note_contender(uint64_t now)
@@ -41,7 +41,7 @@ bool spk_yield(uint64_t *now)
     struct cpu *cpu = &cpus[spk_os_cpu() % CPUS];
 
     arch_store(&cpu->contender_seen_at, microseconds(before));
-    if (debt_of(cpu, before) > CREDIT)
+    if (charge_of(cpu, before) > CREDIT)
         return false;
     spk_os_yield();
     *now = spk_os_now();
@@ -49,9 +49,10 @@ bool spk_yield(uint64_t *now)
     cpu = &cpus[spk_os_cpu() % CPUS];
     const uint64_t unseen = min_u64(microseconds(*now) - arch_load(&cpu->contender_seen_at),
                                     (*now - before) / MICROSECOND);
-    if (unseen > STRANGER_RUNS_FOR / MICROSECOND) {
-        const uint64_t debt = min_u64(debt_of(cpu, *now) + unseen * STRANGERS_SHARE, 2 * CREDIT);
-        arch_store(&cpu->paid_off_at, microseconds(*now) + (uint32_t)debt);
+    if (unseen > UNRELATED_RUNS_FOR / MICROSECOND) {
+        const uint64_t charge =
+            min_u64(charge_of(cpu, *now) + unseen * UNRELATED_SHARE, 2 * CREDIT);
+        arch_store(&cpu->paid_off_at, microseconds(*now) + (uint32_t)charge);
     }
     arch_store(&cpu->contender_seen_at, microseconds(*now));
     return true;

@@ -1,6 +1,6 @@
 /*
  * A yield lets a preempted holder run, and keeps a CPU busy where parking would idle it. But it
- * gives a whole time slice to any stranger, a thread that has nothing to do with the locks. So
+ * gives a whole time slice to any unrelated thread, one that has nothing to do with the locks. So
  * contenders note when they were last seen on each CPU, and a yielder that comes back to find a
  * long gap charges it to that CPU.
  */
@@ -12,7 +12,7 @@
 
 void spk_yield_note_contender(uint64_t now);
 
-/* Yields and moves `*now` on, unless strangers have had their share of this CPU. */
+/* Yields and moves `*now` on, unless unrelated threads have had their share of this CPU. */
 bool spk_yield(uint64_t *now);
 
 #endif

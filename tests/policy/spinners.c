@@ -3,7 +3,7 @@
 
 #include "cases.h"
 
-#define OTHER_BITS (~(STAMP_MASK | SPINNERS_COUNT | SPINNERS_DUTY))
+#define OTHER_BITS (~(STAMP_MASK | SPINNERS_COUNT | SPINNERS_OWE))
 
 /* Every phase of the stamp, its wrap included. */
 #define EVERY_START(now)                                                                           \
@@ -21,14 +21,14 @@ TEST(spinners_count_while_they_may_be_spinning_and_not_after_they_must_have_vani
     }
 }
 
-TEST(spinners_that_come_and_go_for_ever_still_pass_the_duty_on)
+TEST(spinners_that_come_and_go_for_ever_still_wake_a_sleeper)
 {
     EVERY_START(start)
     {
-        uint32_t bits = spinners_joined(0, start) | SPINNERS_DUTY;
+        uint32_t bits = spinners_joined(0, start) | SPINNERS_OWE;
         for (uint64_t now = start; now < start + MILLISECOND / 4; now += 5 * MICROSECOND)
             bits = spinners_left(spinners_joined(bits, now));
-        CHECK(!(bits & SPINNERS_DUTY));
+        CHECK(!(bits & SPINNERS_OWE));
     }
 }
 

@@ -114,11 +114,11 @@ unsigned rules_excuse(const struct state *state, const struct thread *thread)
     return (scenario.options & RESCUE) && state->may_need_rescue ? RESCUED : NO_PATH;
 }
 
-/* A count that outlived its spinners would take on a duty that nobody fulfils. */
+/* A count that outlived its spinners would owe a wake-up that nobody makes. */
 static bool leaks_count(const struct state *state, int cell)
 {
-    return memory_cells[cell].address == (uintptr_t)spk_spinners_cell(memory_lock(0, 0)) &&
-           (memory_value(state->cells[cell]) & (SPINNERS_COUNT | SPINNERS_DUTY));
+    return memory_cells[cell].address == (uintptr_t)spk_spinners_of(memory_lock(0, 0)) &&
+           (memory_value(state->cells[cell]) & (SPINNERS_COUNT | SPINNERS_OWE));
 }
 
 void rules_at_end(const struct state *state)

@@ -4,7 +4,7 @@
 
 #define PARKING  (SPIN_WON | SPIN_SPENT | PARKED | WOKEN)
 #define WATCHING (UNLOCKED_RELEASE | FLAG_WIPED | RACE_TIMED_OUT | FENCED | FENCE_REFUSED)
-#define GATED    (PRIVATE | PRELOADED) /* the kinds whose spinners are in the table */
+#define IN_TABLE (PRIVATE | PRELOADED) /* the kinds whose spinners are in the table */
 
 /* clang-format off */
 const struct scenario scenarios[] = {
@@ -48,7 +48,7 @@ const struct scenario scenarios[] = {
     {"4-crowd",      ANY_KIND,  "L L L L",   1, 0,              2,   0, 0,      DELEGATED | WOKEN},
     {"4-two-slots",  ANY_KIND,  "L L L L",   1, TWO_SLOTS,      2,   0, 0,      DELEGATED | WOKEN},
     {"4-mixed",      NATIVE,    "L D L T",   0, 0,              2,   1, TIMES,  GAVE_UP | BUSY | HANDOFF},
-    {"4-collide",    GATED,     "L L l l",   1, 0,              3,   0, 0,      COLLIDED},
+    {"4-collide",    IN_TABLE,  "L L l l",   1, 0,              3,   0, 0,      COLLIDED},
     {"4-handoffs",   PRELOADED, "L L l l",   0, STARVING,       3,   0, 0,      COLLIDED | HANDOFF},
     {"4-processes",  SHARED,    "L L | L D", 0, 0,              2,   1, ANY,    GAVE_UP | HANDOFF},
 

@@ -12,14 +12,14 @@
     ROW(ignored_race)                                                                              \
     ROW(forgotten_flag)                                                                            \
     ROW(silent_withdrawal)                                                                         \
-    ROW(dropped_duty)                                                                              \
-    ROW(unchanged_gate)                                                                            \
+    ROW(still_owing)                                                                               \
+    ROW(unchanged_overflow)                                                                        \
     ROW(absent_spinner)                                                                            \
     ROW(read_after_release)                                                                        \
     ROW(split_atomic)                                                                              \
     ROW(relaxed_acquire)                                                                           \
     ROW(private_queue)                                                                             \
-    ROW(leaked_slot)
+    ROW(leaked_spinner)
 
 #include "faults.h"
 
@@ -69,21 +69,21 @@ static struct wait *faulty_wait(struct wait *wait)
     return wait;
 }
 
-/* The last spinner leaves the duty where it is, or a spinner stays counted. */
+/* The last spinner leaves OWE where it is, or a spinner stays counted. */
 static uint32_t faulty_left(uint32_t bits)
 {
-    return leaked_slot ? bits : spinners_left(bits) | (dropped_duty ? bits & SPINNERS_DUTY : 0);
+    return leaked_spinner ? bits : spinners_left(bits) | (still_owing ? bits & SPINNERS_OWE : 0);
 }
 
 /* Wakes a sleeper, but does not stop one that is on its way to sleep. */
-static struct os_queue faulty_open_gate(const volatile void *word)
+static struct os_queue faulty_advance(const volatile void *word)
 {
-    const struct os_queue gate = {.word = &entry_of(word)->gate};
-    return unchanged_gate ? gate : spk_spinners_open_gate(word);
+    const struct os_queue queue = {.word = &entry_of(word)->overflow};
+    return unchanged_overflow ? queue : spk_overflow_advance(word);
 }
 
 #define spk_wait_park(wait, ...) spk_wait_park(faulty_wait(wait), __VA_ARGS__)
-#define spk_spinners_open_gate   faulty_open_gate
+#define spk_overflow_advance     faulty_advance
 #define spinners_left            faulty_left
 #define spinners_awake(...)      (absent_spinner ? 1 : spinners_awake(__VA_ARGS__))
 

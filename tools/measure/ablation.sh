@@ -20,19 +20,19 @@ rules() {
 1. Inheriting it|INHERITS_BUDGET=0|128t:sleep2000000/0:locks=1024 100|
 1. Brief polls first|BRIEF_POLLS=0|2t:50/150 10|
 2. Gaps that follow the polls' time|GAP_PER_POLL_TIME=0|2t:1000/1000 10|xeon processes 128 300 30000
-2. Giving way after a lost race|GIVES_WAY_AFTER_LOST_RACE=0|2t:0/0 10|xeon processes 128 50 500
-2. Giving way on a bouncing line|BOUNCING_TRANSFERS=0|2t:20/100 10|xeon threads 4 10 50
-2. Giving way less when awaited|HASTE_PER_SIGNAL=0|2t:20/100:queue=64 15|
+2. Backing off after a lost race|BACKS_OFF_AFTER_LOST_RACE=0|2t:0/0 10|xeon processes 128 50 500
+2. Backing off on a bouncing line|BOUNCING_TRANSFERS=0|2t:20/100 10|xeon threads 4 10 50
+2. Backing off less when awaited|DISCOUNT_PER_SIGNAL=0|2t:20/100:queue=64 15|
 3. Few spinners|SPINPARK_SPINNERS=63|16t:100/300 40|xeon threads 1024 200 1000
-3. A bound on woken spinners|SLOTS_FOR_WOKEN=63|16p:20/100 40|xeon processes 1024 10 200
-4. No wake-up while one spins|SPINNERS_INHERIT_DUTY=0|16t:100/300 40|xeon threads 1024 25 2770
+3. A bound on woken spinners|ROOM_FOR_WOKEN=63|16p:20/100 40|xeon processes 1024 10 200
+4. No wake-up while one spins|SPINNERS_DEFER_WAKES=0|16t:100/300 40|xeon threads 1024 25 2770
 5. Waking the oldest anyway|WAKE_EVERY_SHIFT=25|8t:20000/0 100|xeon processes 128 200 1000
 5. Handoffs|SPINPARK_FAIR_AFTER=never|8t:sleep200000/0 100|
 5. A quantum before a handoff|QUANTUM_PERCENT=0|8t:20000/0 100|xeon processes 1024 200 1000
 5. More wake-ups after a stall|WAKES_AFTER_STALL=0|postgres|
 6. Yields|YIELDS=0|4t:100/300:locks=16:coupled 40|
 6. A writer yielding last|WRITERS_YIELD_LAST=0|8t:5000/1000:writes=10 40|
-6. Rationing strangers|STRANGERS_SHARE=0|2t:20000/20000:hogs 100|
+6. Rationing yields|UNRELATED_SHARE=0|2t:20000/20000:hogs 100|
 7. A timeout that outgrows the queue|TIMEOUT_OUTGROWS_QUEUE=0|32t:sleep1000000/0 600 RESCUE_AFTER=1ms|
 END
 }

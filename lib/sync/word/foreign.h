@@ -74,7 +74,7 @@ static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot
 static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen)
 {
     (void)seen;
-    return spk_spinners_cell(word);
+    return spk_spinners_of(word);
 }
 
 #endif

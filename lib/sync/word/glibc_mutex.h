@@ -7,7 +7,7 @@
  *   +------+-------+-----+---------+-------+--------+------+
  *
  * glibc's waiters exchange in a 2, which reads here as PARKED, and its unlock wakes one sleeper if
- * the word was above 1. So each side honours the other's debt of a wake-up. Its sleepers have no
+ * the word was above 1. So each side makes the wake-ups that the other owes. Its sleepers have no
  * timeout and use private futexes, so every release is atomic and every queue is private.
  */
 #ifndef SPK_WORD_GLIBC_MUTEX_H

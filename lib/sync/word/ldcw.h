@@ -12,8 +12,8 @@
  *     load sleepers                   sleep if the turn is the same
  *     open the spinlock, then wake
  *
- * Between the spinlock and the turn, at either end of a hold, the lock is held but sealed.
- * Shared locks live in files and meet older processes, so this layout never changes.
+ * Between the spinlock and the turn, at either end of a hold, the lock is held but cannot be
+ * flagged. Shared locks live in files and meet older processes, so this layout never changes.
  */
 #ifndef SPK_WORD_LDCW_H
 #define SPK_WORD_LDCW_H
@@ -74,7 +74,7 @@ static inline struct word_snapshot word_read(const word_t *word)
     if (seen.bits & TURN_OPEN)
         seen.state = WORD_HELD | arch_load(&word->sleepers) | ldcw_hints(word, seen.bits);
     else if (!spinlock_is_free(word->spinlock))
-        seen.state = WORD_HELD | WORD_SEALED;
+        seen.state = WORD_HELD | WORD_UNFLAGGABLE;
     else if (seen.bits & TURN_PENDING)
         seen.state = WORD_HANDOFF_PENDING;
     return seen;
@@ -167,7 +167,7 @@ static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot
 static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen)
 {
     (void)seen;
-    return arch_load(&word->shared) ? &word->spinners : spk_spinners_cell(word);
+    return arch_load(&word->shared) ? &word->spinners : spk_spinners_of(word);
 }
 
 #endif

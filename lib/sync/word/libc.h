@@ -56,7 +56,7 @@ static inline struct word_snapshot word_read(const word_t *word)
     struct word_snapshot seen = foreign_read(word);
     /* The kernel cannot wait on a misaligned word, and a store to it can tear around a flag. */
     if ((seen.state & WORD_HELD) && (uintptr_t)word % sizeof *word)
-        seen.state = WORD_HELD | WORD_SEALED;
+        seen.state = WORD_HELD | WORD_UNFLAGGABLE;
     return seen;
 }
 

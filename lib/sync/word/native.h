@@ -3,17 +3,17 @@
  *
  *    31   22 21   16 15 14 13    8     7     6     4    3       2         1         0
  *   +-------+-------+-----+-------+---------+-------+------+--------+---------+--------+
- *   | stamp |  old  |  0  | count | TRACKED | flags | DUTY | SHARED | PENDING | LOCKED |
+ *   | stamp |  old  |  0  | count | TRACKED | flags | OWE  | SHARED | PENDING | LOCKED |
  *   +-------+-------+-----+-------+---------+-------+------+--------+---------+--------+
  *
  *   LOCKED       first attempts fail: the lock is held, or a handoff is pending
  *   PENDING      with LOCKED: a handoff is pending, so nobody holds it
  *   SHARED       set by spinpark_init() alone
- *   DUTY, count  a shared lock's spinners (wait/spinners.h)
+ *   OWE, count   a shared lock's spinners (wait/spinners.h)
  *   TRACKED      the diagnostics know of this hold, so an inlined release must call the library.
  *                To version 1.0 it is a hint not to spin, which its releases clear.
- *   old          version 1.0's count of its own spinners, which take on no duty
- *   stamp        when a slot was last taken, PARKED was set, or the handoff began
+ *   old          version 1.0's count of its own spinners, which owe no wake-up
+ *   stamp        when a spinner last joined, PARKED was set, or the handoff began
  *
  * Shared locks live in files and meet older processes, and spinpark_inline.h puts LOCKED and SHARED
  * into callers. So these positions never change, and every operation on a shared lock preserves the
@@ -114,7 +114,7 @@ static inline enum quick_release word_release_quickly(word_t *word)
 
 /*
  * Spinners that died, or were revived by a race, are dropped here. The race may have wiped their
- * duty too, so it calls for a wake-up, unless the setting PARK has ruled that system call out.
+ * OWE too, so it calls for a wake-up, unless the setting PARK has ruled that system call out.
  */
 static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced)
 {
@@ -126,8 +126,8 @@ static inline unsigned word_release(word_t *word, struct word_snapshot seen, boo
         unsigned flags = seen.state & ALL_FLAGS;
 
         if (raced || ((released & NATIVE_SPINNERS) && spk_spinners_look_dead(released))) {
-            flags |= (raced && parks_in_kernel()) || (released & SPINNERS_DUTY) ? FLAG_PARKED : 0;
-            released &= ~(NATIVE_SPINNERS | SPINNERS_DUTY);
+            flags |= (raced && parks_in_kernel()) || (released & SPINNERS_OWE) ? FLAG_PARKED : 0;
+            released &= ~(NATIVE_SPINNERS | SPINNERS_OWE);
         }
         if (flags & FLAG_HANDOFF)
             released =
@@ -155,7 +155,7 @@ static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen
 
 static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen)
 {
-    return seen.bits & NATIVE_SHARED ? word : spk_spinners_cell(word);
+    return seen.bits & NATIVE_SHARED ? word : spk_spinners_of(word);
 }
 
 #endif

@@ -38,7 +38,7 @@ enum {
 enum {
     WORD_HELD = 1 << 4,
     WORD_HANDOFF_PENDING = 1 << 5, /* not held, but newcomers must leave it to a starving waiter */
-    WORD_SEALED = 1 << 6           /* held and cannot be flagged, so waiters must poll */
+    WORD_UNFLAGGABLE = 1 << 6      /* held and cannot be flagged, so waiters must poll */
 };
 
 /* One reading of the word. */
@@ -57,7 +57,7 @@ enum quick_release {
 #define SPINPARK_READ_FIRST ARCH_READS_FIRST
 #endif
 
-/* Without it the count of spinners is approximate, and no duty can be left with them. */
+/* Without it the count of spinners is approximate, so they cannot owe a wake-up. */
 #ifdef ARCH_ONLY_LOADS_AND_CLEARS
 #define WORD_HAS_CAS false
 #else
@@ -108,7 +108,7 @@ static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot
 
 static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen);
 
-/* The lock's cell of wait/spinners.h, which may be the word itself. */
+/* Where the lock's spinners are counted (wait/spinners.h), which may be the word itself. */
 static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen);
 
 #endif

@@ -17,13 +17,16 @@
 
 static bool faulty_swap(struct cell *cell, bool is_sequence, uint32_t expected, uint32_t desired);
 
-static bool faulty_park(struct wait *wait, struct os_queue queue, uint32_t expected)
+static enum park_result faulty_park(struct wait *wait, struct parking parking, uint64_t until)
 {
-    queue.shared = queue.shared && !private_queue;
-    return spk_wait_park_untimed(wait, queue, expected) && !swallowed_wake;
+    parking.queue.shared = parking.queue.shared && !private_queue;
+    const enum park_result result = spk_wait_park(wait, parking, until);
+    return swallowed_wake ? PARK_ENDED : result;
 }
 
-#define spk_wait_park_untimed faulty_park
+#include "sync/mutex.h"
+
+#define spk_wait_park faulty_park
 #define spk_os_wake_all(queue)                                                                     \
     (narrow_broadcast ? spk_os_wake(queue, false) : spk_os_wake_all(queue))
 #define cell_swap(cell, ...) faulty_swap(cell, (cell) == &cond->sequence, __VA_ARGS__)

@@ -21,14 +21,7 @@
 
 #include "sync/mutex.h"
 
-static struct waiter *faulty_waiter(struct waiter *waiter)
-{
-    if (absent_evictor)
-        waiter->rescue = NULL;
-    return waiter;
-}
-
-#define begin_waiting(waiter, deadline) begin_waiting(faulty_waiter(waiter), deadline)
+#define setting(id) ((id) == SETTING_RESCUE_AFTER && absent_evictor ? NEVER : setting(id))
 
 /* A reader that has added its hold does not see that the mutex is held. */
 static struct word_snapshot faulty_read(const word_t *word)

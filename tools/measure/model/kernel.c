@@ -22,7 +22,7 @@ struct futex {
     struct sleeper front, rest;
 };
 
-/* A run has one lock, so there are two futexes at most: its word, and its spinners' gate. */
+/* A run has one lock, so there are two futexes at most: its word, and its overflow queue. */
 static struct futex *futex_at(const volatile uint32_t *word)
 {
     static struct futex futexes[2];
