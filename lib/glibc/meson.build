@@ -12,6 +12,9 @@ reads_symbol_tables = (libc_macro['__GLIBC__'] and not libc_macro['__UCLIBC__']
 glibc_sources = (reads_symbol_tables ? files('next_by_tables.c', 'symbols.c')
   : files('next_by_loader.c'))
 
+# For a library that must survive the program's seccomp filters (seccomp.h).
+seccomp_sources = cc.has_header('linux/seccomp.h') ? files('seccomp.c') : []
+
 binds_to_version = '''
   __asm__(".symver old_signal,pthread_cond_signal@" "@0@");
   int old_signal(void *);
