@@ -204,6 +204,49 @@ static const char *parse_destination(struct span *text, uint64_t *is_on)
     return is_one_of(*text, "stdout -") ? "is not offered" : NULL;
 }
 
+/* The choice that a word is, or is the plural or a beginning of, as "cond" is. Or else 0. */
+static uint64_t member_named(const struct setting_row *row, struct span word)
+{
+    enum {
+        SHORTEST_BEGINNING = 4
+    };
+
+    for (unsigned i = 0; row->choices[i]; i++) {
+        const size_t length = strlen(row->choices[i]);
+        const size_t common = (size_t)min_u64(span_length(word), length);
+        const struct span beginning = {word.start, word.start + common};
+        const struct span ending = {beginning.end, word.end};
+        char wanted[LONGEST_VALUE] = {0};
+
+        memcpy(wanted, row->choices[i], common);
+        if (common >= SHORTEST_BEGINNING && spk_span_is(beginning, wanted) &&
+            (span_length(ending) == 0 || is_one_of(ending, "s es")))
+            return UINT64_C(1) << i;
+    }
+    return 0;
+}
+
+static const char *parse_set(const struct setting_row *row, struct span text, uint64_t *set)
+{
+    if (is_one_of(text, no_words) || is_one_of(text, never_words))
+        return NULL;
+    if (is_one_of(text, yes_words) || spk_span_is(text, "all")) {
+        *set = spk_whole_set(row);
+        return NULL;
+    }
+    while (text.start < text.end) {
+        struct span word = {text.start, text.start};
+        while (word.end < text.end && !strchr(",;:+ \t", *word.end))
+            word.end++;
+        text.start = word.end + (word.end < text.end);
+        word = spk_without_blanks_and_quotes(word);
+        if (span_length(word) > 0 && !member_named(row, word))
+            return malformed;
+        *set |= member_named(row, word);
+    }
+    return *set ? NULL : malformed;
+}
+
 static const char *parse_kind(const struct setting_row *row, struct span *text, uint64_t *value)
 {
     switch (row->kind) {
@@ -222,6 +265,8 @@ static const char *parse_kind(const struct setting_row *row, struct span *text, 
         while (row->choices[*value] && !spk_span_is(*text, row->choices[*value]))
             ++*value;
         return row->choices[*value] ? NULL : malformed;
+    case KIND_SET:
+        return parse_set(row, *text, value);
     case KIND_DESTINATION:
         return parse_destination(text, value);
     }

@@ -9,6 +9,7 @@
 #define DESTINATION             .kind = KIND_DESTINATION
 /* clang-format off */
 #define CHOICE(...)             .kind = KIND_CHOICE, .choices = (const char *const[]){__VA_ARGS__, NULL}
+#define SET(...)                .kind = KIND_SET, .choices = (const char *const[]){__VA_ARGS__, NULL}
 /* clang-format on */
 
 #define ROW(id, value, accepts, text) {.name = #id, .initial = (value), accepts, .meaning = (text)},
@@ -108,18 +109,47 @@ uint64_t spk_setting_default(const struct setting_row *row)
     return row->kind == KIND_COUNT ? COUNT_AUTO : row->initial;
 }
 
+uint64_t spk_whole_set(const struct setting_row *row)
+{
+    uint64_t set = 0;
+    for (const char *const *choice = row->choices; *choice; choice++)
+        set = 2 * set + 1;
+    return set;
+}
+
+static void describe_set(struct text *text, const struct setting_row *row, uint64_t set)
+{
+    if (!set || set == spk_whole_set(row)) {
+        spk_text_add(text, "%s", set ? "all" : "none");
+        return;
+    }
+    for (const char *const *choice = row->choices; set; choice++, set /= 2)
+        if (set & 1)
+            spk_text_add(text, "%s%s", *choice, set > 1 ? "," : "");
+}
+
 void spk_describe_value(struct text *text, const struct setting_row *row, uint64_t value)
 {
     if (row->kind == KIND_TIME)
         spk_text_add_time(text, value);
     else if (row->kind == KIND_CHOICE)
         spk_text_add(text, "%s", row->choices[value]);
+    else if (row->kind == KIND_SET)
+        describe_set(text, row, value);
     else if (row->kind != KIND_COUNT)
         spk_text_add(text, "%s", value ? "on" : "off");
     else if (value == COUNT_AUTO)
         spk_text_add(text, "auto");
     else
         spk_text_add(text, "%u", (unsigned)value);
+}
+
+static void describe_choices(struct text *text, const struct setting_row *row,
+                             const char *before_last)
+{
+    spk_text_add(text, "%s", row->choices[0]);
+    for (const char *const *choice = row->choices + 1; *choice; choice++)
+        spk_text_add(text, "%s%s", choice[1] ? ", " : before_last, *choice);
 }
 
 void spk_describe_accepted(struct text *text, const struct setting_row *row)
@@ -142,9 +172,11 @@ void spk_describe_accepted(struct text *text, const struct setting_row *row)
         spk_text_add(text, "on or off");
         break;
     case KIND_CHOICE:
-        spk_text_add(text, "%s", row->choices[0]);
-        for (const char *const *choice = row->choices + 1; *choice; choice++)
-            spk_text_add(text, "%s%s", choice[1] ? ", " : " or ", *choice);
+        describe_choices(text, row, " or ");
+        break;
+    case KIND_SET:
+        spk_text_add(text, "all, none, or a list of ");
+        describe_choices(text, row, " and ");
         break;
     case KIND_DESTINATION:
         spk_text_add(text, "stderr, a path, or off");

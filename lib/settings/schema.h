@@ -19,6 +19,7 @@ enum setting_kind {
     KIND_COUNT,
     KIND_SWITCH,
     KIND_CHOICE,
+    KIND_SET, /* any of the choices, as one bit each */
     KIND_DESTINATION
 };
 
@@ -52,6 +53,9 @@ bool spk_span_is(struct span span, const char *word);
 /* Both ignore case and the prefix. The first returns SETTINGS for an unknown name. */
 enum setting_id spk_setting_named(struct span name);
 enum setting_id spk_setting_nearest(struct span name);
+
+/* For a set: the value that has every member. */
+uint64_t spk_whole_set(const struct setting_row *row);
 
 /* What holds while nothing is chosen. For a count that is COUNT_AUTO. */
 uint64_t spk_setting_default(const struct setting_row *row);

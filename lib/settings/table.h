@@ -35,6 +35,8 @@
         "Safety timeout on parks") \
     ROW(MEMBARRIER, 1, SWITCH, \
         "Use membarrier(2), which makes unlocking cheaper") \
+    ROW(REPLACE, REPLACE_ALL, SET("spinlock", "mutex", "condition", "rwlock"), \
+        "Kinds of lock that a preload replaces") \
     ROW(STUCK_AFTER, NEVER, TIME_OR_NEVER(MILLISECOND), \
         "Wait after which a lock is reported as stuck") \
     ROW(STUCK_ACTION, STUCK_WARN, CHOICE("warn", "abort"), \
@@ -59,6 +61,15 @@ enum park_mode {
 enum stuck_action {
     STUCK_WARN,
     STUCK_ABORT
+};
+
+/* One bit for each member of its SET, in that order. */
+enum replaced_kind {
+    REPLACE_SPINLOCK = 1,
+    REPLACE_MUTEX = 2,
+    REPLACE_CONDITION = 4,
+    REPLACE_RWLOCK = 8,
+    REPLACE_ALL = 15
 };
 
 #endif

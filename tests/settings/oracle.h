@@ -16,6 +16,8 @@ static inline void check_in_range(const struct setting_row *row, uint64_t value)
     } else if (row->kind == KIND_CHOICE) {
         for (uint64_t i = 0; i <= value; i++)
             CHECK(row->choices[i]);
+    } else if (row->kind == KIND_SET) {
+        CHECK(value <= spk_whole_set(row));
     } else {
         CHECK(value <= 1);
     }

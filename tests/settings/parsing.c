@@ -100,6 +100,20 @@ TEST(bad_times_are_refused_with_the_reason)
     refuses(SETTING_RESCUE_AFTER, "1us", "too small");
 }
 
+TEST(lists_are_taken_as_people_write_them)
+{
+    for (const char *const *text = LIST("mutex,condition", "Conditions, mutexes", "cond mutex",
+                                        "mutex+cond", "'mutex','condition',", "mutex;mutex:cond\r");
+         *text; text++)
+        accepts(SETTING_REPLACE, *text, REPLACE_MUTEX | REPLACE_CONDITION);
+    accepts(SETTING_REPLACE, "spin,rwlocks", REPLACE_SPINLOCK | REPLACE_RWLOCK);
+    accepts(SETTING_REPLACE, "ALL", REPLACE_ALL);
+    accepts(SETTING_REPLACE, "none", 0);
+    for (const char *const *text = LIST(",", "mutex,barrier", "-mutex", "all,mutex", "m", "mutexx");
+         *text; text++)
+        refuses(SETTING_REPLACE, *text, "not understood");
+}
+
 TEST(switches_counts_choices_and_destinations)
 {
     for (const char *const *text = LIST("1", "on", "ON", "True", "yes\r", "\"Yes\""); *text;
