@@ -17,16 +17,18 @@
 #define SLOTS             (1 << SLOT_BITS)
 #define EPISODES_PER_SLOT 3
 
+/* A waiter sleeps in slices of STUCK_AFTER. A stop of the process counts as one slice at most. */
+#define SLICES         16
+#define SHORTEST_SLICE MILLISECOND
+#define LONGEST_SLICE  (250 * MILLISECOND)
+
 /* What is known of the locks with one hash. A cache line, so that unrelated locks share none. */
 static union slot {
     struct {
         /* The first to be taken keeps the place. The others' holders stay unknown. */
-        volatile uintptr_t held_lock;
-        volatile uintptr_t holder;
-        volatile uintptr_t taken_at;
-        volatile uintptr_t seal; /* the three above, XORed: it exposes a mix of two writers */
+        volatile struct holder_note note;
         volatile uintptr_t episodes[EPISODES_PER_SLOT]; /* locks that were announced */
-        volatile uint32_t episode_ended;                /* when one last did, in milliseconds */
+        volatile uint32_t episodes_ended;               /* only its changing matters */
     } is;
     char line[64];
 } slots[SLOTS] LINE_ALIGNED;
@@ -40,11 +42,6 @@ static union slot *slot_of(const volatile void *lock)
 }
 
 /* ---- Episodes ---- */
-
-static uint32_t milliseconds_now(void)
-{
-    return (uint32_t)(spk_os_now() / MILLISECOND);
-}
 
 /* Returns whether the caller is the one to announce it. Without room, twice beats never. */
 static bool begin_episode(union slot *slot, uintptr_t lock)
@@ -65,11 +62,9 @@ static void end_episode(union slot *slot, uintptr_t lock)
 {
     for (size_t i = 0; i < EPISODES_PER_SLOT; i++) {
         if (arch_load_wide(&slot->is.episodes[i]) == lock) {
-            const int saved_errno = errno;
-            arch_store(&slot->is.episode_ended, milliseconds_now());
-            arch_fence(); /* pairs with the fence in spk_stuck_check() */
+            arch_store(&slot->is.episodes_ended, arch_load(&slot->is.episodes_ended) + 1);
+            arch_fence(); /* pairs with the fence in announce_once() */
             (void)arch_cas_wide(&slot->is.episodes[i], lock, 0);
-            errno = saved_errno;
         }
     }
 }
@@ -79,16 +74,16 @@ static void end_episode(union slot *slot, uintptr_t lock)
 void spk_stuck_note_holder(const volatile void *lock, const void *call_site)
 {
     union slot *slot = slot_of(lock);
-    const uintptr_t occupant = arch_load_wide(&slot->is.held_lock);
+    const uintptr_t occupant = arch_load_wide(&slot->is.note.lock);
 
     end_episode(slot, (uintptr_t)lock); /* another process may have released it */
     if (occupant == 0 || occupant == (uintptr_t)lock) {
         const int saved_errno = errno;
         const uintptr_t thread = (uintptr_t)spk_os_thread_id();
-        arch_store_wide(&slot->is.holder, thread);
-        arch_store_wide(&slot->is.taken_at, (uintptr_t)call_site);
-        arch_store_wide(&slot->is.seal, thread ^ (uintptr_t)call_site ^ (uintptr_t)lock);
-        arch_store_wide(&slot->is.held_lock, (uintptr_t)lock);
+        arch_store_wide(&slot->is.note.thread, thread);
+        arch_store_wide(&slot->is.note.taken_at, (uintptr_t)call_site);
+        arch_store_wide(&slot->is.note.seal, thread ^ (uintptr_t)call_site ^ (uintptr_t)lock);
+        arch_store_wide(&slot->is.note.lock, (uintptr_t)lock);
         errno = saved_errno;
     }
 }
@@ -100,8 +95,8 @@ void spk_stuck_forget_holder(const volatile void *lock)
     if (!(arch_load(&spk_slow_path) & SLOW_HOLDERS))
         return;
     end_episode(slot, (uintptr_t)lock);
-    if (arch_load_wide(&slot->is.held_lock) == (uintptr_t)lock)
-        arch_store_wide(&slot->is.held_lock, 0);
+    if (arch_load_wide(&slot->is.note.lock) == (uintptr_t)lock)
+        arch_store_wide(&slot->is.note.lock, 0);
 }
 
 /* Either part is 0 if it is not known. */
@@ -113,13 +108,13 @@ struct holder {
 static struct holder holder_of(const volatile void *lock, uint64_t known_thread)
 {
     const union slot *slot = slot_of(lock);
-    const uintptr_t thread = arch_load_wide(&slot->is.holder);
-    const uintptr_t call_site = arch_load_wide(&slot->is.taken_at);
+    const uintptr_t thread = arch_load_wide(&slot->is.note.thread);
+    const uintptr_t call_site = arch_load_wide(&slot->is.note.taken_at);
     struct holder holder = {known_thread, NULL};
 
     if ((!known_thread || thread == known_thread) &&
-        arch_load_wide(&slot->is.held_lock) == (uintptr_t)lock &&
-        arch_load_wide(&slot->is.seal) == (thread ^ call_site ^ (uintptr_t)lock)) {
+        arch_load_wide(&slot->is.note.lock) == (uintptr_t)lock &&
+        arch_load_wide(&slot->is.note.seal) == (thread ^ call_site ^ (uintptr_t)lock)) {
         holder.thread = thread;
         holder.call_site = (const void *)call_site;
     }
@@ -136,7 +131,7 @@ static void clear(volatile uintptr_t *cell)
 static void forget_everything(void)
 {
     for (union slot *slot = slots; slot < slots + SLOTS; slot++) {
-        clear(&slot->is.held_lock);
+        clear(&slot->is.note.lock);
         for (size_t i = 0; i < EPISODES_PER_SLOT; i++)
             clear(&slot->is.episodes[i]);
     }
@@ -183,6 +178,10 @@ static OUT_OF_LINE bool log_stuck(const spinpark_stuck_t *stuck, const void *tak
 
     spk_text_add(&text, "lock %p is stuck: ", (void *)(uintptr_t)stuck->lock);
     add_diagnosis(&text, stuck);
+    if (setting(SETTING_STUCK_ACTION) == STUCK_ABORT)
+        spk_text_add(&text, "; `spinpark why CORE` tells more");
+    else
+        spk_text_add(&text, "; `spinpark why %llu` tells more", (unsigned long long)stuck->waiter);
     if (taken_at) {
         spk_text_add(&text, "; the lock was taken at ");
         spk_add_call_site(&text, taken_at);
@@ -225,25 +224,85 @@ static bool announce(const volatile void *lock, struct holder holder, uint64_t w
     return announced;
 }
 
-uint64_t spk_stuck_check(const volatile void *lock, uint64_t holder, uint64_t waited,
-                         const void *call_site)
+static void announce_once(const struct stuck_watch *watch, uint64_t holder, uint64_t now)
 {
+    const volatile void *lock = (const volatile void *)watch->sign.lock;
     union slot *slot = slot_of(lock);
-    const uint64_t patience = setting(SETTING_STUCK_AFTER);
-    const uint32_t ended = arch_load(&slot->is.episode_ended);
-    const uint64_t since_ended = (uint32_t)(milliseconds_now() - ended) * MILLISECOND;
 
-    /* Those who sat through the last episode count from its end. */
-    if (since_ended < patience)
-        return time_after(spk_os_now() - since_ended, patience);
+    if (!begin_episode(slot, (uintptr_t)lock))
+        return;
+    arch_fence(); /* pairs with the fence in end_episode() */
+    if (arch_load(&slot->is.episodes_ended) != watch->episodes_ended ||
+        !announce(lock, holder_of(lock, holder), now - watch->sign.began,
+                  (const void *)watch->sign.call_site))
+        end_episode(slot, (uintptr_t)lock);
+}
 
-    if (begin_episode(slot, (uintptr_t)lock)) {
-        arch_fence(); /* pairs with the fence in end_episode() */
-        if (arch_load(&slot->is.episode_ended) != ended ||
-            !announce(lock, holder_of(lock, holder), waited, call_site))
-            end_episode(slot, (uintptr_t)lock);
+/* ---- Waits ---- */
+
+static enum sign_kind sign_kind_of(enum lock_kind kind)
+{
+    switch (kind) {
+    case KIND_SPINPARK:
+        return SIGN_LOCK;
+    case KIND_SPINPARK_RWLOCK:
+        return SIGN_RWLOCK;
+    case KIND_REPLACED_SPINLOCK:
+    case KIND_LIBC_SPINLOCK:
+        return SIGN_PTHREAD_SPINLOCK;
+    case KIND_REPLACED_MUTEX:
+    case KIND_LIBC_MUTEX:
+        return SIGN_PTHREAD_MUTEX;
+    default:
+        return SIGN_PTHREAD_RWLOCK;
     }
-    return time_after(spk_os_now(), patience);
+}
+
+void spk_stuck_begin(struct stuck_watch *watch, const volatile void *lock, enum lock_kind kind,
+                     const void *call_site, uint64_t began, bool has_deadline)
+{
+    volatile struct wait_sign *sign = &watch->sign;
+    const union slot *slot = slot_of(lock);
+
+    if (sign->seal)
+        return;
+    if (arch_load(&spk_slow_path) & SLOW_HOLDERS) {
+        sign->holder_note = (uintptr_t)&slot->is.note;
+        watch->episodes_ended = arch_load(&slot->is.episodes_ended);
+    }
+    watch->checked_at = watch->due = began;
+    sign->lock = (uintptr_t)lock;
+    sign->call_site = (uintptr_t)call_site;
+    sign->began = began;
+    sign->kind = sign_kind_of(kind);
+    sign->has_deadline = has_deadline;
+    sign->seal = SIGN_SEAL ^ (uintptr_t)sign;
+}
+
+uint64_t spk_stuck_check(struct stuck_watch *watch, uint64_t holder, uint64_t now)
+{
+    const uint64_t patience = setting(SETTING_STUCK_AFTER);
+
+    /* No clock stands still while the process is stopped, but the waiter then oversleeps. */
+    watch->counted += max_u64(min_u64(now, watch->due), watch->checked_at) - watch->checked_at;
+    watch->checked_at = now;
+    if (patience == NEVER)
+        return watch->due = NEVER;
+
+    /* Those who sat through an episode count from its end. */
+    const uint32_t ended = arch_load(&slot_of((const void *)watch->sign.lock)->is.episodes_ended);
+    if (ended != watch->episodes_ended)
+        watch->counted = 0;
+    watch->episodes_ended = ended;
+
+    if (watch->counted >= patience) {
+        announce_once(watch, holder, now);
+        watch->counted = 0;
+        watch->checked_at = spk_os_now();
+    }
+
+    const uint64_t slice = min_u64(max_u64(patience / SLICES, SHORTEST_SLICE), LONGEST_SLICE);
+    return watch->due = watch->checked_at + min_u64(slice, patience - watch->counted);
 }
 
 EXPORTED spinpark_stuck_handler_t spinpark_on_stuck(spinpark_stuck_handler_t handler)

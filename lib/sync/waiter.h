@@ -10,7 +10,7 @@ struct waiter {
     const void *call_site;
     struct observation observation;
     struct wait wait;
-    uint64_t stuck_check_at;
+    struct stuck_watch stuck;
 };
 
 /* Where a waiter sleeps if nobody can wake it. */
@@ -27,13 +27,11 @@ static inline void waiter_begin(struct waiter *self, uint64_t deadline)
  */
 static inline uint64_t waiter_check_stuck(struct waiter *self, uint64_t holder)
 {
-    const uint64_t waited = wait_elapsed(&self->wait);
-    const uint64_t started = wait_now(&self->wait) - waited;
-    uint64_t due = max_u64(self->stuck_check_at, time_after(started, setting(SETTING_STUCK_AFTER)));
+    const struct wait *wait = &self->wait;
 
-    if (wait_now(&self->wait) >= due)
-        due = self->stuck_check_at = spk_stuck_check(self->lock, holder, waited, self->call_site);
-    return min_u64(due, wait_deadline(&self->wait));
+    spk_stuck_begin(&self->stuck, self->lock, OBSERVED_KIND, self->call_site,
+                    wait_now(wait) - wait_elapsed(wait), wait_deadline(wait) != NEVER);
+    return min_u64(spk_stuck_check(&self->stuck, holder, wait_now(wait)), wait_deadline(wait));
 }
 
 static inline enum park_result waiter_park(struct waiter *self, struct parking parking,
@@ -53,6 +51,7 @@ static inline void waiter_end(struct waiter *self, bool acquired)
 {
     const struct wait *wait = &self->wait;
 
+    stuck_end(&self->stuck);
     if (!acquired)
         spk_count(COUNT_TIMEOUTS);
     observer_wait_ends(&self->observation, acquired, wait_elapsed(wait), wait_parks(wait),

@@ -35,6 +35,10 @@ struct observation {
     char unused;
 };
 
+struct stuck_watch {
+    char unused;
+};
+
 struct win {
     char unused;
 };
@@ -47,7 +51,10 @@ int inert(int first, ...);
 #define INERT(...) ((void)sizeof inert(0, __VA_ARGS__))
 #endif
 
-#define spk_stuck_check(...)  (INERT(__VA_ARGS__), NEVER)
+#define spk_stuck_check(...) (INERT(__VA_ARGS__), NEVER)
+
+#define spk_stuck_begin(watch, lock, kind, ...) INERT(watch, lock, __VA_ARGS__)
+
 #define diag_prepare_win(...) (INERT(__VA_ARGS__), (struct win){0})
 #define observer()            0
 #define diag_has_checkers()   0
@@ -66,5 +73,6 @@ int inert(int first, ...);
 #define spk_checkers_release    INERT
 #define spk_owner_forget        INERT
 #define spk_stuck_forget_holder INERT
+#define stuck_end               INERT
 
 #endif

@@ -235,6 +235,33 @@ TEST(the_handler_is_not_a_cancellation_point)
     hand_over(lock, waiter);
 }
 
+static void *hold_through_a_stop(void *lock)
+{
+    watch_with(record);
+    set("STUCK_AFTER", "1s");
+    take(lock);
+    struct waiter *waiter = park_waiter(lock, IN_THREAD);
+    CHECK_EQUAL(raise(SIGSTOP), 0);
+    const uint64_t resumed_at = now_ns();
+    AWAIT(PEEK(announcements));
+    CHECK(now_ns() - resumed_at > MS(100));
+    hand_over(lock, waiter);
+    return NULL;
+}
+
+TEST(time_during_which_the_process_was_stopped_does_not_count)
+{
+    int status = 0;
+
+    if (is_emulated())
+        skip("the child would start a thread");
+    const pid_t child = start_process(hold_through_a_stop, (void *)new_lock(SUBJECT_PRIVATE));
+    CHECK_EQUAL(waitpid(child, &status, WUNTRACED), child);
+    sleep_ns(MS(1100));
+    CHECK_EQUAL(kill(child, SIGCONT), 0);
+    join_process(child);
+}
+
 /* ---- The message ---- */
 
 /* Runs the scene in a child, which must abort. Returns the one line that it printed. */
@@ -257,6 +284,7 @@ static const char *last_words(void *(*scene)(void *), spinpark_stuck_handler_t h
     fputs(line, stderr);
     CHECK_EQUAL(status, 128 + SIGABRT);
     CHECK(strncmp(line, "spinpark: lock 0x", 17) == 0 && strstr(line, " has waited "));
+    CHECK(strstr(line, "`spinpark why "));
     return line;
 }
 
