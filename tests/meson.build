@@ -1,7 +1,7 @@
 # A directory may use what an earlier one defines.
 directories = [
   'lock', 'inline', 'policy', 'settings', 'dropin', 'hosts', 'mutex', 'soak', 'stuck', 'report',
-  'command', 'cure', 'seams', 'schedules', 'ports', 'cxx', 'install',
+  'command', 'cure', 'hangs', 'seams', 'schedules', 'ports', 'cxx', 'install',
 ]
 
 # The top-level meson.build enters the directories of the last three.

@@ -1,6 +1,7 @@
 # The command reads ELF headers and relies on LD_PRELOAD.
 has_command = cc.has_header('elf.h')
 has_record = false
+has_outside = false
 has_pprof = false
 if not has_command
   subdir_done()
@@ -107,8 +108,36 @@ if has_record
   )
   command_deps += libdw_dep
 else
-  command_sources += files('command/lacking.c')
   command_flags += '-DRECORD_LACKS="@0@"'.format(', '.join(record_lacks))
+endif
+
+# Looking at a process from outside takes knowledge of its CPU and its libc.
+outside_lacks = record_lacks
+if cc.get_define('__x86_64__') == '' or cc.sizeof('void *') != 8 or not cc.has_header('gnu/lib-names.h')
+  outside_lacks += 'x86-64 and glibc'
+endif
+has_outside = outside_lacks.length() == 0
+if has_outside
+  command_sources += files(
+    'command/why.c',
+    'command/hang/confirm.c',
+    'command/hang/describe.c',
+    'command/hang/locks.c',
+    'command/hang/print.c',
+    'command/hang/survey.c',
+    'command/hang/verdict.c',
+    'command/outside/attach.c',
+    'command/outside/capture.c',
+    'command/outside/core.c',
+    'command/outside/images.c',
+    'command/outside/naming.c',
+    'command/outside/space.c',
+    'command/outside/target.c',
+    'command/outside/waits.c',
+  )
+else
+  command_sources += files('command/lacking.c')
+  command_flags += '-DOUTSIDE_LACKS="@0@"'.format(', '.join(outside_lacks))
 endif
 
 # It takes only the settings from the archive. Without init.c, they do not apply to itself.

@@ -21,6 +21,16 @@ void show_top(char **arguments)
 
 #endif
 
+#ifdef OUTSIDE_LACKS
+
+void show_why(char **arguments)
+{
+    (void)arguments;
+    fail(LACKS, "look into a process", OUTSIDE_LACKS);
+}
+
+#endif
+
 #ifdef REPORT_LACKS
 
 void show_report(char **arguments)

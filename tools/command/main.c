@@ -31,6 +31,8 @@ int main(int count, char **arguments)
         show_diff(arguments + 1);
     if (strcmp(command, "top") == 0)
         show_top(arguments + 1);
+    if (strcmp(command, "why") == 0)
+        show_why(arguments + 1);
     if (strcmp(command, "settings") != 0)
         fail_usage(*command == '-' ? "unknown option" : "unknown command", command);
     show_settings(arguments + 1);

@@ -9,6 +9,7 @@ int record(const char *invoked_as, char **arguments);
 __attribute__((noreturn)) void show_report(char **arguments);
 __attribute__((noreturn)) void show_diff(char **arguments);
 __attribute__((noreturn)) void show_top(char **arguments);
+__attribute__((noreturn)) void show_why(char **arguments);
 __attribute__((noreturn)) void show_settings(char **arguments);
 
 #endif

@@ -156,7 +156,7 @@ static char *find_socket(pid_t task, const char *table, const char *inode)
     return found;
 }
 
-char *describe_descriptor(pid_t task, int descriptor)
+char *describe_descriptor(pid_t task, int descriptor, bool with_addresses)
 {
     static const char *const tables[] = {"unix", "tcp", "tcp6", "udp", "udp6"};
     char *path = formatted("/proc/%d/fd/%d", (int)task, descriptor);
@@ -166,7 +166,7 @@ char *describe_descriptor(pid_t task, int descriptor)
     char *found = NULL;
 
     free(path);
-    if (sscanf(target, "socket:[%23[0-9]", inode) == 1)
+    if (with_addresses && sscanf(target, "socket:[%23[0-9]", inode) == 1)
         for (size_t i = 0; !found && i < sizeof tables / sizeof *tables; i++)
             found = find_socket(task, tables[i], inode);
     return found || length <= 0 ? found : formatted("%s", target);

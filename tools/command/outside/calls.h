@@ -9,6 +9,7 @@
 #define CALL_ARGUMENTS 6
 
 enum {
+    CALL_UNKNOWN = -3, /* asleep, in a process that may not be traced */
     CALL_RUNNING = -2, /* on a CPU or waiting for one, so nothing else is known */
     CALL_NONE = -1     /* in a page fault, or stopped in its own code */
 };
@@ -35,7 +36,7 @@ bool call_survives_stop(int64_t number);
 /* Whether a stop makes it fail with EINTR before it has done anything. */
 bool call_fails_at_stop(int64_t number);
 
-/* A path, a pipe, or a socket with its addresses. To be freed; NULL if it is unknown. */
-char *describe_descriptor(pid_t task, int descriptor);
+/* A path, a pipe or a socket. To be freed; NULL if it is unknown. */
+char *describe_descriptor(pid_t task, int descriptor, bool with_addresses);
 
 #endif

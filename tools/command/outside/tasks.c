@@ -88,9 +88,29 @@ bool read_task_status(pid_t task, struct task_status *status)
 
     const char *name = field(text, "Name:\t");
     (void)snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
-    for (char *ids = (char *)field(text, "\nNSpid:"); *ids == '\t';)
+    char *ids = (char *)field(text, "\nNSpid:");
+    for (int level = 0; *ids == '\t'; level++) {
         status->inner_id = (pid_t)strtol(ids, &ids, 10);
+        status->is_contained = level > 0;
+    }
     return true;
+}
+
+bool is_hidden_task(pid_t task)
+{
+    struct task_status status;
+    return !read_task_status(task, &status) && getsid(task) >= 0;
+}
+
+/* The flags are the seventh field after the name, which may itself hold anything. */
+bool is_forked_without_exec(pid_t process)
+{
+    char text[1024];
+    const char *at = read_file(process, "stat", text, sizeof text) ? strrchr(text, ')') : NULL;
+
+    for (int fields = 0; at && fields < 7; fields++)
+        at = strchr(at + 1, ' ');
+    return at && (strtoul(at, NULL, 10) & FORKED_WITHOUT_EXEC);
 }
 
 bool read_task_times(pid_t task, struct task_times *times)

@@ -18,7 +18,8 @@ struct task_status {
     pid_t process;
     pid_t parent;
     pid_t tracer;
-    pid_t inner_id; /* in the thread's own PID namespace, which is what its locks record */
+    pid_t inner_id;    /* in the thread's own PID namespace, which is what its locks record */
+    bool is_contained; /* that namespace is not ours */
     uid_t user;
     uint64_t switches; /* how often it has left a CPU */
 };
@@ -29,6 +30,14 @@ static inline bool has_exited(const struct task_status *status)
 {
     return status->state == 'Z' || status->state == 'X';
 }
+
+/* Whether a thread with this id exists, although /proc does not show it. */
+bool is_hidden_task(pid_t task);
+
+/* The kernel's flag for a process that has not started a program of its own. */
+#define FORKED_WITHOUT_EXEC 0x40U
+
+bool is_forked_without_exec(pid_t process);
 
 /* Totals in nanoseconds. The kernel adds to the second when the thread next gets a CPU. */
 struct task_times {

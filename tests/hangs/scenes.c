@@ -1,0 +1,548 @@
+/*
+ * usage: scenes SCENE [ARGUMENT]
+ *
+ * Programs that hang, or only seem to. Each prints a line once its threads have taken their first
+ * locks, and then stays until it is killed.
+ */
+#include "spinpark.h"
+#include "tasks.h"
+
+#include <arpa/inet.h>
+#include <fcntl.h>
+#include <semaphore.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/syscall.h>
+
+#define NAMED __attribute__((noinline))
+
+static pthread_mutex_t accounts = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t ledger = PTHREAD_MUTEX_INITIALIZER;
+static pthread_rwlock_t table = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_cond_t news = PTHREAD_COND_INITIALIZER;
+static pthread_spinlock_t spin;
+static spinpark_t native;
+static spinpark_t other_native;
+static sem_t jobs;
+static int word;
+
+static pthread_barrier_t both;
+static const char *argument = "";
+static volatile unsigned long work;
+
+static void announce(void)
+{
+    char line[16];
+    const int length = snprintf(line, sizeof line, "%d\n", (int)getpid());
+    CHECK_EQUAL(write(STDOUT_FILENO, line, (size_t)length), length);
+}
+
+static void meet(void)
+{
+    if (pthread_barrier_wait(&both))
+        announce();
+}
+
+static void stay(void)
+{
+    for (;;)
+        pause();
+}
+
+static void init_mutex(pthread_mutex_t *mutex, const char *kind)
+{
+    pthread_mutexattr_t attributes;
+
+    pthread_mutexattr_init(&attributes);
+    if (strcmp(kind, "recursive") == 0)
+        pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_RECURSIVE);
+    if (strcmp(kind, "error-checking") == 0)
+        pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
+    if (strcmp(kind, "adaptive") == 0)
+        pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ADAPTIVE_NP);
+    if (strcmp(kind, "robust") == 0)
+        pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST);
+    if (strcmp(kind, "priority-inheriting") == 0)
+        pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT);
+    if (strcmp(kind, "process-shared") == 0)
+        pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED);
+    CHECK_EQUAL(pthread_mutex_init(mutex, &attributes), 0);
+}
+
+static NAMED void *pass_through(void *mutex)
+{
+    pthread_mutex_lock(mutex);
+    work++;
+    pthread_mutex_unlock(mutex);
+    return NULL;
+}
+
+static void *take(void *mutex)
+{
+    pthread_mutex_lock(mutex);
+    return NULL;
+}
+
+/* ---- Deadlocks ---- */
+
+static NAMED void *audit(void *unused)
+{
+    pthread_setname_np(pthread_self(), "audit\033[2J");
+    pthread_mutex_lock(&ledger);
+    meet();
+    pthread_mutex_lock(&accounts); /* the line of the audit */
+    return unused;
+}
+
+static NAMED void deadlock(void)
+{
+    init_mutex(&accounts, argument);
+    init_mutex(&ledger, argument);
+    pthread_mutex_lock(&accounts);
+    start_thread(audit, NULL);
+    meet();
+    pthread_mutex_lock(&ledger);
+}
+
+static void relock(void)
+{
+    pthread_mutex_lock(&accounts);
+    announce();
+    pthread_mutex_lock(&accounts);
+}
+
+static void join(void)
+{
+    pthread_mutex_lock(&accounts);
+    announce();
+    join_thread(start_thread(pass_through, &accounts));
+}
+
+static void *read_table(void *unused)
+{
+    pthread_mutex_lock(&accounts);
+    meet();
+    if (*argument)
+        pthread_rwlock_wrlock(&table);
+    else
+        pthread_rwlock_rdlock(&table);
+    return unused;
+}
+
+static void writer(void)
+{
+    pthread_rwlock_wrlock(&table);
+    start_thread(read_table, NULL);
+    meet();
+    pthread_mutex_lock(&accounts);
+}
+
+static void *signal_news(void *unused)
+{
+    pthread_mutex_lock(&accounts);
+    pthread_cond_signal(&news);
+    announce();
+    if (!*argument)
+        pthread_mutex_lock(&ledger);
+    return unused;
+}
+
+static void retake(void)
+{
+    pthread_mutex_lock(&ledger);
+    pthread_mutex_lock(&accounts);
+    start_thread(signal_news, NULL);
+    for (;;)
+        pthread_cond_wait(&news, &accounts);
+}
+
+static void *take_natives(void *unused)
+{
+    spinpark_lock(&other_native);
+    meet();
+    spinpark_lock(&native);
+    return unused;
+}
+
+static void natives(void)
+{
+    spinpark_lock(&native);
+    start_thread(take_natives, NULL);
+    meet();
+    spinpark_lock(&other_native);
+}
+
+static void *print(void *unused)
+{
+    pthread_mutex_lock(&accounts);
+    meet();
+    fputs("never", stderr);
+    return unused;
+}
+
+static void stream(void)
+{
+    flockfile(stderr);
+    start_thread(print, NULL);
+    meet();
+    pthread_mutex_lock(&accounts);
+}
+
+static void ignore(int number)
+{
+    (void)number;
+}
+
+static void ticking(void)
+{
+    handle_signal(SIGALRM, ignore);
+    ualarm(2000, 2000);
+    deadlock();
+}
+
+static void crowd(void)
+{
+    pthread_attr_t small;
+    pthread_t thread;
+
+    pthread_attr_init(&small);
+    pthread_attr_setstacksize(&small, 1 << 16);
+    pthread_mutex_lock(&accounts);
+    for (int i = 0; i < 1000; i++)
+        CHECK_EQUAL(pthread_create(&thread, &small, pass_through, &accounts), 0);
+    start_thread(audit, NULL);
+    meet();
+    pthread_mutex_lock(&ledger);
+}
+
+/* ---- Other processes ---- */
+
+static pthread_mutex_t *shared_mutexes(void)
+{
+    pthread_mutex_t *mutexes = shared_memory(2 * sizeof(pthread_mutex_t));
+
+    init_mutex(&mutexes[0], "process-shared");
+    init_mutex(&mutexes[1], "process-shared");
+    return mutexes;
+}
+
+static void *take_both_in_reverse(void *shared)
+{
+    pthread_mutex_t *mutexes = shared;
+
+    pthread_mutex_lock(&mutexes[1]);
+    raise(SIGSTOP);
+    pthread_mutex_lock(&mutexes[0]);
+    return NULL;
+}
+
+static void processes(void)
+{
+    pthread_mutex_t *mutexes = shared_mutexes();
+
+    pthread_mutex_lock(&mutexes[0]);
+    const pid_t child = start_process(take_both_in_reverse, mutexes);
+    CHECK_EQUAL(waitpid(child, NULL, WUNTRACED), child);
+    CHECK_EQUAL(kill(child, SIGCONT), 0);
+    announce();
+    pthread_mutex_lock(&mutexes[1]);
+}
+
+static void dead_process(void)
+{
+    pthread_mutex_t *mutex = shared_mutexes();
+
+    join_process(start_process(take, mutex));
+    announce();
+    pthread_mutex_lock(mutex);
+}
+
+static void *hold(void *mutex)
+{
+    pthread_mutex_lock(mutex);
+    pthread_barrier_wait(&both);
+    stay();
+    return NULL;
+}
+
+static void *announce_and_take(void *mutex)
+{
+    announce();
+    return take(mutex);
+}
+
+static void forked(void)
+{
+    start_thread(hold, &accounts);
+    pthread_barrier_wait(&both);
+    start_process(announce_and_take, &accounts);
+}
+
+static void *go_on_holding(void *mutex)
+{
+    start_thread(announce_and_take, mutex);
+    stay();
+    return NULL;
+}
+
+/* The child holds the mutex rightly, under the id that it had in the parent. */
+static void daemonised(void)
+{
+    pthread_mutex_lock(&accounts);
+    start_process(go_on_holding, &accounts);
+}
+
+/* ---- Abandoned locks, and holders that are alive ---- */
+
+static void dead_thread(void)
+{
+    init_mutex(&accounts, argument);
+    join_thread(start_thread(take, &accounts));
+    announce_and_take(&accounts);
+}
+
+static void dead_main(void)
+{
+    pthread_mutex_lock(&accounts);
+    start_thread(announce_and_take, &accounts);
+    pthread_exit(NULL);
+}
+
+static void hold_up_two(void)
+{
+    pthread_mutex_lock(&accounts);
+    start_thread(pass_through, &accounts);
+    start_thread(pass_through, &accounts);
+    announce();
+}
+
+static NAMED void reading(void)
+{
+    char byte;
+
+    hold_up_two();
+    CHECK(read(open(argument, O_RDWR), &byte, 1) > 0);
+}
+
+static void accepting(void)
+{
+    const struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
+    const int listener = socket(AF_INET, SOCK_STREAM, 0);
+
+    CHECK_EQUAL(bind(listener, (const struct sockaddr *)&address, sizeof address), 0);
+    CHECK_EQUAL(listen(listener, 1), 0);
+    hold_up_two();
+    CHECK(accept(listener, NULL, NULL) >= 0);
+}
+
+static NAMED void computing(void)
+{
+    hold_up_two();
+    for (;;)
+        work++;
+}
+
+static void timeout(void)
+{
+    const struct timespec deadline = {time(NULL) + 1000, 0};
+
+    pthread_mutex_lock(&accounts);
+    start_thread(audit, NULL);
+    meet();
+    pthread_mutex_timedlock(&ledger, &deadline);
+}
+
+/* ---- No holder on record ---- */
+
+static void upgrade(void)
+{
+    pthread_rwlock_rdlock(&table);
+    announce();
+    pthread_rwlock_wrlock(&table);
+}
+
+static void spinning(void)
+{
+    pthread_spin_init(&spin, PTHREAD_PROCESS_PRIVATE);
+    pthread_spin_lock(&spin);
+    announce();
+    pthread_spin_lock(&spin);
+}
+
+static void *await_job(void *unused)
+{
+    while (sem_wait(&jobs) != 0)
+        continue;
+    return unused;
+}
+
+static void *await_word(void *unused)
+{
+    while (!word)
+        syscall(SYS_futex, &word, 0, 0, NULL);
+    return unused;
+}
+
+static void *await_news(void *unused)
+{
+    pthread_mutex_lock(&ledger);
+    while (!word)
+        pthread_cond_wait(&news, &ledger);
+    return unused;
+}
+
+static void idle(void)
+{
+    sem_init(&jobs, 0, 0);
+    start_thread(await_job, NULL);
+    start_thread(await_word, NULL);
+    announce();
+    join_thread(start_thread(await_news, NULL));
+}
+
+/* ---- Healthy programs ---- */
+
+static void *lock_in_order(void *unused)
+{
+    for (int i = 0; i < 200; i++) {
+        pthread_mutex_lock(&accounts);
+        pass_through(&ledger);
+        pthread_mutex_unlock(&accounts);
+        pthread_rwlock_wrlock(&table);
+        sched_yield();
+        pthread_rwlock_unlock(&table);
+    }
+    return unused;
+}
+
+static void *come_and_go(void *unused)
+{
+    for (;;)
+        join_thread(start_thread(lock_in_order, unused));
+    return NULL;
+}
+
+static void busy(void)
+{
+    for (int i = 0; i < 6; i++)
+        start_thread(come_and_go, NULL);
+    announce();
+}
+
+static void *unlock_for_another(void *mutex)
+{
+    for (;;) {
+        usleep(1000);
+        pthread_mutex_unlock(mutex);
+    }
+    return NULL;
+}
+
+/* Nearly all the time, the mutex names its waiter as its holder. */
+static void handing_over(void)
+{
+    pthread_mutex_lock(&accounts);
+    start_thread(unlock_for_another, &accounts);
+    announce();
+    for (;;)
+        pthread_mutex_lock(&accounts);
+}
+
+static void count_signal(int number)
+{
+    (void)number;
+    POST(word, word + 1);
+}
+
+/* A stop would make this call fail. */
+static void *poll_often(void *unused)
+{
+    const int poller = epoll_create1(0);
+    struct epoll_event event;
+
+    for (;;) {
+        CHECK_EQUAL(epoll_wait(poller, &event, 1, 1), 0);
+        for (int i = 0; i < 20000; i++)
+            work++;
+    }
+    return unused;
+}
+
+/* It exits if a signal is lost or a call is disturbed. */
+static void sensitive(void)
+{
+    handle_signal(SIGUSR1, count_signal);
+    if (!*argument)
+        start_thread(poll_often, NULL);
+    announce();
+    for (int sent = 1;; sent = sent % 1000000 + 1) {
+        POST(word, sent - 1);
+        raise(SIGUSR1);
+        CHECK_EQUAL(PEEK(word), sent);
+    }
+}
+
+/* ---- Contention, for sampling ---- */
+
+static NAMED void *hog(void *unused)
+{
+    for (;;) {
+        pthread_mutex_lock(&accounts);
+        if (*argument)
+            usleep(2000);
+        else
+            for (int i = 0; i < 2000000; i++)
+                work++;
+        pthread_mutex_unlock(&accounts);
+        usleep(300);
+    }
+    return unused;
+}
+
+static NAMED void *victim(void *unused)
+{
+    for (;;) {
+        pass_through(&accounts);
+        usleep(100);
+    }
+    return unused;
+}
+
+static void contended(void)
+{
+    start_thread(await_news, NULL);
+    start_thread(hog, NULL);
+    start_thread(victim, NULL);
+    start_thread(victim, NULL);
+    announce();
+}
+
+int main(int count, char **arguments)
+{
+    /* clang-format off */
+#define SCENE(name) {#name, name}
+    static const struct {
+        const char *name;
+        void (*play)(void);
+    } scenes[] = {
+        SCENE(deadlock), SCENE(relock), SCENE(join), SCENE(writer), SCENE(retake), SCENE(natives),
+        SCENE(stream), SCENE(ticking), SCENE(crowd), SCENE(processes), SCENE(dead_process),
+        SCENE(forked), SCENE(daemonised), SCENE(dead_thread), SCENE(dead_main), SCENE(reading),
+        SCENE(accepting), SCENE(computing), SCENE(timeout), SCENE(upgrade), SCENE(spinning),
+        SCENE(idle), SCENE(busy), SCENE(handing_over), SCENE(sensitive), SCENE(contended),
+    };
+    /* clang-format on */
+
+    /* It dies with the test, and lets the test's other children trace it. */
+    (void)prctl(PR_SET_PDEATHSIG, (long)SIGKILL, 0L, 0L, 0L);
+    (void)prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0L, 0L, 0L);
+    pthread_barrier_init(&both, NULL, 2);
+    argument = count > 2 ? arguments[2] : "";
+    for (size_t i = 0; count > 1 && i < COUNT_OF(scenes); i++) {
+        if (strcmp(arguments[1], scenes[i].name) == 0) {
+            scenes[i].play();
+            stay();
+        }
+    }
+    return 2;
+}

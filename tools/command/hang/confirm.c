@@ -1,0 +1,86 @@
+#include "confirm.h"
+
+#include "../common.h"
+#include "../outside/tasks.h"
+#include "base/arithmetic.h"
+#include "os/os.h"
+
+#include <stdlib.h>
+
+/* Some programs have one thread unlock what another has locked. That looks like a hang, briefly. */
+#define MUST_LAST (200 * MILLISECOND)
+
+#define LOOK_EVERY    (10 * MILLISECOND)
+#define GIVE_UP_AFTER (600 * MILLISECOND)
+
+/* 0 unless the thread is in its wait. Two equal marks mean that it was so all the time between. */
+static uint64_t mark_of(const struct thread *thread)
+{
+    const struct thread_wait *wait = &thread->wait;
+    struct task_status before;
+    struct task_status after;
+    struct system_call call;
+    struct wait_sign sign;
+
+    if (wait->sign_address) {
+        const bool is_up =
+            read_memory(&thread->process->target.space, wait->sign_address, &sign, sizeof sign) &&
+            sign.seal == wait->sign.seal && sign.lock == wait->sign.lock &&
+            sign.has_deadline == wait->sign.has_deadline;
+        return is_up ? sign.began + 1 : 0;
+    }
+    if (!read_task_status(thread->id, &before) || !read_task_call(thread->id, &call) ||
+        !read_task_status(thread->id, &after) || before.switches != after.switches)
+        return 0;
+    return is_same_futex_wait(&call, &thread->call) ? after.switches + 1 : 0;
+}
+
+static bool has_same_holder(const struct thread *waiter)
+{
+    return read_holding(&waiter->process->target.space, &waiter->wait).holder ==
+           waiter->awaited->holding.holder;
+}
+
+/* The holders are read while no waiter moves. A signal can wake one, which only spoils this look.
+ */
+static bool prove(struct claim *claim)
+{
+    uint64_t *marks = allocate(claim->count, sizeof *marks);
+    bool is_proved = true;
+
+    for (size_t i = 0; i < claim->count; i++)
+        marks[i] = mark_of(claim->waiters[i]);
+    for (size_t i = 0; i < claim->count; i++)
+        claim->is_refuted |= !has_same_holder(claim->waiters[i]);
+    for (size_t i = 0; i < claim->count; i++)
+        is_proved &= marks[i] && marks[i] == mark_of(claim->waiters[i]);
+    free(marks);
+    return is_proved && !claim->is_refuted;
+}
+
+/* Returns whether it is still open. */
+static bool look_at(struct claim *claim)
+{
+    if (claim->is_confirmed || claim->is_refuted)
+        return false;
+    if (!prove(claim))
+        return !claim->is_refuted;
+    if (!claim->first_proved_at)
+        claim->first_proved_at = spk_os_now();
+    claim->is_confirmed = spk_os_now() - claim->first_proved_at >= MUST_LAST;
+    return !claim->is_confirmed;
+}
+
+void confirm(struct claim *const *claims, size_t count)
+{
+    /* Looks are counted, not timed, so that a slow machine does not miss a deadlock. */
+    for (uint64_t look = 0; look < GIVE_UP_AFTER / LOOK_EVERY; look++) {
+        bool is_open = false;
+
+        for (size_t i = 0; i < count; i++)
+            is_open |= look_at(claims[i]);
+        if (!is_open)
+            return;
+        spk_os_sleep(LOOK_EVERY);
+    }
+}

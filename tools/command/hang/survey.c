@@ -1,0 +1,241 @@
+#include "survey.h"
+
+#include "../common.h"
+#include "../outside/attach.h"
+#include "../outside/capture.h"
+#include "../outside/core.h"
+#include "../outside/tasks.h"
+#include "base/arithmetic.h"
+#include "os/os.h"
+
+#include <limits.h>
+#include <search.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+
+/* A thread stops only once it has a CPU. On a crowded machine, some stacks are given up. */
+#define PATIENCE_FOR_STOP (250 * MILLISECOND)
+#define TIME_FOR_STOPS    SECOND
+
+#define LOOKS_AT_SLEEPER 3
+
+static void add_note(struct survey *survey, char *note)
+{
+    APPEND(survey->notes, survey->note_count, note);
+}
+
+/* ---- The list of threads ---- */
+
+static int by_inner_id(const void *first, const void *second)
+{
+    const struct thread *a = first;
+    const struct thread *b = second;
+    return a->process != b->process ? a->process->id - b->process->id : a->inner_id - b->inner_id;
+}
+
+struct thread *known_thread(const struct survey *survey, const struct process *process,
+                            pid_t inner_id)
+{
+    const struct thread key = {.process = (struct process *)process, .inner_id = inner_id};
+    struct thread *const *found = tfind(&key, &survey->threads_by_inner_id, by_inner_id);
+    return found ? *found : NULL;
+}
+
+static struct thread *add_thread(struct survey *survey, struct process *process, pid_t id,
+                                 pid_t inner_id)
+{
+    struct thread *thread = allocate(1, sizeof *thread);
+
+    *thread = (struct thread){.id = id, .inner_id = inner_id, .process = process};
+    thread->call.number = CALL_RUNNING;
+    APPEND(survey->threads, survey->thread_count, thread);
+    if (!tsearch(thread, &survey->threads_by_inner_id, by_inner_id))
+        fail("out of memory");
+    return thread;
+}
+
+/* ---- One thread ---- */
+
+static const char *object_of(const struct thread *thread)
+{
+    const struct space *space = &thread->process->target.space;
+    const int descriptor = call_descriptor(&thread->call);
+    char path[PATH_MAX] = "";
+
+    if (call_path(&thread->call))
+        (void)read_some(space, call_path(&thread->call), path, sizeof path - 1);
+    if (*path)
+        return formatted("%s", path);
+    return descriptor >= 0 ? formatted("descriptor %d", descriptor) : NULL;
+}
+
+static void interpret(struct thread *thread, const struct capture *capture)
+{
+    struct target *target = &thread->process->target;
+
+    thread->call = capture->call;
+    unwind(target, capture, &thread->trace);
+    thread->wait = recognise_wait(target, capture, &thread->trace);
+    thread->object = object_of(thread);
+    drop_frames_of_spinpark(&thread->trace, &thread->wait);
+}
+
+static void look_without_stopping(struct thread *thread)
+{
+    static struct capture capture;
+    struct system_call call;
+
+    thread->wants_stop = true;
+    for (int look = 0; look < LOOKS_AT_SLEEPER; look++) {
+        if (!read_task_call(thread->id, &call) || call.number == CALL_RUNNING)
+            return;
+        if (capture_sleeper(&capture, &thread->process->target.space, thread->id, &call)) {
+            interpret(thread, &capture);
+            thread->wants_stop =
+                call_survives_stop(call.number) &&
+                (thread->trace.needs_registers || may_be_doomed(&call) || call.number == CALL_NONE);
+            return;
+        }
+    }
+}
+
+static void look_by_stopping(struct survey *survey, struct thread *thread)
+{
+    static struct capture capture;
+    struct system_call call;
+
+    if (!thread->wants_stop || spk_os_now() > survey->last_stop_at)
+        return;
+    /* By now it may be in a call that a stop would disturb. */
+    if (read_task_call(thread->id, &call) && call.number != CALL_RUNNING &&
+        !call_survives_stop(call.number))
+        look_without_stopping(thread);
+    if (!thread->wants_stop)
+        return;
+    if (capture_stopped(&capture, &thread->process->target.space, thread->id, NULL,
+                        PATIENCE_FOR_STOP))
+        interpret(thread, &capture);
+    thread->wants_stop = false;
+}
+
+/* ---- Living processes ---- */
+
+/* Returns NULL, or why it cannot be read. */
+static char *add_process(struct survey *survey, pid_t id)
+{
+    struct process *process = allocate(1, sizeof *process);
+    char *refusal = attach(&process->target, id);
+    struct task_status status = {.inner_id = id};
+
+    (void)read_task_status(id, &status);
+    process->id = id;
+    process->inner_id = status.inner_id;
+    process->program = refusal ? "" : program_of(&process->target);
+    process->is_forked = is_forked_without_exec(id);
+    process->is_readable = !refusal;
+    APPEND(survey->processes, survey->process_count, process);
+    return refusal;
+}
+
+static struct process *process_of(struct survey *survey, pid_t id)
+{
+    for (size_t i = 0; i < survey->process_count; i++)
+        if (survey->processes[i]->id == id)
+            return survey->processes[i];
+
+    char *refusal = add_process(survey, id);
+    if (refusal)
+        add_note(survey, formatted("cannot look into process %d: %s", (int)id, refusal));
+    free(refusal);
+    return survey->processes[survey->process_count - 1];
+}
+
+static struct thread *glance_at(struct survey *survey, pid_t id)
+{
+    struct task_status status;
+
+    if (!read_task_status(id, &status) || has_exited(&status))
+        return NULL;
+
+    struct process *process = process_of(survey, status.process);
+    struct thread *thread = known_thread(survey, process, status.inner_id);
+    if (thread)
+        return thread;
+    thread = add_thread(survey, process, id, status.inner_id);
+    memcpy(thread->name, status.name, sizeof thread->name);
+    thread->is_stopped = status.state == 'T';
+    if (process->is_readable)
+        look_without_stopping(thread);
+    else if (status.state != 'R')
+        thread->call.number = CALL_UNKNOWN;
+    return thread;
+}
+
+struct thread *survey_thread(struct survey *survey, pid_t id)
+{
+    struct thread *thread = glance_at(survey, id);
+
+    if (thread)
+        look_by_stopping(survey, thread);
+    return thread;
+}
+
+/* The holders' stacks matter most, so they come first in case the time runs out. */
+static void stop_those_that_need_it(struct survey *survey)
+{
+    const struct process *process = survey->processes[0];
+
+    survey->last_stop_at = spk_os_now() + TIME_FOR_STOPS;
+    for (size_t i = 0; i < survey->thread_count; i++) {
+        const pid_t id = read_holding(&process->target.space, &survey->threads[i]->wait).holder;
+        struct thread *holder = known_thread(survey, process, id);
+        if (holder)
+            look_by_stopping(survey, holder);
+    }
+    for (size_t i = 0; i < survey->thread_count; i++)
+        look_by_stopping(survey, survey->threads[i]);
+    survey->last_stop_at = spk_os_now() + PATIENCE_FOR_STOP; /* for holders that turn up later */
+}
+
+struct survey survey_process(pid_t id)
+{
+    struct survey survey = {0};
+    const char *refusal = add_process(&survey, id);
+    size_t count = 0;
+    pid_t *tasks = refusal ? NULL : list_tasks(id, &count);
+
+    if (refusal)
+        fail("cannot look into process %d: %s", (int)id, refusal);
+    for (size_t i = 0; i < count; i++)
+        (void)glance_at(&survey, tasks[i]);
+    free(tasks);
+    if (survey.thread_count == 0)
+        fail("cannot look into process %d: it has exited", (int)id);
+    stop_those_that_need_it(&survey);
+    return survey;
+}
+
+/* ---- Core files ---- */
+
+struct survey survey_core(const char *path)
+{
+    static struct capture capture;
+    struct survey survey = {.core_path = path};
+    struct process *process = allocate(1, sizeof *process);
+    const struct core core = open_core(&process->target, path);
+
+    process->id = process->inner_id = core.process;
+    process->program = *core.program ? core.program : formatted("%s", core.name);
+    process->is_forked = core.is_forked;
+    process->is_readable = true;
+    APPEND(survey.processes, survey.process_count, process);
+    for (const struct core_thread *at = core.threads; at < core.threads + core.thread_count; at++) {
+        if (known_thread(&survey, process, at->id))
+            fail("%s is corrupt: it has thread %d twice", path, (int)at->id);
+        set_registers(&capture, &at->registers);
+        copy_stack(&capture, &process->target.space);
+        interpret(add_thread(&survey, process, at->id, at->id), &capture);
+    }
+    free(core.threads);
+    return survey;
+}

@@ -1,0 +1,79 @@
+/* What looking at a thread from outside needs to know of the CPU, which is x86-64. */
+#ifndef SPK_COMMAND_MACHINE_H
+#define SPK_COMMAND_MACHINE_H
+
+#include "calls.h"
+
+#include <elf.h>
+#include <errno.h>
+#include <string.h>
+#include <sys/user.h>
+
+/* The kernel's codes for a call that it will resume. No program ever sees them. */
+#define FIRST_RESTART_CODE     512
+#define RESTART_UNLESS_HANDLED 514
+#define LAST_RESTART_CODE      516
+
+#define OWN_MACHINE EM_X86_64
+
+/* In DWARF's numbering. */
+enum {
+    FIRST_ARGUMENT = 5,
+    FRAME_POINTER = 6,
+    STACK_POINTER = 7,
+    REGISTERS = 16
+};
+
+static inline void unpack_registers(const struct user_regs_struct *from, uint64_t *to)
+{
+    const uint64_t values[REGISTERS] = {
+        from->rax, from->rdx, from->rcx, from->rbx, from->rsi, from->rdi, from->rbp, from->rsp,
+        from->r8,  from->r9,  from->r10, from->r11, from->r12, from->r13, from->r14, from->r15};
+    memcpy(to, values, sizeof values);
+}
+
+/* The call in which a stopped thread was asleep. */
+static inline struct system_call interrupted_call(const struct user_regs_struct *from)
+{
+    const uint64_t error = -from->rax;
+    const bool was_asleep =
+        (int64_t)from->orig_rax >= 0 &&
+        (error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE));
+
+    return (struct system_call){was_asleep ? (int64_t)from->orig_rax : CALL_RUNNING,
+                                {from->rdi, from->rsi, from->rdx, from->r10, from->r8, from->r9},
+                                from->rsp,
+                                from->rip};
+}
+
+/* Has the kernel resume a call that the stop made fail. Returns false if there is none. */
+static inline bool resume_failed_call(struct user_regs_struct *registers)
+{
+    if (-registers->rax != EINTR || !call_fails_at_stop((int64_t)registers->orig_rax))
+        return false;
+    registers->rax = -(uint64_t)RESTART_UNLESS_HANDLED;
+    return true;
+}
+
+/* Whether a call ends at `end`, given the 8 bytes before it. An indirect one has the target 0. */
+static inline bool decode_call(const unsigned char *bytes, uint64_t end, uint64_t *target)
+{
+    int32_t distance;
+
+    memcpy(&distance, bytes + 4, sizeof distance);
+    *target = bytes[3] == 0xe8 ? end + (uint64_t)(int64_t)distance : 0;
+    for (size_t i = 1; i < 7; i++)
+        if (bytes[i] == 0xff && (bytes[i + 1] & 0x38) == 0x10)
+            return true;
+    return *target != 0;
+}
+
+/* Whether these 8 bytes begin with a jump, as an entry of the PLT does. */
+static inline bool is_jump_stub(const unsigned char *bytes)
+{
+    bytes += memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+    bytes += *bytes == 0xf2;
+    return bytes[0] == 0xff && bytes[1] == 0x25;
+}
+
+#endif
