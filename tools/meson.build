@@ -68,6 +68,7 @@ if report_lacks.length() == 0
     'command/render/load.c',
     'command/render/names.c',
     'command/render/remarks.c',
+    'command/render/sampled.c',
     'command/render/table.c',
     'command/render/wrappers.c',
   )
@@ -92,6 +93,7 @@ endif
 
 if has_record
   command_sources += files(
+    'command/feed.c',
     'command/record.c',
     'command/top.c',
     'command/outside/calls.c',
@@ -131,12 +133,16 @@ if has_outside
     'command/outside/core.c',
     'command/outside/images.c',
     'command/outside/naming.c',
+    'command/outside/sampled_report.c',
+    'command/outside/sampler.c',
     'command/outside/space.c',
+    'command/outside/tally.c',
     'command/outside/target.c',
     'command/outside/waits.c',
   )
 else
   command_sources += files('command/lacking.c')
+  command_sources += has_record ? files('command/outside/no_sampler.c') : []
   command_flags += '-DOUTSIDE_LACKS="@0@"'.format(', '.join(outside_lacks))
 endif
 

@@ -316,8 +316,6 @@ test_top_shows_the_last_second() {
     ! grep -q the_mutex out || wrong "it shows earlier waits"
     await_recorder 0
 
-    expect 125 1 "$spinpark" top --once $$
-    said 'is not a running'
     expect 125 1 "$spinpark" top --once "$recorder"
     expect 125 1 "$spinpark" top 12x
 }

@@ -1,15 +1,11 @@
-/* `spinpark top`: shows what a running `spinpark record` has recorded in the last second. */
+/* `spinpark top`: shows the waits of the last second, from a recording or from samples. */
 #include "verbs.h"
 
 #include "common.h"
-#include "os/os.h"
+#include "feed.h"
 #include "profile/format/cells.h"
-#include "recording/collect.h"
-#include "recording/copy.h"
-#include "recording/share.h"
 #include "render/table.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -17,16 +13,6 @@
 #define CURSOR_HOME  "\033[H"
 #define CLEAR_TO_END "\033[K"
 #define CLEAR_BELOW  "\033[J"
-
-static pid_t process_named(const char *text)
-{
-    char *end = NULL;
-    const long process = strtol(text, &end, 10);
-
-    if (*end || process <= 0 || process > INT_MAX)
-        fail_usage("top takes the process id of a `spinpark record`, not", text);
-    return (pid_t)process;
-}
 
 /* Draws over the previous screen, with as much of the text as fits. */
 static void draw(const char *text, struct winsize size)
@@ -87,26 +73,16 @@ void show_top(char **arguments)
             once = true;
     }
 
-    const pid_t process = process_named(only_operand(arguments, "a process id"));
-    const struct view view = view_recording(process);
-    struct namer *namer = new_namer();
-    struct recording *before = copy_recording(view.recording);
-    uint64_t began = spk_os_now();
+    struct feed *feed = feed_of_process(only_operand(arguments, "a process id"));
+    bool goes_on = true;
 
-    do {
-        sleep(1);
-        struct recording *after = copy_recording(view.recording);
-        const uint64_t now = spk_os_now();
-        struct recording *change = copy_recording(after);
+    while (goes_on) {
+        goes_on = follow_feed(feed, SECOND, -1) && !once;
 
-        subtract_recording(change, before);
-        json_t *report = collect_report(change, &(struct run){NULL, process, now - began}, namer);
+        json_t *report = report_feed(feed);
         show(report, rows, once);
         json_decref(report);
-        free_recording(change);
-        free_recording(before);
-        before = after;
-        began = now;
-    } while (!once && fflush(stdout) == 0 && is_still_recording(&view));
+        goes_on &= fflush(stdout) == 0;
+    }
     finish(EXIT_SUCCESS);
 }

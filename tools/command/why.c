@@ -4,7 +4,7 @@
 #include "common.h"
 #include "hang/describe.h"
 #include "hang/print.h"
-#include "outside/attach.h"
+#include "outside/tasks.h"
 #include "render/fields.h"
 
 #include <stdlib.h>

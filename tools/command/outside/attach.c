@@ -15,19 +15,6 @@
 /* Another spinpark traces a thread for a moment only. */
 #define LOOKS_FOR_TRACER 20
 
-pid_t find_process(const char *number)
-{
-    char *end = NULL;
-    const long id = strtol(number, &end, 10);
-    struct task_status status;
-
-    if (*end || id <= 0 || id > INT_MAX)
-        fail_usage("expected a process id, not", number);
-    if (!read_task_status((pid_t)id, &status))
-        fail("there is no process %d. One in a container has another id outside it", (int)id);
-    return status.process;
-}
-
 static int yama_scope(void)
 {
     FILE *file = fopen(YAMA, "re");
@@ -83,21 +70,6 @@ char *explain_refusal(pid_t task, int error)
                      "--cap-add=SYS_PTRACE");
 }
 
-/* The first thread may have exited, and then /proc shows no memory for it. */
-static pid_t living_task(pid_t process)
-{
-    size_t count = 0;
-    pid_t *tasks = list_tasks(process, &count);
-    struct task_status status;
-    pid_t found = 0;
-
-    for (size_t i = 0; i < count && !found; i++)
-        if (read_task_status(tasks[i], &status) && !has_exited(&status))
-            found = tasks[i];
-    free(tasks);
-    return found ? found : process;
-}
-
 static bool is_being_debugged(pid_t task)
 {
     struct task_status status;
@@ -112,10 +84,11 @@ static bool is_being_debugged(pid_t task)
 
 char *attach(struct target *target, pid_t process)
 {
-    const pid_t task = living_task(process);
+    const pid_t living = living_task(process);
+    const pid_t task = living ? living : process;
     struct system_call call;
 
-    *target = (struct target){0};
+    *target = (struct target){.space.memory = -1};
     if (!open_space(&target->space, task) || !read_task_call(task, &call))
         return explain_refusal(task, errno);
     if (target->space.mapping_count == 0)

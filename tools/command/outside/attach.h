@@ -4,9 +4,6 @@
 
 #include "target.h"
 
-/* The process that a number names, or whose thread it names. Fails if there is none. */
-pid_t find_process(const char *number);
-
 /* Returns NULL, or else the cause and the cure, as text to be freed. */
 char *attach(struct target *target, pid_t process);
 

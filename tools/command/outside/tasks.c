@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -94,6 +95,33 @@ bool read_task_status(pid_t task, struct task_status *status)
         status->is_contained = level > 0;
     }
     return true;
+}
+
+pid_t find_process(const char *number)
+{
+    char *end = NULL;
+    const long id = strtol(number, &end, 10);
+    struct task_status status;
+
+    if (*end || id <= 0 || id > INT_MAX)
+        fail_usage("expected a process id, not", number);
+    if (!read_task_status((pid_t)id, &status))
+        fail("there is no process %d. One in a container has another id outside it", (int)id);
+    return status.process;
+}
+
+pid_t living_task(pid_t process)
+{
+    size_t count = 0;
+    pid_t *tasks = list_tasks(process, &count);
+    struct task_status status;
+    pid_t found = 0;
+
+    for (size_t i = 0; i < count && !found; i++)
+        if (read_task_status(tasks[i], &status) && !has_exited(&status))
+            found = tasks[i];
+    free(tasks);
+    return found;
 }
 
 bool is_hidden_task(pid_t task)

@@ -31,6 +31,12 @@ static inline bool has_exited(const struct task_status *status)
     return status->state == 'Z' || status->state == 'X';
 }
 
+/* The process that a number names, or whose thread it names. Fails if there is none. */
+pid_t find_process(const char *number);
+
+/* Any of its threads, or 0. The first may have exited, and /proc then shows no memory for that. */
+pid_t living_task(pid_t process);
+
 /* Whether a thread with this id exists, although /proc does not show it. */
 bool is_hidden_task(pid_t task);
 

@@ -247,7 +247,9 @@ static enum awaited_kind foreign_kind(const struct scene *scene)
     if (is_within(scene, FRAMES_OF_A_WAIT, "ondvar") || is_within(scene, FRAMES_OF_A_WAIT, "cond_"))
         return AWAITS_CONDITION;
     if (scene->futex.expected == GLIBC_CONTENDED || inherits_priority(scene->futex) ||
-        is_within(scene, FRAMES_OF_A_WAIT, "_contended") || is_within(scene, 2, "__cxa_guard"))
+        is_within(scene, FRAMES_OF_A_WAIT, "_contended") ||
+        is_within(scene, FRAMES_OF_A_WAIT, "lock_slow") ||
+        is_within(scene, FRAMES_OF_A_WAIT, "LockSlow") || is_within(scene, 2, "__cxa_guard"))
         return AWAITS_FUTEX_LOCK;
     return AWAITS_FUTEX;
 }

@@ -102,32 +102,39 @@ void answer_request(const struct share *share)
     (void)sendmsg(share->socket, &reply, MSG_NOSIGNAL);
 }
 
-/* The path in /proc of the process's descriptor for its recording. */
+/* The path in /proc of the process's descriptor for its recording, or NULL. To be freed. */
 static char *find_memory(pid_t process)
 {
     static const char wanted[] = "/memfd:" MEMORY_NAME " ";
     char *path = formatted("/proc/%d/fd", (int)process);
     DIR *directory = opendir(path);
+    char *found = NULL;
 
-    if (!directory)
-        fail("cannot look into process %d: %s", (int)process,
-             strerror(errno == ENOENT ? ESRCH : errno));
-    for (const struct dirent *entry; (entry = readdir(directory));) {
+    for (const struct dirent *entry; directory && !found && (entry = readdir(directory));) {
         char target[sizeof wanted] = "";
         if (readlinkat(dirfd(directory), entry->d_name, target, sizeof target - 1) > 0 &&
-            strcmp(target, wanted) == 0) {
-            path = formatted("%s/%s", path, entry->d_name);
-            (void)closedir(directory);
-            return path;
-        }
+            strcmp(target, wanted) == 0)
+            found = formatted("%s/%s", path, entry->d_name);
     }
-    fail("process %d is not a running `spinpark record`", (int)process);
+    if (directory)
+        (void)closedir(directory);
+    free(path);
+    return found;
+}
+
+bool is_recorder(pid_t process)
+{
+    char *path = find_memory(process);
+    const bool has_recording = path != NULL;
+
+    free(path);
+    return has_recording;
 }
 
 struct view view_recording(pid_t process)
 {
     const char *path = find_memory(process);
-    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    const int fd = path ? open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     struct stat file;
 
     check(fd >= 0 && fstat(fd, &file) == 0, "open");

@@ -26,7 +26,9 @@ struct view {
     ino_t inode;
 };
 
-/* Fails unless the process is a `spinpark record` that this user may inspect. */
+/* Whether the process is a `spinpark record` that this user may inspect. Only such can be viewed.
+ */
+bool is_recorder(pid_t process);
 struct view view_recording(pid_t process);
 
 bool is_still_recording(const struct view *view);

@@ -157,7 +157,8 @@ static bool reap(struct watch *watch)
     return child == 0;
 }
 
-struct outcome supervise(char **program, const struct share *share)
+struct outcome supervise(char **program, const struct share *share,
+                         void (*on_start)(pid_t process, void *context), void *context)
 {
     const sigset_t signals = watched_signals();
     sigset_t mask;
@@ -171,6 +172,8 @@ struct outcome supervise(char **program, const struct share *share)
 
     struct watch watch = {.outcome = start(program, share->recording, &mask), .stops_at = NEVER};
     leave_input_and_output();
+    if (watch.outcome.process)
+        on_start(watch.outcome.process, context);
     while (reap(&watch)) {
         struct signalfd_siginfo signal;
 

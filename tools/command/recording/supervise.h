@@ -10,7 +10,11 @@ struct outcome {
     bool left_some_running;
 };
 
-/* Leaves the signals that would end the command blocked, so that the report gets written. */
-struct outcome supervise(char **program, const struct share *share);
+/*
+ * Calls `on_start` once the program runs. By then the signals that would end the command are
+ * blocked, and they stay so, so that the report gets written.
+ */
+struct outcome supervise(char **program, const struct share *share,
+                         void (*on_start)(pid_t process, void *context), void *context);
 
 #endif

@@ -2,6 +2,7 @@
 
 #include "../common.h"
 #include "names.h"
+#include "sampled.h"
 #include "wrappers.h"
 
 #include <stdlib.h>
@@ -120,11 +121,11 @@ static void skip_shared_frame(json_t *culprits, const json_t *other_role, bool k
     }
 }
 
-static char *key_of(const json_t *frame)
+static char *key_of(const json_t *frame, bool by_line)
 {
     char *function = function_name(frame);
     char *position = source_position(frame);
-    char *key = formatted("%s\n%s", function, position);
+    char *key = formatted("%s\n%s", function, by_line ? position : "");
 
     free(function);
     free(position);
@@ -141,7 +142,8 @@ json_t *find_culprits(const json_t *lock, enum role role)
     skip_shared_frame(stacks, other_role, is_libcs(lock));
     for (size_t i = 0; i < json_array_size(stacks); i++) {
         json_t *each = json_array_get(stacks, i);
-        char *key = key_of(frame_of(each, 0));
+        /* Sampling finds a holder at any line of its hold. */
+        char *key = key_of(frame_of(each, 0), role == ROLE_WAITER || !is_sampled(lock));
         json_t *group = json_object_get(by_frame, key);
 
         if (group) {

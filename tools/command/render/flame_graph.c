@@ -4,6 +4,7 @@
 #include "folded.h"
 #include "names.h"
 #include "profile/format/cells.h"
+#include "sampled.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -144,8 +145,10 @@ static void put_heading(const struct graph *graph, const json_t *report, enum ro
             "<text x=\"%d\" y=\"22\" font-size=\"15\">",
             WIDTH, height, WIDTH, height, graph->total, MARGIN, PADDING, COLUMN_WIDTH, MARGIN);
     put_escaped(graph->stream, program, 28);
-    fprintf(graph->stream, ": %s of waiting, by lock and by the %s's stack</text>\n",
+    fprintf(graph->stream, ": %s of waiting, by lock and by the %s's stack",
             time_cell(graph->total).text, role == ROLE_HOLDER ? "holder" : "waiter");
+    print_sampling(graph->stream, report);
+    fputs("</text>\n", graph->stream);
     free(program);
 }
 

@@ -109,7 +109,10 @@ static const struct field program[] = {
 static const struct field processes[] = {
     {"followed", NUMBER, true, NULL}, {"not_followed", NUMBER, true, NULL},
     {"not_followed_programs", LIST, true, program}, {0}};
+static const struct field sampled[] = {
+    {"samples", NUMBER, true, NULL}, {"idle", LIST, true, blame}, {0}};
 static const struct field whole[] = {
+    {"sampled", OBJECT, false, sampled},
     {"program", TEXT, false, NULL}, {"pid", NUMBER, true, NULL}, {"elapsed_ns", NUMBER, true, NULL},
     {"totals", OBJECT, true, totals}, {"dropped", OBJECT, true, dropped},
     {"processes", OBJECT, false, processes}, {"locks", LIST, true, lock}, {0}};

@@ -3,6 +3,7 @@
 #include "culprits.h"
 #include "names.h"
 #include "profile/format/cells.h"
+#include "sampled.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -110,6 +111,11 @@ void print_remarks(FILE *stream, const json_t *report)
 {
     const json_t *processes = json_object_get(report, "processes");
 
+    if (is_sampled(report)) {
+        print_idle_waits(stream, report);
+        print_losses(stream, json_object_get(report, "dropped"));
+        return;
+    }
     if (knows_holders(report) && json_array_size(json_object_get(report, "locks")) == 0)
         print_what_was_watched(stream, processes);
     print_not_followed(stream, processes);

@@ -4,6 +4,7 @@
 #include "names.h"
 #include "profile/format/cells.h"
 #include "remarks.h"
+#include "sampled.h"
 #include "wrappers.h"
 
 #include <inttypes.h>
@@ -135,7 +136,7 @@ static void print_details(const struct table *table, const json_t *lock)
                 spk_count_cell(number_in(lock, "timeouts")).text);
     if (json_is_true(json_object_get(lock, "replaced")))
         fputs("replaced", detail(table, &has_any));
-    if (!is_libcs(lock))
+    if (!is_libcs(lock) && !is_sampled(lock))
         fprintf(detail(table, &has_any), "%u%% won by spinning, %s parks, budget %s",
                 share(number_in(lock, "spin_wins"), number_in(lock, "contended"), 100),
                 spk_count_cell(number_in(lock, "parks")).text,
@@ -157,8 +158,8 @@ static void print_lock(const struct table *table, const json_t *lock, size_t ran
         fprintf(table->stream, "%2zu  %s\n    %*s", rank, name, NAME_WIDTH, "");
     fprintf(table->stream, COLUMNS, kind, spk_count_cell(waits_of(lock)).text,
             spk_time_cell(number_in(lock, "total_wait_ns")).text,
-            spk_time_cell(number_in(lock, "p50_ns")).text,
-            spk_time_cell(number_in(lock, "p99_ns")).text,
+            is_sampled(lock) ? "-" : spk_time_cell(number_in(lock, "p50_ns")).text,
+            is_sampled(lock) ? "-" : spk_time_cell(number_in(lock, "p99_ns")).text,
             spk_time_cell(number_in(lock, "worst_wait_ns")).text);
     free(kind);
     free(name);
@@ -184,10 +185,12 @@ static void print_heading(const struct table *table, const json_t *report, uint6
         fprintf(table->stream, " (%" PRIu64 " processes)", processes);
     else if (!table->style.is_live)
         fprintf(table->stream, " (pid %" PRIu64 ")", number_in(report, "pid"));
-    fprintf(table->stream, " waited %s time%s, for %s in all, %s %s\n", spk_count_cell(waits).text,
-            plural(waits), spk_time_cell(table->total_wait).text,
-            table->style.is_live ? "in the last" : "over",
+    fprintf(table->stream, " waited %s%s time%s, for %s in all, %s %s",
+            is_sampled(report) ? "at least " : "", spk_count_cell(waits).text, plural(waits),
+            spk_time_cell(table->total_wait).text, table->style.is_live ? "in the last" : "over",
             spk_time_cell(number_in(report, "elapsed_ns")).text);
+    print_sampling(table->stream, report);
+    fputc('\n', table->stream);
 }
 
 void print_table(FILE *stream, const json_t *report, struct table_style style)

@@ -1,0 +1,118 @@
+#!/bin/sh
+# usage: sampling.sh CASE COMMAND SCENES
+# shellcheck disable=SC2016 # jq's variables
+# shellcheck source=tests/hangs/common.sh
+. "$(dirname "$0")/common.sh"
+
+succeeds() {
+    attempt "$@"
+    [ "$status" -eq 0 ] || wrong "status $status"
+}
+
+is_alive() { grep -q '^State:.[RSDt]' "/proc/$pid/status" || wrong "the program has ended"; }
+
+# Of the waiting whose holder was seen, the share of one function.
+blame_of() {
+    echo ".locks[0].holders | map(select(.stack != [])) |
+        (map(select(.stack[0].function == \"$1\").wait_ns) | add) / (map(.wait_ns) | add)"
+}
+
+test_the_holder_is_blamed_whether_it_runs_or_sleeps() {
+    for way in '' sleeping; do
+        start "$scenes" contended $way
+        succeeds "$spinpark" record -p "$pid" --duration=1s
+        is_alive
+        said '^spinpark: scenes .* sampled [0-9]+ times'
+        said '^ 1  accounts +pthread mutex'
+        holds "$(blame_of hog) > 0.6" spinpark.json
+        holds '.locks[0].waiters[0].stack[0].function == "pass_through"' spinpark.json
+        holds '(.locks | length) == 1 and any(.sampled.idle[]; .kind == "condition")' spinpark.json
+    done
+
+    succeeds "$spinpark" report spinpark.json && printed 'condition +await_news'
+    succeeds "$spinpark" report --format=folded spinpark.json && printed '^accounts;.*hog [0-9]+$'
+    succeeds "$spinpark" report --format=svg spinpark.json && printed 'sampled [0-9]+ times'
+    succeeds "$spinpark" diff spinpark.json spinpark.json
+}
+
+is_deadlocked() { ! "$spinpark" why "$pid" >/dev/null; }
+
+test_a_deadlock_is_waiting_all_the_time() {
+    for launcher in env "$spinpark run --mutex"; do
+        # shellcheck disable=SC2086 # with its arguments
+        start $launcher "$scenes" deadlock
+        await is_deadlocked
+        succeeds "$spinpark" record -p "$pid" --delay=50ms --duration=300ms
+        holds '.elapsed_ns as $all | [.locks[] | select(.total_wait_ns > $all / 2).symbol] | sort ==
+            ["accounts", "ledger"]' spinpark.json
+    done
+    succeeds "$spinpark" top --once "$pid"
+    printed 'sampled [0-9]+ time'
+    printed 'held by +[0-9]+%  audit'
+}
+
+catches_sigterm() { grep -q '^SigBlk:.*[4-7c-f]...$' "/proc/$1/status"; }
+
+test_a_recording_ends_with_an_interrupt_or_with_the_process() {
+    start "$scenes" relock
+    "$spinpark" record -p "$pid" -o interrupted.json 2>err &
+    await catches_sigterm $!
+    kill -TERM $!
+    wait $! || wrong "it failed"
+    is_alive
+    holds '.sampled.samples > 0' interrupted.json
+
+    start sh -c 'echo $$; sleep 0.2; exec timeout --foreground 0.5 sleep 9'
+    succeeds "$spinpark" record -p "$pid"
+    holds '.sampled.samples > 0' spinpark.json
+}
+
+test_sampling_disturbs_nothing() {
+    start "$scenes" sensitive
+    succeeds "$spinpark" record -p "$pid" --duration=300ms
+    is_alive
+    start "$scenes" busy
+    succeeds "$spinpark" record -p "$pid" --duration=300ms
+    is_alive
+}
+
+test_a_running_recording_gives_its_exact_figures() {
+    start "$spinpark" record -o whole.json "$scenes" contended sleeping
+    succeeds "$spinpark" record -p "$started" --delay=500ms --duration=300ms -o part.json
+    is_alive
+    holds '.sampled == null and .locks[0].symbol == "accounts" and .locks[0].p50_ns > 0' part.json
+    kill -TERM "$started"
+    wait "$started" || true
+    started=
+    holds ".totals.contended > $(jq .totals.contended part.json)" whole.json
+    holds ".elapsed_ns > $(jq .elapsed_ns part.json) + 500e6" whole.json
+}
+
+test_a_program_outlives_the_duration_of_its_recording() {
+    start "$spinpark" record --delay=100ms --duration=300ms "$scenes" contended sleeping
+    await test -s spinpark.json
+    is_alive
+    holds '.elapsed_ns >= 300e6 and .locks[0].symbol == "accounts"' spinpark.json
+    cp spinpark.json first.json
+    kill -TERM "$started"
+    wait "$started" || status=$?
+    started=
+    [ "$status" -eq 143 ] || wrong "status $status"
+    cmp first.json spinpark.json || wrong "the end changed the report"
+
+    attempt "$spinpark" record --delay=1h sh -c 'exit 7'
+    [ "$status" -eq 7 ] || wrong "status $status"
+    said 'ended before its delay'
+}
+
+test_bad_requests_are_refused() {
+    expect 125 1 "$spinpark" record -p 4194305 && said 'no process'
+    expect 125 1 "$spinpark" record -p 4194305 true && said 'takes the place'
+    expect 125 1 "$spinpark" record -p 4194305 --replace && said 'runs already'
+    for time in 5 soon -1s 0 ' '; do
+        expect 125 1 "$spinpark" record --duration="$time" true && said 'takes a time'
+    done
+    [ ! -e spinpark.json ] || wrong "it saved a report"
+}
+
+"test_$1"
