@@ -10,7 +10,8 @@
 #include "settings/control.h"
 #include "settings/settings.h"
 #include "spinpark.h"
-#include "sync/readers.h"
+#include "sync/reader_table.h"
+#include "wait/handoffs.h"
 #include "wait/slow_path.h"
 #include "wait/spinners.h"
 
@@ -49,20 +50,10 @@ static bool is_interposed(void)
     return version_in_use() != version;
 }
 
-/* A release that is not atomic is safe only if a waiter can fence it (sync/word/word.h). */
-static bool releases_can_be_fenced(void)
-{
-#ifdef ARCH_HAS_UNLOCKED_CAS
-    return setting(SETTING_MEMBARRIER) && spk_os_prepare_fence();
-#else
-    return true; /* they are all atomic */
-#endif
-}
-
 static void apply(enum setting_id id)
 {
     if (id == SETTING_MEMBARRIER)
-        spk_slow_path_set(SLOW_ATOMIC_RELEASE, !releases_can_be_fenced());
+        spk_slow_path_set(SLOW_ATOMIC_RELEASE, !setting(id));
     else if (id == SETTING_STUCK_AFTER)
         spk_stuck_track_holders(setting(id) != NEVER);
 }
@@ -83,9 +74,10 @@ EXPORTED int spinpark_set(const char *name, const char *value)
 static void after_fork(void)
 {
     const int saved_errno = errno;
+    spk_common->forks++;
     spk_os_after_fork();
     spk_spinners_after_fork();
-    spk_readers_after_fork();
+    spk_handoffs_after_fork();
     spk_counters_after_fork();
     spk_stuck_after_fork();
     spk_verbose_after_fork();
@@ -102,6 +94,7 @@ void spk_start(void)
     state = is_interposed() ? SILENT : RUNNING;
 
     spk_detect_sanitizer();
+    spk_meet_other_copies();
     const bool settings_are_good = spk_settings_start(state == RUNNING, apply);
     (void)pthread_atfork(NULL, NULL, after_fork);
     if (setting(SETTING_STUCK_AFTER) != NEVER ||

@@ -34,12 +34,12 @@ has_version_script = (cc.has_link_argument(version_arg)
   or cc.has_multi_link_arguments('-Wl,--undefined-version', version_arg))
 api_link_args = link_args + (has_version_script ? [version_arg] : [])
 
-wait_sources = files('wait/backoff.c', 'wait/budget.c', 'wait/park.c', 'wait/slow_path.c',
-  'wait/spin.c', 'wait/spinners.c', 'wait/yield.c')
+wait_sources = files('wait/backoff.c', 'wait/budget.c', 'wait/handoffs.c', 'wait/park.c',
+  'wait/slow_path.c', 'wait/spin.c', 'wait/spinners.c', 'wait/yield.c')
 diag_sources = files('diag/counters.c', 'diag/observer.c', 'diag/owners.c', 'diag/site.c',
   'diag/stuck.c', 'diag/verbose.c')
 # Everything but the back end.
-core_sources = (files('init.c', 'native.c', 'native_rwlock.c', 'sync/readers.c') + diag_sources
+core_sources = (files('init.c', 'native.c', 'native_rwlock.c', 'sync/reader_table.c') + diag_sources
   + wait_sources + settings_sources)
 
 spinpark_static = static_library('spinpark', core_sources, os_sources,

@@ -5,6 +5,8 @@
 #include "arch.h"
 #include "arithmetic.h"
 
+#include <pthread.h>
+
 #define SHARD_BITS  8
 #define SHARDS      (1 << SHARD_BITS)
 #define SHARD_BYTES 64
@@ -15,6 +17,17 @@ static inline uint32_t own_hash(unsigned bits)
 {
     const char on_stack = 0;
     return hash_bits((uintptr_t)&on_stack >> 16, bits);
+}
+
+/* Tells the calling thread from every other that lives, and never changes. */
+static inline uintptr_t own_identity(void)
+{
+#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__)) &&                         \
+    (__GNUC__ >= 11 || __clang_major__ >= 14)
+    return (uintptr_t)__builtin_thread_pointer();
+#else
+    return (uintptr_t)pthread_self();
+#endif
 }
 
 static inline uint32_t own_shard(void)

@@ -1,8 +1,9 @@
-/* Linux: futex(2) to wait, membarrier(2) as the asymmetric fence. */
+/* Linux: futex(2) to wait. */
 #include "os.h"
 
 #include "arch.h"
 #include "base/checkers.h"
+#include "base/shard.h"
 #include "linux/call.h"
 
 #include <errno.h>
@@ -16,10 +17,8 @@ enum {
     FUTEX_WAIT_BITSET = 9,
     FUTEX_WAKE_BITSET = 10,
     FUTEX_PRIVATE = 128,
-    MEMBARRIER_GLOBAL_EXPEDITED = 2,
-    MEMBARRIER_REGISTER_GLOBAL_EXPEDITED = 4,
-    MEMBARRIER_PRIVATE_EXPEDITED = 8,
-    MEMBARRIER_REGISTER_PRIVATE_EXPEDITED = 16
+    POLICY_DEADLINE = 6,
+    POLICY_RESETS_ON_FORK = 1 << 30
 };
 
 /* Futex bit sets. Every sleeper answers to ANYONE; those at the front also to FRONT. */
@@ -31,6 +30,9 @@ enum {
 /* Set once a filter has failed a wake: from then on a sleeper might never be woken. */
 static volatile uint32_t wakes_refused;
 RACES_BY_DESIGN(wakes_refused);
+
+static volatile uint32_t cheap_yields[SHARDS];
+RACES_BY_DESIGN(cheap_yields);
 
 static long futex(struct os_queue queue, int operation, uint32_t value,
                   const struct kernel_timespec *deadline, int bits)
@@ -58,23 +60,23 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     return spk_os_now() >= deadline ? OS_EXPIRED : OS_REFUSED;
 }
 
-static void wake(struct os_queue queue, uint32_t most)
+static bool wake(struct os_queue queue, uint32_t most)
 {
     const long result = futex(queue, FUTEX_WAKE_BITSET, most, NULL, ANYONE);
     /* EFAULT and EINVAL only mean that the next owner has unmapped or reused the memory. */
     if (result < 0 && result != -EFAULT && result != -EINVAL)
         arch_store(&wakes_refused, 1);
+    return result > 0;
 }
 
-void spk_os_wake(struct os_queue queue, bool front_first)
+bool spk_os_wake(struct os_queue queue, bool front_first)
 {
-    if (!front_first || futex(queue, FUTEX_WAKE_BITSET, 1, NULL, FRONT) <= 0)
-        wake(queue, 1);
+    return (front_first && futex(queue, FUTEX_WAKE_BITSET, 1, NULL, FRONT) > 0) || wake(queue, 1);
 }
 
-void spk_os_wake_all(struct os_queue queue)
+bool spk_os_wake_all(struct os_queue queue)
 {
-    wake(queue, INT32_MAX);
+    return wake(queue, INT32_MAX);
 }
 
 void spk_os_sleep(uint64_t nanoseconds)
@@ -83,22 +85,24 @@ void spk_os_sleep(uint64_t nanoseconds)
     (void)linux_call(CALL_CLOCK_NANOSLEEP, CLOCK_MONOTONIC, 0, &time, NULL);
 }
 
+/* A SCHED_DEADLINE thread would give up its whole period. Each asks about once a millisecond. */
+static bool yield_is_cheap(void)
+{
+    volatile uint32_t *answer = &cheap_yields[hash_bits(own_identity(), SHARD_BITS)];
+    const uint32_t thread_and_time = (uint32_t)(own_identity() + (spk_os_now() >> 20));
+
+    if (arch_load(answer) == thread_and_time)
+        return true;
+    if ((linux_call(SYS_sched_getscheduler, 0) & ~POLICY_RESETS_ON_FORK) == POLICY_DEADLINE)
+        return false;
+    arch_store(answer, thread_and_time);
+    return true;
+}
+
 void spk_os_yield(void)
 {
-    (void)linux_call(SYS_sched_yield);
-}
-
-bool spk_os_prepare_fence(void)
-{
-    return linux_call(SYS_membarrier, MEMBARRIER_REGISTER_PRIVATE_EXPEDITED, 0, 0) == 0 &&
-           linux_call(SYS_membarrier, MEMBARRIER_REGISTER_GLOBAL_EXPEDITED, 0, 0) == 0;
-}
-
-bool spk_os_fence_all_threads(bool shared)
-{
-    return linux_call(SYS_membarrier,
-                      shared ? MEMBARRIER_GLOBAL_EXPEDITED : MEMBARRIER_PRIVATE_EXPEDITED, 0,
-                      0) == 0;
+    if (yield_is_cheap())
+        (void)linux_call(SYS_sched_yield);
 }
 
 unsigned spk_os_cpu(void)
@@ -138,7 +142,7 @@ bool spk_os_is_set_id(void)
 
 void spk_os_after_fork(void)
 {
-    /* The kernel keeps the queues, and the child inherits the fence's registration. */
+    /* The kernel keeps the queues. */
 }
 
 const char *spk_os_name(void)

@@ -38,17 +38,17 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
 /*
  * Wakes the longest sleeper, if there is one; with `front_first`, those who wait at the front come
  * before the rest. Orders the caller's earlier stores before it looks for a sleeper. The word may
- * be unmapped by now, so only its address is used.
+ * be unmapped by now, so only its address is used. Returns whether it woke anyone.
  */
-void spk_os_wake(struct os_queue queue, bool front_first);
+bool spk_os_wake(struct os_queue queue, bool front_first);
 
 /* The same for every sleeper, on a queue that is unchained. */
-void spk_os_wake_all(struct os_queue queue);
+bool spk_os_wake_all(struct os_queue queue);
 
 /* Sleeps for about this long. A signal may cut it short, and so may a system with coarse timers. */
 void spk_os_sleep(uint64_t nanoseconds);
 
-/* Lets another thread that is ready to run have this CPU. */
+/* Lets another thread that is ready to run have this CPU, unless that would cost much more. */
 void spk_os_yield(void);
 
 /*
@@ -56,14 +56,6 @@ void spk_os_yield(void);
  * shared memory can only be a hint.
  */
 uint64_t spk_os_now(void);
-
-/*
- * The asymmetric fence: on return, every thread of the process has passed a full barrier; and if
- * `shared`, so has every thread of every process that has prepared. Both return false where the
- * system has none or refuses it. Preparing can take milliseconds.
- */
-bool spk_os_prepare_fence(void);
-bool spk_os_fence_all_threads(bool shared);
 
 /* The CPU that the caller is on, or 0 if that is not cheap to learn. */
 unsigned spk_os_cpu(void);

@@ -267,7 +267,7 @@ static struct slot *choose(struct os_queue *queue, bool front_first, uintptr_t *
     return best;
 }
 
-void spk_os_wake(struct os_queue queue, bool front_first)
+bool spk_os_wake(struct os_queue queue, bool front_first)
 {
     struct slot *slot;
     uintptr_t word = 0;
@@ -282,21 +282,23 @@ void spk_os_wake(struct os_queue queue, bool front_first)
         if (thread && spk_post(thread) && as_chosen)
             break;
     }
-    if (queue.named && spk_post_traits.reaches_other_processes)
-        (void)spk_post(queue.named);
+    return (queue.named && spk_post_traits.reaches_other_processes && spk_post(queue.named)) ||
+           slot != NULL;
 }
 
-void spk_os_wake_all(struct os_queue queue)
+bool spk_os_wake_all(struct os_queue queue)
 {
+    bool has_woken = false;
+
     arch_fence(); /* pairs with the fence in sleep_in_slot() */
     for (struct slot *slot = slots; slot; slot = next_used(slot)) {
         if (arch_load_wide(&slot->word) != (uintptr_t)queue.word || !spinlock_try(slot->spinlock))
             continue;
         const uint64_t thread = empty(slot);
         spinlock_release(slot->spinlock);
-        if (thread)
-            (void)spk_post(thread);
+        has_woken |= thread && spk_post(thread);
     }
+    return has_woken;
 }
 
 void spk_queue_after_fork(void)

@@ -1,6 +1,7 @@
 /* What the AIX, HP-UX and POSIX back ends answer alike. */
 #include "os.h"
 
+#include "copies.h"
 #include "post.h"
 #include "unix.h"
 
@@ -28,14 +29,9 @@ void spk_os_yield(void)
     (void)sched_yield();
 }
 
-bool spk_os_prepare_fence(void)
+bool spk_os_visit_copies(copy_visitor *visit)
 {
-    return false;
-}
-
-bool spk_os_fence_all_threads(bool shared)
-{
-    (void)shared;
+    (void)visit;
     return false;
 }
 

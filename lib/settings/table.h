@@ -34,7 +34,7 @@
     ROW(RESCUE_AFTER, 100 * MILLISECOND, TIME_OR_NEVER(MILLISECOND), \
         "Safety timeout on parks") \
     ROW(MEMBARRIER, 1, SWITCH, \
-        "Use membarrier(2), which makes unlocking cheaper") \
+        "Unlock without an atomic instruction on x86") \
     ROW(REPLACE, REPLACE_ALL, SET("spinlock", "mutex", "condition", "rwlock"), \
         "Kinds of lock that a preload replaces") \
     ROW(STUCK_AFTER, NEVER, TIME_OR_NEVER(MILLISECOND), \

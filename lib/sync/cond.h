@@ -1,29 +1,35 @@
 /*
  * The condition variable's protocol. A waiter notes the sequence, counts itself in, unlocks, and
- * waits for the sequence to move. A signal claims one waiter, moves the sequence and wakes one.
+ * waits. A signal claims one waiter, and then wakes a sleeper or else moves the sequence.
  *
- *     sequence                                 waiters
- *      31     2     1         0                 31  17 16        2     1         0
- *     +---------+--------+----------+          +------+-----------+---------+--------+
- *     | signals | PARKED | SPINNING |          |claims| unclaimed | SKIPPED | SHARED |
- *     +---------+--------+----------+          +------+-----------+---------+--------+
+ *     sequence                                         waiters
+ *      31   28 27     2     1         0                 31  17 16        2     1         0
+ *     +-------+--------+--------+----------+           +------+-----------+---------+--------+
+ *     | forks | moves  | PARKED | SPINNING |           |claims| unclaimed | SKIPPED | SHARED |
+ *     +-------+--------+--------+----------+           +------+-----------+---------+--------+
  *
  * Claims are anonymous, and whoever leaves takes one if there is any. So at least as many threads
  * are on their way out as there are claims, and once all are claimed a signal can be skipped.
  *
- *   SKIPPED   one was. An earlier signal's wake-up may still be under way, and a later waiter could
- *             take it. So the next waiter first sends all the others off.
- *   PARKED    somebody may be asleep in the kernel
- *   SPINNING  somebody will see the next move unaided. Every waiter clears it before it sleeps or
- *             gives up, so one that came through fork() misleads nobody.
+ * Every waiter that is awake sees a move, but one that then finds no claim goes on waiting. A
+ * broadcast makes the sequence jump, which sends them all off. So does a waiter that is about to
+ * take a claim that may be older than its wait, since that is somebody else's signal.
  *
- * A process may be killed at any point, so a shared condition skips no signal and no wake-up. Its
- * bytes live in files and meet older processes, so these positions never change.
+ *   SKIPPED   a signal was. An earlier one's wake-up may still be under way, and a later waiter
+ *             could take it. So the next waiter first sends all the others off.
+ *   PARKED    somebody may be asleep in the kernel
+ *   SPINNING  somebody will see the next move unaided. Every waiter clears it before it sleeps.
+ *   forks     how many led to the process whose waiters are counted. A child does not have them.
+ *
+ * A process may be killed at any point, or be of an older version. So on a shared condition no
+ * signal or wake-up is skipped, any move ends a wait, and `moves` has the top bits too. Its bytes
+ * live in files, so these positions never change.
  */
 #ifndef SPK_COND_H
 #define SPK_COND_H
 
 #include "mutex.h"
+#include "reader_table.h"
 #include "word/cell.h"
 
 struct cond {
@@ -33,13 +39,21 @@ struct cond {
 
 #define COND_SPINNING 1U
 #define COND_PARKED   2U
-#define COND_SIGNAL   4U
+#define COND_MOVE     4U
+#define COND_JUMP     (16 * COND_MOVE)
+#define COND_FORK     (1U << 28)
 
 #define COND_SHARED       1U
 #define COND_SKIPPED      2U
 #define COND_UNCLAIMED    4U
 #define COND_CLAIM        (1U << 17)
 #define COND_MOST_WAITERS (COND_CLAIM / COND_UNCLAIMED - 1)
+
+/* One wait, and the two words as they were once it had counted itself in. */
+struct cond_waiter {
+    uint32_t noted;
+    uint32_t waiters;
+};
 
 static uint32_t unclaimed_of(uint32_t waiters)
 {
@@ -58,25 +72,43 @@ static struct os_queue cond_queue(struct cond *cond, uint32_t waiters)
     return queue;
 }
 
+static bool is_inherited(uint32_t waiters, uint32_t sequence)
+{
+    return !(waiters & COND_SHARED) && (sequence - spk_common->forks * COND_FORK) / COND_FORK != 0;
+}
+
 /* ---- Signalling ---- */
 
-static void move_sequence(struct cond *cond, uint32_t waiters, bool wakes_all)
+/* Returns the word as it was. A waiter may then leave, and free the condition. */
+static uint32_t move_sequence(struct cond *cond, uint32_t waiters, uint32_t step, uint32_t spent)
 {
-    const bool is_private = !(waiters & COND_SHARED);
-    const uint32_t spent = wakes_all && is_private ? COND_SPINNING | COND_PARKED : COND_SPINNING;
-    uint32_t sequence;
+    const uint32_t kept = waiters & COND_SHARED ? 0 : ~(COND_FORK - 1);
+    uint32_t bits;
 
     do {
-        sequence = cell_read(&cond->sequence);
-    } while (!cell_swap(&cond->sequence, sequence, (sequence & ~spent) + COND_SIGNAL));
+        bits = cell_read(&cond->sequence);
+    } while (!cell_swap(&cond->sequence, bits, (bits & kept) | (((bits & ~spent) + step) & ~kept)));
+    return bits;
+}
 
-    /* A waiter may have left and freed the condition by now. */
-    if (!(sequence & COND_PARKED))
-        return;
-    if (wakes_all)
-        spk_os_wake_all(cond_queue(cond, waiters));
-    else if (!is_private || !(sequence & COND_SPINNING))
-        spk_os_wake(cond_queue(cond, waiters), false);
+static void end_all_waits(struct cond *cond, uint32_t waiters)
+{
+    const uint32_t spent = waiters & COND_SHARED ? COND_SPINNING : COND_SPINNING | COND_PARKED;
+
+    if (move_sequence(cond, waiters, COND_JUMP, spent) & COND_PARKED)
+        (void)spk_os_wake_all(cond_queue(cond, waiters));
+}
+
+static bool wake_sleeper(struct cond *cond, uint32_t waiters, uint32_t sequence)
+{
+    return (sequence & COND_PARKED) && ((waiters & COND_SHARED) || !(sequence & COND_SPINNING)) &&
+           spk_os_wake(cond_queue(cond, waiters), false);
+}
+
+static void end_one_wait(struct cond *cond, uint32_t waiters)
+{
+    if (!wake_sleeper(cond, waiters, cell_read(&cond->sequence)))
+        (void)wake_sleeper(cond, waiters, move_sequence(cond, waiters, COND_MOVE, COND_SPINNING));
 }
 
 static bool needs_notice(uint32_t waiters)
@@ -102,7 +134,7 @@ static OUT_OF_LINE int notify(struct cond *cond, bool wakes_all)
 
     light_fence(); /* its waiters have noted the sequence by now; pairs with cond_enter() */
     if (!(after & COND_SKIPPED)) {
-        move_sequence(cond, waiters, wakes_all);
+        (wakes_all ? end_all_waits : end_one_wait)(cond, waiters);
         backoff_note_awaited(own_backoff());
     }
     errno = saved_errno;
@@ -116,8 +148,8 @@ static ALWAYS_INLINE int cond_notify(struct cond *cond, bool wakes_all)
 
 /* ---- Waiting ---- */
 
-/* Returns the waiters as they now are, or 0 if there is no room. */
-static uint32_t cond_enter(struct cond *cond, uint32_t *noted)
+/* For the mutex's holder. Fails if there is no room. */
+static bool cond_enter(struct cond *cond, struct cond_waiter *self)
 {
     if (diag_has_checkers()) {
         spk_checkers_exempt(&cond->sequence.bits);
@@ -125,75 +157,110 @@ static uint32_t cond_enter(struct cond *cond, uint32_t *noted)
     }
     for (;;) {
         const uint32_t waiters = cell_read(&cond->waiters);
-        *noted = cell_read(&cond->sequence) / COND_SIGNAL;
-        if (present_of(waiters) == COND_MOST_WAITERS)
-            return 0;
-        if (waiters & COND_SKIPPED) {
+        self->noted = cell_read(&cond->sequence);
+        self->waiters = waiters + COND_UNCLAIMED;
+        if (is_inherited(waiters, self->noted)) {
+            if (cell_swap(&cond->waiters, waiters, 0))
+                (void)cell_swap(&cond->sequence, self->noted, spk_common->forks * COND_FORK);
+        } else if (present_of(waiters) == COND_MOST_WAITERS) {
+            return false;
+        } else if (waiters & COND_SKIPPED) {
             if (cell_swap(&cond->waiters, waiters, waiters - COND_SKIPPED))
-                move_sequence(cond, waiters, true);
-        } else if (cell_swap(&cond->waiters, waiters, waiters + COND_UNCLAIMED)) {
-            return waiters + COND_UNCLAIMED; /* that swap pairs with the fence in notify() */
+                end_all_waits(cond, waiters);
+        } else if (cell_swap(&cond->waiters, waiters, self->waiters)) {
+            return true; /* that swap pairs with the fence in notify() */
         }
     }
 }
 
-/* The waiter's last access. It pairs with the fence in cond_destroy(). */
-static void cond_leave(struct cond *cond)
-{
-    uint32_t waiters;
-    uint32_t left;
+enum leaving {
+    STAYED,
+    LEFT,
+    LEFT_WITH_CLAIM
+};
 
+/* Leaving is the waiter's last access. It pairs with the fence in cond_destroy(). */
+static enum leaving cond_leave(struct cond *cond, const struct cond_waiter *self, bool needs_claim)
+{
     if (diag_has_checkers())
         spk_checkers_release(&cond->waiters.bits);
-    do {
-        waiters = cell_read(&cond->waiters);
-        left = waiters - (waiters >= COND_CLAIM ? COND_CLAIM : COND_UNCLAIMED);
-    } while (!cell_swap(&cond->waiters, waiters, present_of(left) ? left : left & COND_SHARED));
+    for (;;) {
+        const uint32_t waiters = cell_read(&cond->waiters);
+        const uint32_t claims = waiters / COND_CLAIM;
+        const uint32_t left = waiters - (claims ? COND_CLAIM : COND_UNCLAIMED);
+
+        if (!claims && (needs_claim || !present_of(waiters)))
+            return STAYED;
+        if (claims && claims <= self->waiters / COND_CLAIM && unclaimed_of(waiters) &&
+            !(waiters & COND_SHARED))
+            (void)move_sequence(cond, waiters, COND_JUMP, 0);
+        if (cell_swap(&cond->waiters, waiters, present_of(left) ? left : left & COND_SHARED))
+            return claims ? LEFT_WITH_CLAIM : LEFT;
+    }
+}
+
+/* Returns whether it has left. */
+static bool leave_after_move(struct cond *cond, struct cond_waiter *self, uint32_t seen)
+{
+    const uint32_t distance = (seen - self->noted / COND_MOVE * COND_MOVE) % COND_FORK;
+    const bool needs_claim = !(self->waiters & COND_SHARED) && distance < COND_JUMP;
+
+    self->noted = seen;
+    light_fence(); /* the move's claim is to be seen by now; pairs with move_sequence() */
+    if (cond_leave(cond, self, needs_claim) != STAYED || !needs_claim)
+        return true;
+    self->waiters %= COND_CLAIM;
+    return false;
 }
 
 /* Returns false at the deadline. A woken waiter always leaves, or it would have stolen a signal. */
-static bool await_signal(struct cond *cond, struct os_queue queue, uint32_t noted,
-                         uint64_t deadline)
+static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t deadline)
 {
+    const struct os_queue queue = cond_queue(cond, self->waiters);
+    const bool may_spin = !queue.shared || unclaimed_of(self->waiters) == 1;
     struct wait wait = {.object = NULL};
 
     spk_wait_begin(&wait, cond, deadline);
-    for (uint32_t seen; (seen = cell_read(&cond->sequence)) / COND_SIGNAL == noted;) {
+    for (;;) {
+        const uint32_t seen = cell_read(&cond->sequence);
         const bool is_late = wait_is_late(&wait);
-        const bool spins = !is_late && wait_next(&wait) != STEP_PARK;
+        const bool spins = !is_late && may_spin && wait_next(&wait) != STEP_PARK;
         const bool parks = !is_late && !spins && parks_in_kernel();
         const uint32_t flagged =
             (seen & ~COND_SPINNING) | (spins ? COND_SPINNING : 0) | (parks ? COND_PARKED : 0);
         const struct parking parking = {queue, flagged, false, true};
 
+        if (seen / COND_MOVE != self->noted / COND_MOVE) {
+            if (!leave_after_move(cond, self, seen))
+                continue;
+            spk_wait_saw(&wait, SAW_FREE);
+            return true;
+        }
         if (flagged != seen && !cell_swap(&cond->sequence, seen, flagged))
             continue;
-        if (is_late)
-            return false;
-        if (!spk_wait_spin(&wait) &&
-            spk_wait_park(&wait, parks ? parking : unwakeable, deadline) == PARK_WOKEN)
+        if (is_late) /* with a claim it has used a signal up, unless any move ends a wait */
+            return cond_leave(cond, self, false) == LEFT_WITH_CLAIM && !queue.shared;
+        if (spins) {
+            (void)spk_wait_spin(&wait);
+        } else if (spk_wait_park(&wait, parks ? parking : unwakeable, deadline) == PARK_WOKEN) {
+            (void)cond_leave(cond, self, false);
             return true;
+        }
     }
-    spk_wait_saw(&wait, SAW_FREE);
-    return true;
 }
 
 static inline int cond_wait(struct cond *cond, word_t *mutex, uint64_t deadline,
                             const void *call_site)
 {
     const int saved_errno = errno;
-    uint32_t noted;
-    const uint32_t waiters = cond_enter(cond, &noted);
-    bool is_in_time;
+    struct cond_waiter self;
+    const bool has_entered = cond_enter(cond, &self);
 
     (void)lock_release(mutex);
-    if (waiters) {
-        is_in_time = await_signal(cond, cond_queue(cond, waiters), noted, deadline);
-        cond_leave(cond);
-    } else {
+    if (!has_entered)
         spk_os_sleep(SHORTEST_SLEEP); /* and then a spurious wake-up */
-        is_in_time = spk_os_now() < deadline;
-    }
+    const bool is_in_time =
+        has_entered ? await_signal(cond, &self, deadline) : spk_os_now() < deadline;
     errno = saved_errno;
     (void)acquire_slowly(mutex, NEVER, true, call_site);
     return is_in_time ? 0 : ETIMEDOUT;
@@ -215,6 +282,8 @@ static inline int cond_destroy(struct cond *cond)
     uint32_t waiters = cell_read(&cond->waiters);
     struct wait wait = {.object = NULL};
 
+    if (is_inherited(waiters, cell_read(&cond->sequence)))
+        waiters = 0;
     if (present_of(waiters))
         spk_wait_begin(&wait, NULL, waiters & COND_SHARED ? spk_os_now() + LEAVING_TAKES : NEVER);
     while (present_of(waiters) && !unclaimed_of(waiters) && !wait_is_late(&wait)) {

@@ -14,6 +14,7 @@ struct contender {
     struct word_snapshot seen; /* the latest reading of the word */
     uint64_t handoff_ends_at;  /* 0 unless it has just seen a handoff pending */
     unsigned owed;             /* flags to set on taking the lock */
+    unsigned role;             /* FLAG_READER, or 0 */
     bool counts_own_win;       /* it has more than the mutex to wait for */
     bool is_at_front;          /* it was woken on the word, so it has been the oldest sleeper */
     bool has_requested_handoff;
@@ -53,6 +54,17 @@ static bool is_starving(const struct contender *self)
 
 /* ---- Taking ---- */
 
+/*
+ * For one who cannot wait: whether a waiter is coming for this pending handoff. If libc's word is
+ * free and the waiter is in another process, it may have come and gone.
+ */
+static bool handoff_is_awaited(const word_t *word, struct word_snapshot seen)
+{
+    if (!handoff_is_pending(word))
+        return word_handoff_age(word, seen, spk_os_now()) < HANDOFF_LASTS;
+    return (WORD_SHOWS_HANDOFF || handoff_is_requested(word)) && !handoff_has_expired(word);
+}
+
 /* A pending handoff is for a waiter that asked or was woken, and for anyone once it has expired. */
 static bool may_take(struct contender *self)
 {
@@ -62,11 +74,28 @@ static bool may_take(struct contender *self)
         self->handoff_ends_at = 0;
         return self->seen.state == 0;
     }
-    if (!self->handoff_ends_at)
+    if (self->has_requested_handoff || self->is_at_front)
+        return true;
+    if (wait_is_late(&self->waiter.wait))
+        return !handoff_is_awaited(self->word, self->seen);
+    if (!self->handoff_ends_at) {
+        const uint64_t age = word_handoff_age(self->word, self->seen, now);
         self->handoff_ends_at =
-            now + HANDOFF_LASTS -
-            min_u64(word_handoff_age(self->word, self->seen, now), HANDOFF_LASTS);
-    return self->has_requested_handoff || self->is_at_front || now >= self->handoff_ends_at;
+            now + HANDOFF_LASTS - (age == NEVER ? 0 : min_u64(age, HANDOFF_LASTS));
+    }
+    return now >= self->handoff_ends_at;
+}
+
+/* Those who sleep on a pending handoff cannot flag the word, so its taker does. */
+static bool take_as_seen(word_t *word, struct word_snapshot seen, uint32_t spinners, unsigned flags,
+                         uint64_t now)
+{
+    if (!word_take(word, seen, spinners,
+                   seen.state && parks_in_kernel() ? flags | FLAG_PARKED : flags, now)) /* 1 */
+        return false;
+    if (seen.state)
+        handoff_end(word);
+    return true;
 }
 
 /* Whatever can be done before the winning atomic is, so that it does not lengthen the hold. */
@@ -78,15 +107,14 @@ static bool try_to_take(struct contender *self)
     if (!spinners_are_in_word(self))
         (void)leave_spinners(self);
 
-    unsigned flags = self->owed;
+    unsigned flags = self->owed | self->role;
     const uint32_t spinners =
         spinners_include(wait) ? in_word_without(wait, self->seen.bits, &flags) : self->seen.bits;
-    /* Those who sleep on a pending handoff cannot flag the word, so its taker does. */
-    if ((self->seen.state || self->has_requested_handoff) && parks_in_kernel())
+    if (self->has_requested_handoff && parks_in_kernel())
         flags |= FLAG_PARKED;
 
     const struct win win = diag_prepare_win(wait_parks(wait) > 0);
-    const bool won = word_take(self->word, self->seen, spinners, flags, wait_now(wait)); /* 1 */
+    const bool won = take_as_seen(self->word, self->seen, spinners, flags, wait_now(wait));
     diag_settle_win(win, won && !self->counts_own_win);
     return won;
 }
@@ -108,8 +136,11 @@ static void request_handoff(struct contender *self)
 {
     struct wait *wait = &self->waiter.wait;
 
-    if (!word_set_flags(self->word, &self->seen, FLAG_HANDOFF, wait_now(wait))) /* 2 */
+    handoff_request(self->word);
+    if (!word_set_flags(self->word, &self->seen, FLAG_HANDOFF, wait_now(wait))) { /* 2 */
+        handoff_withdraw(self->word);
         return;
+    }
     self->has_requested_handoff = true;
     spk_wait_saw(wait, SAW_HANDOFF_COMING);
 }
@@ -193,8 +224,9 @@ static void note_safety_timeout(struct contender *self, struct parking parking,
 static void park(struct contender *self)
 {
     const bool is_held = (self->seen.state & WORD_HELD) != 0;
-    const uint64_t until = is_held ? waiter_check_stuck(&self->waiter, word_holder(self->word))
-                                   : self->handoff_ends_at;
+    const uint64_t until = is_held
+                               ? waiter_check_stuck(&self->waiter, word_holder(self->word))
+                               : min_u64(self->handoff_ends_at, wait_deadline(&self->waiter.wait));
     const struct os_queue queue = word_queue(self->word, self->seen);
     struct parking parking = {queue, self->seen.bits, self->is_at_front, false};
 
@@ -233,18 +265,24 @@ enum contend_result {
     CONTEND_MUST_PARK /* call park(), and contend again */
 };
 
-/* A waiter gives up only on a held lock, so it waits out a pending handoff even when it is late. */
+static enum contend_result end_contention(const struct contender *self, enum contend_result result)
+{
+    if (self->has_requested_handoff)
+        handoff_withdraw(self->word);
+    return result;
+}
+
 static enum contend_result contend(struct contender *self)
 {
     for (;;) {
         self->seen = word_read(self->word);
         if (may_take(self)) {
             if (try_to_take(self))
-                return CONTEND_WON;
+                return end_contention(self, CONTEND_WON);
             spk_wait_saw(&self->waiter.wait, SAW_LOST_RACE);
-        } else if (wait_is_late(&self->waiter.wait) && (self->seen.state & WORD_HELD)) {
+        } else if (wait_is_late(&self->waiter.wait)) {
             if (give_up(self))
-                return CONTEND_GAVE_UP;
+                return end_contention(self, CONTEND_GAVE_UP);
         } else if (should_request_handoff(self)) {
             request_handoff(self);
         } else if (!spin(self)) {

@@ -95,42 +95,24 @@ static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const voi
     return acquired ? 0 : ETIMEDOUT;
 }
 
-/*
- * Trylock must not barge in on a starving waiter, nor fail on a lock that nobody is coming for. So
- * it waits to see which this is. The wait is not contention, and is not counted.
- */
-static OUT_OF_LINE void wait_out_handoff(struct contender *self)
+/* Tells the diagnostics nothing. A lock that is being handed to a waiter counts as held. */
+static bool try_quietly(word_t *word)
 {
-    const int saved_errno = errno;
-    struct wait *wait = &self->waiter.wait;
-
-    spk_wait_begin(wait, NULL, NEVER);
-    spk_wait_saw(wait, SAW_STARVATION);
-    while (self->seen.state == WORD_HANDOFF_PENDING && !may_take(self)) {
-        if (!spk_wait_spin(wait))
-            (void)spk_wait_park(wait, unwakeable, self->handoff_ends_at);
-        self->seen = word_read(self->word);
+    for (;;) {
+        const struct word_snapshot seen = word_read(word);
+        if ((seen.state & WORD_HELD) || (seen.state && handoff_is_awaited(word, seen)))
+            return false;
+        if (take_as_seen(word, seen, seen.bits, 0, seen.state ? spk_os_now() : 0))
+            return true;
     }
-    errno = saved_errno;
 }
 
 static OUT_OF_LINE int try_slowly(word_t *word, const void *call_site)
 {
-    struct contender self = {.word = word};
-
-    for (;;) {
-        self.seen = word_read(word);
-        if (self.seen.state == WORD_HANDOFF_PENDING)
-            wait_out_handoff(&self);
-        if (self.seen.state & WORD_HELD)
-            return EBUSY;
-        const unsigned flags = self.seen.state && parks_in_kernel() ? FLAG_PARKED : 0;
-        if (word_take(word, self.seen, self.seen.bits, flags,
-                      wait_now(&self.waiter.wait))) { /* 1 */
-            diag_acquired(word, call_site);
-            return 0;
-        }
-    }
+    if (!try_quietly(word))
+        return EBUSY;
+    diag_acquired(word, call_site);
+    return 0;
 }
 
 static ALWAYS_INLINE uint64_t deadline_for(uint64_t time, bool is_deadline)
@@ -155,10 +137,18 @@ static void release_and_wake(word_t *word, bool raced)
 {
     const struct word_snapshot seen = word_read(word);
     const struct os_queue queue = word_queue(word, seen);
-    const unsigned flags = word_release(word, seen, raced); /* 4 or 5: the lock's last access */
 
-    if (flags & FLAG_PARKED)
-        wake_one(queue, (flags & FLAG_FRONT) != 0);
+    if (seen.state & FLAG_HANDOFF)
+        handoff_begin(word);
+    const unsigned flags = word_release(word, seen, raced); /* 4 or 5: the lock's last access */
+    const bool has_woken = (flags & FLAG_PARKED) && wake_one(queue, (flags & FLAG_FRONT) != 0);
+
+    /* A waiter that was not asleep comes soon. One that was, in another process, has died. */
+    if ((seen.state & FLAG_HANDOFF) && !has_woken) {
+        const bool is_awake =
+            handoff_is_requested(word) || (queue.shared && !(flags & FLAG_PARKED));
+        handoff_set_length(word, is_awake ? HANDOFF_LASTS : 0);
+    }
 }
 
 static OUT_OF_LINE int release_atomically(word_t *word, bool raced)

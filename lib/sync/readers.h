@@ -1,136 +1,161 @@
 /*
  * The readers of a reader-writer lock. Each hold is either in the lock's count or, once readers of
- * a private lock have overlapped, in a slot on a cache line of the thread's own.
+ * a private lock have overlapped, in a slot of the reader table.
  *
- *      31    10 9       2     1         0
- *     +--------+---------+--------+----------+
- *     | count  | regions | PARKED | DRAINING |
- *     +--------+---------+--------+----------+
+ *      31    10 9   5     4        3         2         1         0
+ *     +--------+-----+--------+---------+----------+--------+----------+
+ *     | count  |  0  | PURGED | PURGING | IN_TABLE | PARKED | DRAINING |
+ *     +--------+-----+--------+---------+----------+--------+----------+
  *
- *   regions   the eighths of the table in which the lock may have slots, until the next write
  *   DRAINING  a writer has the mutex, and is waiting for the count to reach 0
  *   PARKED    it is asleep on this word
+ *   IN_TABLE  readers may use slots, until the next write. Only a reader that is inside sets it.
+ *   PURGED    the slots with this address are this lock's. Until then they are an earlier lock's,
+ *             so zeroing the word forgets every hold.
  *
  * Holds are anonymous: a release gives up any one. A writer moves those in slots to the count, so
- * it has only the count to wait for. Shared locks live in files and meet older processes, so these
- * positions never change.
+ * it has only the count to wait for. Shared locks live in files and meet older processes, so their
+ * bits 2 to 9 stay 0, and the other positions never change.
  */
 #ifndef SPK_READERS_H
 #define SPK_READERS_H
 
 #include SPINPARK_NATIVE_WORD
 
-#include "base/shard.h"
+#include "mutex.h"
+#include "reader_table.h"
 #include "word/cell.h"
 
 #define READERS_DRAINING 1U
 #define READERS_PARKED   2U
-#define READERS_REGIONS  (255U << 2)
+#define READERS_IN_TABLE 4U
+#define READERS_PURGING  8U
+#define READERS_PURGED   16U
 #define READERS_ONE      (1U << 10)
 #define READERS_FULL     (1U << 31) /* which leaves room for what a writer moves here */
-
-#define SHARDS_IN_REGION (SHARDS / 8)
-#define COLUMN_BITS      3
-#define READER_HASH_BITS 12
 
 struct rwlock {
     word_t mutex; /* first, so that the diagnostics know the lock by its own address */
     struct cell readers;
 };
 
-/* Each holds a lock's address, or 0. The thread picks the row, and the lock the column. */
-extern INTERNAL volatile uintptr_t spk_reader_slots[SHARDS][SHARD_BYTES / sizeof(uintptr_t)];
-
-/* Rows are dealt in turn, since a hash would give half of 128 threads another's. 0 is none yet. */
-extern INTERNAL volatile uint32_t spk_reader_rows[1 << READER_HASH_BITS];
-
-uint32_t spk_readers_deal_row(volatile uint32_t *row);
-
-static inline uint32_t readers_own_shard(void)
-{
-    volatile uint32_t *row = &spk_reader_rows[own_hash(READER_HASH_BITS)];
-    const uint32_t dealt = arch_load(row);
-    return (LIKELY(dealt) ? dealt : spk_readers_deal_row(row)) % SHARDS;
-}
-
-static inline volatile uintptr_t *readers_slot(const struct rwlock *lock, uint32_t shard)
-{
-    return &spk_reader_slots[shard][hash_bits((uintptr_t)lock, COLUMN_BITS)];
-}
-
-static inline uint32_t readers_region(uint32_t shard)
-{
-    return 1U << (2 + shard / SHARDS_IN_REGION);
-}
-
 static inline struct os_queue readers_queue(struct rwlock *lock)
 {
-    const struct os_queue queue = {.word = &lock->readers.bits,
-                                   .shared =
-                                       word_queue(&lock->mutex, word_read(&lock->mutex)).shared,
-                                   .is_unchained = true};
+    const bool shared = word_queue(&lock->mutex, word_read(&lock->mutex)).shared;
+    const struct os_queue queue = {&lock->readers.bits, shared, true, NULL, 0};
     return queue;
 }
 
-/* ---- Adding a hold ---- */
-
-static inline bool readers_enter_slot(struct rwlock *lock, uint32_t shard)
+/* Returns the word as it was. */
+static uint32_t readers_change(struct rwlock *lock, uint32_t added, uint32_t set, uint32_t cleared)
 {
-    return arch_cas_wide(readers_slot(lock, shard), 0, (uintptr_t)lock);
+    uint32_t bits;
+
+    do {
+        bits = cell_read(&lock->readers);
+    } while (!cell_swap(&lock->readers, bits, ((bits + added) | set) & ~cleared));
+    return bits;
 }
 
-/* A reader that meets another opens its region. Fails if the word is no longer `bits`. */
-static inline bool readers_enter_count(struct rwlock *lock, uint32_t shard, uint32_t bits)
+/* For a reader that is inside, and has met another. */
+static OUT_OF_LINE void readers_open_table(struct rwlock *lock, uint32_t bits)
 {
-    const bool opens = UNLIKELY(bits != 0) && WORD_HAS_CAS && !readers_queue(lock).shared;
-    return cell_swap(&lock->readers, bits,
-                     (bits + READERS_ONE) | (opens ? readers_region(shard) : 0));
+    if (!WORD_HAS_CAS || readers_queue(lock).shared || !arch_load(&spk_common->is_common))
+        return;
+    if (!(bits & READERS_PURGED)) {
+        if (readers_change(lock, 0, READERS_PURGING, 0) & READERS_PURGING)
+            return;
+        spk_slots_purge(lock);
+    }
+    (void)readers_change(lock, 0, READERS_PURGED | READERS_IN_TABLE, 0);
 }
 
-/* ---- Giving one up. Each is the last access to the lock if it succeeds. ---- */
-
-/* Also clears PARKED, and wakes whoever slept on it. Keeps errno. */
-bool spk_readers_swap_and_wake(struct rwlock *lock, uint32_t bits, uint32_t desired);
-
-/* For a thread whose own hold another has given up. Returns EPERM if there is evidently none. */
-int spk_readers_leave_anywhere(struct rwlock *lock);
-
-static inline bool readers_leave_slot(struct rwlock *lock, uint32_t shard)
+/* For the mutex's holder. A hold joins the count before it leaves its slot, so is never nowhere. */
+static OUT_OF_LINE void readers_gather(struct rwlock *lock)
 {
-    volatile uintptr_t *slot = readers_slot(lock, shard);
+    bool has_spare = false;
+    uint32_t bits;
+    uint32_t spare;
 
-    if (arch_load_wide(slot) != (uintptr_t)lock)
+    for (struct reader_row *row = NULL; (row = spk_slot_find(lock, row)) != NULL;) {
+        if (!has_spare)
+            (void)readers_change(lock, READERS_ONE, 0, 0);
+        has_spare = !slot_leave(row, lock);
+    }
+    light_fence(); /* pairs with slot_leave() */
+    do {
+        bits = cell_read(&lock->readers);
+        spare = has_spare && bits >= READERS_ONE ? READERS_ONE : 0;
+    } while (!cell_swap(&lock->readers, bits, (bits - spare) & ~READERS_IN_TABLE));
+}
+
+/* ---- Giving up a hold. Each is the last access to the lock if it succeeds. ---- */
+
+/* Also clears PARKED, and wakes whoever slept on it. To a writer, that is a handoff. */
+static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits, uint32_t desired)
+{
+    const int saved_errno = errno;
+    const struct os_queue queue = readers_queue(lock);
+
+    if (!cell_swap(&lock->readers, bits, desired & ~READERS_PARKED))
         return false;
-    light_fence(); /* pairs with the fence in spk_readers_gather() */
-    return arch_cas_wide(slot, (uintptr_t)lock, 0);
+    if (bits & READERS_PARKED) {
+        spk_count(COUNT_WAKES);
+        if (!spk_os_wake_all(queue) && (desired & READERS_DRAINING) &&
+            !handoff_is_requested(queue.word)) {
+            handoff_begin(queue.word);
+            handoff_set_length(queue.word, 0);
+        }
+    }
+    errno = saved_errno;
+    return true;
 }
 
 static inline bool readers_leave_count(struct rwlock *lock, uint32_t bits)
 {
     if (UNLIKELY((bits & READERS_PARKED) && bits / READERS_ONE == 1))
-        return spk_readers_swap_and_wake(lock, bits, bits - READERS_ONE);
+        return readers_swap_and_wake(lock, bits, bits - READERS_ONE);
     return bits >= READERS_ONE && cell_swap(&lock->readers, bits, bits - READERS_ONE);
+}
+
+/*
+ * For a thread whose own hold another has given up. Holds move while it searches, so it can be sure
+ * that there is none, and return EPERM, only once the table is closed.
+ */
+static OUT_OF_LINE int readers_leave_anywhere(struct rwlock *lock)
+{
+    for (;;) {
+        light_fence(); /* pairs with slot_leave() in the thread that took this one's hold */
+        const uint32_t bits = cell_read(&lock->readers);
+        if (readers_leave_count(lock, bits))
+            return 0;
+        if (bits >= READERS_ONE)
+            continue;
+        if (!(bits & READERS_IN_TABLE))
+            return EPERM;
+        struct reader_row *row = spk_slot_find(lock, NULL);
+        if (row && slot_leave(row, lock))
+            return 0;
+        if (!row && try_quietly(&lock->mutex)) {
+            const int saved_errno = errno;
+            readers_gather(lock);
+            release_and_wake(&lock->mutex, false);
+            errno = saved_errno;
+        }
+    }
 }
 
 /*
  * A reader that backs out must try its own slot first. A writer may have looked there already, so
  * what is left in it must not come to stand for a reader that is inside.
  */
-static inline int readers_leave(struct rwlock *lock, uint32_t shard)
+static ALWAYS_INLINE int readers_leave(struct rwlock *lock, struct reader_row *row)
 {
-    if (readers_leave_slot(lock, shard) ||
-        LIKELY(readers_leave_count(lock, cell_read(&lock->readers))))
+    const uint32_t bits = cell_read(&lock->readers);
+
+    if (((bits & READERS_PURGED) && slot_leave(row, lock)) || readers_leave_count(lock, bits))
         return 0;
-    return spk_readers_leave_anywhere(lock);
+    return readers_leave_anywhere(lock);
 }
-
-/* ---- For the mutex's holder ---- */
-
-void spk_readers_add_to_count(struct rwlock *lock);
-
-/* Moves the holds in these regions to the count, and closes the regions. */
-void spk_readers_gather(struct rwlock *lock, uint32_t regions);
-
-void spk_readers_after_fork(void);
 
 #endif

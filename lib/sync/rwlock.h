@@ -8,7 +8,12 @@
  *     back out if the mutex is held   wait until there is no hold
  *
  * A reader that has spun in vain queues for the mutex like a writer, adds its hold, and releases
- * the mutex at once. So the mutex's fairness is this lock's, and nobody starves.
+ * the mutex at once. So the mutex's fairness is this lock's, and nobody starves. It takes the mutex
+ * as READER, which keeps no other reader out.
+ *
+ * A reader that already holds the lock must not wait for a writer that waits for it. If its note in
+ * the reader table says so, it goes in while the writer is DRAINING. A note can be lost, so now and
+ * then that writer also steps back, and lets the queue move.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
  * no thread: whoever clears it has the mutex, and a writer that finds it gone starts again.
@@ -18,18 +23,14 @@
 
 #include "readers.h"
 
-#include "mutex.h"
-
 enum access {
     READING,
     WRITING
 };
 
-#define EVICTED EINTR /* never reaches a caller */
-
-static ALWAYS_INLINE bool mutex_is_held(const struct rwlock *lock)
+static ALWAYS_INLINE bool has_writer(const struct rwlock *lock)
 {
-    return (word_read(&lock->mutex).state & WORD_HELD) != 0;
+    return (word_read(&lock->mutex).state & (WORD_HELD | FLAG_READER)) == WORD_HELD;
 }
 
 /* ---- Telling the diagnostics. Readers synchronise with writers, and not with each other. ---- */
@@ -56,44 +57,70 @@ static ALWAYS_INLINE int acquired(struct rwlock *lock, enum access access, const
     return 0;
 }
 
+static ALWAYS_INLINE int noted(struct reader self, int result)
+{
+    if (LIKELY(result == 0))
+        note_depth(self, noted_depth(self) + 1);
+    return result;
+}
+
 /* ---- Single attempts ---- */
 
 /* For a reader that has added its hold. */
 static ALWAYS_INLINE bool meets_no_writer(const struct rwlock *lock)
 {
     light_fence(); /* pairs with the first fence in readers_have_left() */
-    const bool is_free = !mutex_is_held(lock);
+    const bool is_free = !has_writer(lock);
     light_fence(); /* pairs with the mutex's release */
     return is_free;
 }
 
-/*
- * A whole write may have closed the region since it was seen open. And a writer may have come in
- * while it was closed, before a reader that is backing out opened it again.
- */
-static ALWAYS_INLINE bool slot_will_be_seen(const struct rwlock *lock, uint32_t shard)
+/* A whole write may have closed the table since it was seen open. */
+static ALWAYS_INLINE bool slot_will_be_seen(const struct rwlock *lock)
 {
-    return (cell_read(&lock->readers) & readers_region(shard)) && meets_no_writer(lock);
+    const bool is_open = (cell_read(&lock->readers) & READERS_IN_TABLE) != 0;
+    light_fence(); /* pairs with readers_open_table() */
+    return is_open;
 }
 
 /* 0, EBUSY or EAGAIN. */
-static ALWAYS_INLINE int try_to_read(struct rwlock *lock)
+static ALWAYS_INLINE int try_to_read(struct rwlock *lock, struct reader_row *row)
 {
-    const uint32_t shard = readers_own_shard();
-
-    while (LIKELY(!mutex_is_held(lock))) {
+    while (LIKELY(!has_writer(lock))) {
         const uint32_t bits = cell_read(&lock->readers);
-        const bool is_in_slot = (bits & readers_region(shard)) && readers_enter_slot(lock, shard);
 
-        if (!is_in_slot && UNLIKELY(bits >= READERS_FULL))
+        if ((bits & READERS_IN_TABLE) && slot_enter(row, lock)) {
+            if (LIKELY(meets_no_writer(lock) && slot_will_be_seen(lock)))
+                return 0;
+        } else if (UNLIKELY(bits >= READERS_FULL)) {
             return EAGAIN;
-        if (!is_in_slot && UNLIKELY(!readers_enter_count(lock, shard, bits)))
+        } else if (UNLIKELY(!cell_swap(&lock->readers, bits, bits + READERS_ONE))) {
             continue;
-        if (LIKELY(meets_no_writer(lock) && (!is_in_slot || slot_will_be_seen(lock, shard))))
+        } else if (LIKELY(meets_no_writer(lock))) {
+            if (UNLIKELY(bits >= READERS_ONE && !(bits & READERS_IN_TABLE)))
+                readers_open_table(lock, bits);
             return 0;
-        (void)readers_leave(lock, shard);
+        }
+        (void)readers_leave(lock, row);
     }
     return EBUSY;
+}
+
+/* A note that claims more holds than there are is stale: another thread has released them. */
+static int try_to_read_again(struct rwlock *lock, struct reader self)
+{
+    const uint32_t depth = noted_depth(self);
+    const uint32_t bits = depth ? cell_read(&lock->readers) : 0;
+
+    if (depth > bits / READERS_ONE && !(bits & READERS_IN_TABLE)) {
+        note_depth(self, 0);
+    } else if (bits >= READERS_FULL) {
+        return EAGAIN;
+    } else if ((bits & READERS_DRAINING) && cell_swap(&lock->readers, bits, bits + READERS_ONE)) {
+        light_fence(); /* pairs with the swap that set DRAINING */
+        return 0;
+    }
+    return try_to_read(lock, self.row);
 }
 
 /* For the mutex's holder. */
@@ -101,80 +128,88 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 {
     light_fence(); /* pairs with the first fence in meets_no_writer() */
     uint32_t bits = cell_read(&lock->readers);
-    if (UNLIKELY(bits & READERS_REGIONS)) {
-        spk_readers_gather(lock, bits & READERS_REGIONS);
+    if (UNLIKELY(bits & READERS_IN_TABLE)) {
+        readers_gather(lock);
         bits = cell_read(&lock->readers);
     }
     light_fence(); /* pairs with readers_leave_count() */
-    return bits < READERS_ONE;
+    return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
 }
 
 /* ---- A writer that waits for readers ---- */
 
-static bool is_drained(uint32_t bits)
+/* Once they have left, the lock is as good as handed to that writer. Frees it if none is coming. */
+static bool evict_writer(struct rwlock *lock)
 {
-    return (bits & READERS_DRAINING) && bits < READERS_ONE;
-}
-
-/* Frees the mutex if the readers have left and their writer does not come for it in time. */
-static bool evict_writer(word_t *mutex)
-{
-    struct rwlock *lock = (struct rwlock *)mutex;
+    const struct os_queue queue = readers_queue(lock);
     const uint32_t bits = cell_read(&lock->readers);
-    struct wait wait = {.object = NULL};
 
-    if (!is_drained(bits))
+    if (!(bits & READERS_DRAINING) || bits >= READERS_ONE)
         return false;
-    spk_wait_begin(&wait, NULL, spk_os_now() + HANDOFF_LASTS);
-    while (cell_read(&lock->readers) == bits && !wait_is_late(&wait))
-        if (!spk_wait_spin(&wait))
-            (void)spk_wait_park(&wait, unwakeable, wait_deadline(&wait));
-    if (!spk_readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
+    if (queue.shared || handoff_is_requested(queue.word)) {
+        if (!handoff_is_pending(queue.word))
+            handoff_begin(queue.word);
+        if (!handoff_has_expired(queue.word))
+            return false;
+    }
+    if (!readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
         return false;
-    release_and_wake(mutex, false);
+    handoff_end(queue.word);
+    release_and_wake(&lock->mutex, false);
     return true;
 }
 
-static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t bits)
+static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t bits,
+                             uint64_t until)
 {
     const struct parking parking = {readers_queue(lock), bits | READERS_PARKED, false, false};
 
     if (spk_wait_spin(&self->wait))
         return;
-    const uint64_t until = waiter_check_stuck(self, 0);
+    until = min_u64(until, waiter_check_stuck(self, 0));
     if (!parks_in_kernel())
         (void)waiter_park(self, unwakeable, until);
     else if (cell_swap(&lock->readers, bits, parking.expected))
         (void)waiter_park(self, parking, until);
 }
 
-/* For the mutex's holder, which keeps it only if this returns 0. Or ETIMEDOUT, or EVICTED. */
-static int drain(struct rwlock *lock, struct waiter *self)
+/*
+ * For the mutex's holder, which no longer has it if this returns false. Each time it waits for as
+ * long again as it has in all, so in the end it outlasts any hold.
+ */
+static bool drain(struct rwlock *lock, struct waiter *self)
 {
+    struct wait *wait = &self->wait;
+    const uint64_t until = wait_now(wait) + max_u64(wait_elapsed(wait), STEP_BACK_AFTER);
     uint32_t bits;
 
-    do {
-        bits = cell_read(&lock->readers);
-    } while (!cell_swap(&lock->readers, bits, bits | READERS_DRAINING));
-
-    spk_wait_turn_to(&self->wait, &lock->readers);
+    handoff_end(&lock->readers.bits);
+    handoff_request(&lock->readers.bits);
+    (void)readers_change(lock, 0, READERS_DRAINING, 0);
+    spk_wait_turn_to(wait, &lock->readers);
     while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
-        if (bits >= READERS_ONE && !wait_is_late(&self->wait)) {
-            wait_for_readers(lock, self, bits);
-        } else if (spk_readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING)) {
-            light_fence(); /* pairs with readers_leave_count(), and the swap that set DRAINING */
-            if (bits >= READERS_ONE) {
-                release_and_wake(&lock->mutex, false);
-                return ETIMEDOUT;
-            }
-            /* A writer in another process, which no checker sees, may have taken the mutex. */
-            if (diag_has_checkers())
-                spk_checkers_acquire(&lock->mutex);
-            spk_wait_saw(&self->wait, SAW_FREE);
-            return 0;
-        }
+        if (bits >= READERS_ONE && !wait_is_late(wait) && wait_now(wait) < until)
+            wait_for_readers(lock, self, bits, until);
+        else if (readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
+            break;
     }
-    return EVICTED;
+    if (!(bits & READERS_DRAINING))
+        return false;
+    handoff_withdraw(&lock->readers.bits);
+    /* A writer in another process, which no checker sees, may have had the mutex. */
+    if (diag_has_checkers())
+        spk_checkers_acquire(&lock->mutex);
+    if (bits < READERS_ONE) {
+        spk_wait_saw(wait, SAW_FREE);
+        return true;
+    }
+    struct word_snapshot seen = word_read(&lock->mutex);
+    if (!wait_is_late(wait) && !(seen.state & ALL_FLAGS))
+        return true;
+    if (!wait_is_late(wait))
+        (void)word_set_flags(&lock->mutex, &seen, FLAG_HANDOFF, wait_now(wait));
+    release_and_wake(&lock->mutex, false);
+    return false;
 }
 
 /* ---- The slow paths ---- */
@@ -185,21 +220,18 @@ static int brief_polls_unobserved(void)
     return observer() ? 0 : wait_brief_polls();
 }
 
-/* Looks for a vanished writer as often as a safety timeout would expire. */
-static bool wait_for_mutex(struct contender *self)
+static bool wait_for_mutex(struct rwlock *lock, struct contender *self)
 {
-    const struct wait *wait = &self->waiter.wait;
-    uint64_t looked_after = 0;
-    enum contend_result result;
-
-    while ((result = contend(self)) == CONTEND_MUST_PARK) {
-        const bool looks = wait_elapsed(wait) - looked_after >= setting(SETTING_RESCUE_AFTER);
-        if (looks)
-            looked_after = wait_elapsed(wait);
-        if (!looks || !evict_writer(self->word))
-            park(self);
+    for (;;) {
+        const enum contend_result result = contend(self);
+        if (result == CONTEND_WON)
+            return true;
+        if (evict_writer(lock))
+            continue;
+        if (result == CONTEND_GAVE_UP)
+            return false;
+        park(self);
     }
-    return result == CONTEND_WON;
 }
 
 static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_t deadline,
@@ -207,7 +239,6 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
 {
     struct waiter *waiter = &self->waiter;
     enum brief_result brief = has_mutex ? BRIEF_WON : BRIEF_NOT_TRIED;
-    int result = 0;
 
     if (!has_mutex && !observer())
         brief = poll_briefly(&lock->mutex, false);
@@ -220,47 +251,59 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
         arch_relax();
     }
     waiter_begin(waiter, deadline);
-    if (brief != BRIEF_WON) {
+    if (brief != BRIEF_WON)
         spk_wait_saw(&waiter->wait, brief == BRIEF_LOST_RACE ? SAW_LOST_FIRST_RACE : SAW_COLLISION);
-        result = wait_for_mutex(self) ? 0 : ETIMEDOUT;
+    has_mutex = brief == BRIEF_WON || wait_for_mutex(lock, self);
+    while (has_mutex && !readers_have_left(lock)) {
+        if (drain(lock, waiter))
+            continue;
+        const struct contender again = {*waiter, self->word, .counts_own_win = true};
+        *self = again;
+        spk_wait_turn_to(&waiter->wait, lock);
+        has_mutex = !wait_is_late(&waiter->wait) && wait_for_mutex(lock, self);
     }
-    if (result == 0 && !readers_have_left(lock))
-        result = drain(lock, waiter);
-    if (result != ETIMEDOUT)
+    if (has_mutex)
         waiter_count_win(waiter);
-    waiter_end(waiter, result != ETIMEDOUT);
-    return result;
+    waiter_end(waiter, has_mutex);
+    return has_mutex ? 0 : ETIMEDOUT;
 }
 
 static int read_through_mutex(struct rwlock *lock, struct contender *self)
 {
-    if (!wait_for_mutex(self))
+    self->role = FLAG_READER;
+    if (!wait_for_mutex(lock, self))
         return ETIMEDOUT;
 
     const bool has_room = cell_read(&lock->readers) < READERS_FULL;
     if (has_room)
-        spk_readers_add_to_count(lock);
+        (void)readers_change(lock, READERS_ONE, 0, 0);
     release_and_wake(&lock->mutex, false);
     return has_room ? 0 : EAGAIN;
 }
 
 static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t deadline)
 {
+    const struct reader reader = own_reader(lock);
     struct waiter *waiter = &self->waiter;
-    int result = EBUSY;
+    int result = try_to_read_again(lock, reader);
 
     for (int polls = brief_polls_unobserved(); result == EBUSY && polls > 0; polls--) {
         arch_relax();
-        result = try_to_read(lock);
+        result = try_to_read_again(lock, reader);
     }
     if (result != EBUSY) {
         waiter_count_win(waiter);
         return result;
     }
     waiter_begin(waiter, deadline);
-    while (result == EBUSY && !wait_is_late(&waiter->wait) && !is_starving(self) &&
-           spk_wait_spin(&waiter->wait))
-        result = try_to_read(lock);
+    while (result == EBUSY && !wait_is_late(&waiter->wait)) {
+        if (is_starving(self) || !spk_wait_spin(&waiter->wait)) {
+            if (!noted_depth(reader))
+                break;
+            (void)waiter_park(waiter, unwakeable, deadline); /* DRAINING is about to be set */
+        }
+        result = try_to_read_again(lock, reader);
+    }
     if (result == EBUSY) {
         result = read_through_mutex(lock, self);
     } else {
@@ -275,22 +318,22 @@ static OUT_OF_LINE int rwlock_contended(struct rwlock *lock, enum access access,
                                         bool has_mutex, const void *call_site)
 {
     const int saved_errno = errno;
-    int result;
+    struct contender self = CONTENDER(&lock->mutex, call_site);
+    const int result = access == READING
+                           ? noted(own_reader(lock), read_by_waiting(lock, &self, deadline))
+                           : write_by_waiting(lock, &self, deadline, has_mutex);
 
-    do {
-        struct contender self = CONTENDER(&lock->mutex, call_site);
-        result = access == READING ? read_by_waiting(lock, &self, deadline)
-                                   : write_by_waiting(lock, &self, deadline, has_mutex);
-        has_mutex = false;
-    } while (result == EVICTED || (result == ETIMEDOUT && evict_writer(&lock->mutex)));
     errno = saved_errno;
     return result ? result : acquired(lock, access, call_site);
 }
 
-static int try_to_write(struct rwlock *lock, const void *call_site)
+/* It looks for readers first, since while it has the mutex it makes their tries fail. */
+static int try_to_write(struct rwlock *lock)
 {
-    if (cell_read(&lock->readers) >= READERS_ONE || mutex_is_held(lock) ||
-        !(word_take_free(&lock->mutex) || try_slowly(&lock->mutex, call_site) == 0))
+    const uint32_t bits = cell_read(&lock->readers);
+
+    if (bits >= READERS_ONE || ((bits & READERS_IN_TABLE) && spk_slot_find(lock, NULL)) ||
+        !try_quietly(&lock->mutex))
         return EBUSY;
     if (readers_have_left(lock))
         return 0;
@@ -301,29 +344,30 @@ static int try_to_write(struct rwlock *lock, const void *call_site)
 static OUT_OF_LINE int rwlock_try(struct rwlock *lock, enum access access, const void *call_site)
 {
     const int saved_errno = errno;
+    const struct reader self = own_reader(lock);
     int result;
 
     do {
-        result = access == READING ? try_to_read(lock) : try_to_write(lock, call_site);
-    } while (result == EBUSY && evict_writer(&lock->mutex));
+        result = access == READING ? noted(self, try_to_read(lock, self.row)) : try_to_write(lock);
+    } while (result == EBUSY && evict_writer(lock));
     errno = saved_errno;
     return result ? result : acquired(lock, access, call_site);
 }
 
-static OUT_OF_LINE int read_release_watched(struct rwlock *lock)
+static OUT_OF_LINE void tell_releasing_read(struct rwlock *lock)
 {
     observer_releasing(lock);
     spk_stuck_forget_holder(lock);
     if (diag_has_checkers())
         spk_checkers_release(&lock->readers.bits);
-    return readers_leave(lock, readers_own_shard());
 }
 
 /* ---- The fast paths. A `time` is a deadline, or else counts from the first failure. ---- */
 
 static ALWAYS_INLINE int rwlock_read(struct rwlock *lock, uint64_t time, bool is_deadline)
 {
-    const int result = try_to_read(lock);
+    const struct reader self = own_reader(lock);
+    const int result = noted(self, try_to_read(lock, self.row));
 
     if (UNLIKELY(result == EBUSY))
         return rwlock_contended(lock, READING, deadline_for(time, is_deadline), false, CALL_SITE());
@@ -341,8 +385,14 @@ static ALWAYS_INLINE int rwlock_write(struct rwlock *lock, uint64_t time, bool i
 
 static ALWAYS_INLINE int rwlock_release_read(struct rwlock *lock)
 {
-    return UNLIKELY(is_watched()) ? read_release_watched(lock)
-                                  : readers_leave(lock, readers_own_shard());
+    if (UNLIKELY(is_watched()))
+        tell_releasing_read(lock);
+
+    const struct reader self = own_reader(lock);
+    const uint32_t depth = noted_depth(self);
+    if (LIKELY(depth))
+        note_depth(self, depth - 1);
+    return readers_leave(lock, self.row);
 }
 
 /* ---- The beginning and the end ---- */

@@ -58,10 +58,10 @@ static inline void waiter_end(struct waiter *self, bool acquired)
                        wait_budget(wait));
 }
 
-static inline void wake_one(struct os_queue queue, bool front_first)
+static inline bool wake_one(struct os_queue queue, bool front_first)
 {
     spk_count(COUNT_WAKES);
-    spk_wait_wake(queue, front_first);
+    return spk_wait_wake(queue, front_first);
 }
 
 #endif

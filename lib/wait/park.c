@@ -13,10 +13,10 @@ static volatile uint32_t *wakes_of(struct os_queue queue)
     return &wakes[hash_bits((uintptr_t)queue.word, INDEX_BITS)];
 }
 
-void spk_wait_wake(struct os_queue queue, bool front_first)
+bool spk_wait_wake(struct os_queue queue, bool front_first)
 {
     arch_store(wakes_of(queue), arch_load(wakes_of(queue)) + 1);
-    spk_os_wake(queue, front_first);
+    return spk_os_wake(queue, front_first);
 }
 
 void spk_wait_read_clock(struct wait *wait)
@@ -55,17 +55,17 @@ static enum park_result park_untimed(struct wait *wait, struct parking parking, 
     return PARK_ENDED;
 }
 
-/* A watcher relies on its timeout until it has fenced, so it has one even with the rescue off. */
+/* A watcher relies on its first timeout, so it has one even with the rescue off. */
 static uint64_t first_timeout(const struct wait *wait)
 {
     const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
-    return wait->is_watching ? min_u64(rescue, FENCE_AFTER) : rescue;
+    return wait->is_watching ? min_u64(rescue, WATCH_LASTS) : rescue;
 }
 
 static void lengthen_timeout(struct wait *wait, uint64_t expired)
 {
     const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
-    const uint64_t longest = SAFETY_GROWTH * (rescue == NEVER ? FENCE_AFTER : rescue);
+    const uint64_t longest = SAFETY_GROWTH * (rescue == NEVER ? WATCH_LASTS : rescue);
 
     wait->timeout = max_u64(expired, min_u64(2 * expired, longest));
 }
@@ -100,9 +100,7 @@ static enum park_result park_timed(struct wait *wait, struct parking parking, ui
     if (result != OS_EXPIRED || until <= expiry)
         return PARK_ENDED;
 
-    /* Pairs with the unlocked release (sync/word/word.h). */
-    if (wait->is_watching && setting(SETTING_MEMBARRIER) && spk_os_fence_all_threads(queue.shared))
-        wait->is_watching = false;
+    wait->is_watching = false;
     lengthen_timeout(wait, timeout);
     return arch_load(wakes_of(queue)) == wakes_before ? PARK_STRANDED : PARK_PASSED_OVER;
 }

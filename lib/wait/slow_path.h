@@ -6,7 +6,7 @@
 #include "base/compiler.h"
 
 enum {
-    SLOW_ATOMIC_RELEASE = 1 << 0,   /* no waiter could fence this process, or not yet */
+    SLOW_ATOMIC_RELEASE = 1 << 0,   /* by the setting MEMBARRIER, or until that is read */
     SLOW_SANITIZER = 1 << 1,        /* the program runs under a race checker, or may */
     SLOW_HOLDERS = 1 << 2,          /* stuck-lock reports want to name the holder */
     SLOW_RECORDING = 1 << 3,        /* `spinpark record` has waiting to charge to a holder */

@@ -202,6 +202,7 @@ void spk_wait_saw(struct wait *wait, enum sighting sighting)
         break;
     case SAW_WIPEABLE_FLAG:
         wait->is_watching = true;
+        spk_wait_read_clock(wait); /* the watch counts from the flag */
         break;
     case SAW_QUEUE_MOVE: /* the timeout grows without limit, so in the end it outlasts the queue */
         if (TIMEOUT_OUTGROWS_QUEUE)

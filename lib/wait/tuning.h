@@ -86,6 +86,12 @@
 /* How long a released lock waits for the waiter that asked for it, which may have died. */
 #define HANDOFF_LASTS MILLISECOND
 
+/* Rivals that only try never give up their CPUs, so they leave a woken waiter some time slices. */
+#define WOKEN_COMES_WITHIN (100 * MILLISECOND)
+
+/* A writer that has waited this long for readers lets others by, in case one of them is nested. */
+#define STEP_BACK_AFTER (100 * MILLISECOND)
+
 /* ---- 6. Yield before parking (yield.h) ---- */
 
 #define YIELDS 1
@@ -119,7 +125,7 @@
 #define TIMEOUT_OUTGROWS_QUEUE 1
 
 /* A watcher's first sleep. It is longer than a scheduler tick, which makes its timer cheap. */
-#define FENCE_AFTER (10 * MILLISECOND)
+#define WATCH_LASTS (10 * MILLISECOND)
 
 /* A signalled waiter that has not left a shared condition after this long is taken for dead. */
 #define LEAVING_TAKES SECOND

@@ -108,7 +108,7 @@ static inline bool parks_in_kernel(void)
 /* Parks in the way that the setting PARK says, at most until `until`. */
 enum park_result spk_wait_park(struct wait *wait, struct parking parking, uint64_t until);
 
-void spk_wait_wake(struct os_queue queue, bool front_first);
+bool spk_wait_wake(struct os_queue queue, bool front_first);
 
 /* For a waiter that has slept by other means, as in libc. */
 void spk_wait_note_sleep(struct wait *wait);

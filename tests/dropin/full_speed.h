@@ -19,9 +19,7 @@ static inline struct cost cost_of_a_pair(subject_t *lock)
 
 static inline int atomics_allowed(void)
 {
-    const long expedited = 2 | 8; /* global and private */
-    const long fences = syscall(SYS_membarrier, 0, 0, 0);
-    return RELEASES_UNLOCKED && fences > 0 && (fences & expedited) == expedited ? 1 : 2;
+    return RELEASES_UNLOCKED ? 1 : 2;
 }
 
 static inline void check_full_speed(subject_t *lock)

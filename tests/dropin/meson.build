@@ -36,6 +36,7 @@ fixtures = {
   ),
   'PLUGIN_STATIC': shared_module('plugin_static', 'plugin.c',
     link_with: spinpark_static,
+    link_args: '-Wl,--exclude-libs,ALL',
     include_directories: public_inc,
     dependencies: support_dep,
   ),
@@ -70,6 +71,7 @@ endif
 programs = {
   'native': [habits + (is_sanitized ? [] : set_id_habits), [spinpark_dep], false],
   'native_malloc': [own_malloc_habits, [spinpark_dep], false],
+  'static': [files('copies.c'), [declare_dependency(link_with: spinpark_static)], false],
   'host': [plugin_habits, [], false],
 }
 if has_preload

@@ -23,4 +23,10 @@ static void contend(void)
     join_thread(releaser);
 }
 
-const struct plugin plugin = {SUBJECT(lock), SUBJECT(unlock), contend};
+#ifdef SUBJECT_PRELOADED
+#define roles NULL
+#else
+#include "visitor.h"
+#endif
+
+const struct plugin plugin = {SUBJECT(lock), SUBJECT(unlock), contend, roles};

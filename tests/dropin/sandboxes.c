@@ -4,7 +4,7 @@
 #include "program.h"
 #include "sandbox.h"
 
-/* What the manuals list for futex(2) and membarrier(2), and what filters choose. 0 is a fake. */
+/* What the manuals list for futex(2), and what filters choose. 0 is a fake. */
 static const int errors[] = {ENOSYS, EPERM,  EACCES, EINVAL,    EFAULT,
                              ENOMEM, EAGAIN, EINTR,  ETIMEDOUT, 0};
 
@@ -30,7 +30,7 @@ static void *contend_in_processes(void *unused)
     return unused;
 }
 
-static void *outwait_the_fence(void *unused)
+static void *sleep_long_and_contend(void *unused)
 {
     subject_t *lock = new_held_lock(SUBJECT_PRIVATE);
     struct waiter *waiter = park_waiter(lock, IN_THREAD);
@@ -73,18 +73,6 @@ TEST(futex_refused_later)
 {
     turn_rescue_off();
     check_refusals(SYS_futex, contend_in_processes, NULL);
-}
-
-TEST(membarrier_refused_from_the_start)
-{
-    turn_rescue_off();
-    check_refusals(SYS_membarrier, outwait_the_fence, __func__);
-}
-
-TEST(membarrier_refused_later)
-{
-    turn_rescue_off();
-    check_refusals(SYS_membarrier, outwait_the_fence, NULL);
 }
 
 static void *unlock_in_sandbox(void *lock)
@@ -140,13 +128,14 @@ static void restart_where_it_kills(long call, const char *name, const char *valu
     restart(test_case);
 }
 
-TEST(setting_avoids_a_filter_that_kills_on_membarrier)
+/* It is slow to set up in a threaded process, and interrupts the CPUs of other processes. */
+TEST(membarrier_is_never_called)
 {
 #ifndef __GLIBC__
     skip("musl's own pthread_create() calls membarrier(2)");
 #endif
-    restart_where_it_kills(SYS_membarrier, "SPINPARK_MEMBARRIER", "off", __func__);
-    outwait_the_fence(NULL);
+    restart_where_it_kills(SYS_membarrier, "SPINPARK_MEMBARRIER", "on", __func__);
+    sleep_long_and_contend(NULL);
 }
 
 TEST(setting_avoids_a_filter_that_kills_on_futex)

@@ -3,8 +3,43 @@
 #include "crowd.h"
 #include "full_speed.h"
 #include "program.h"
+#include "sandbox.h"
 
 #include <sys/resource.h>
+
+/* The policy needs a privilege, so a filter gives the kernel's answer, and kills for a yield. */
+static void pose_as_deadline_thread(int number, siginfo_t *info, void *context)
+{
+    (void)number, (void)info;
+#ifdef __x86_64__
+    ((ucontext_t *)context)->uc_mcontext.gregs[REG_RAX] = 6;
+#else
+    (void)context;
+    skip("this test knows only the registers of x86-64");
+#endif
+}
+
+static int lock_as_deadline_thread(subject_t *lock)
+{
+    const struct sigaction action = {.sa_sigaction = pose_as_deadline_thread,
+                                     .sa_flags = SA_SIGINFO};
+
+    CHECK_EQUAL(sigaction(SIGSYS, &action, NULL), 0);
+    sandbox(SYS_sched_getscheduler, SANDBOX_TRAP, SANDBOX_ALLOW);
+    sandbox(SYS_sched_yield, SANDBOX_KILL, SANDBOX_ALLOW);
+    return SUBJECT(lock)(lock);
+}
+
+TEST(deadline_thread_never_yields)
+{
+    if (SANITIZED)
+        skip("a sanitizer yields by itself");
+    subject_t *lock = new_held_lock(SUBJECT_PRIVATE);
+    struct waiter *waiter = start_waiter_with(lock_as_deadline_thread, lock, IN_THREAD);
+
+    AWAIT(parks_of(waiter) > 0);
+    hand_over(lock, waiter);
+}
 
 static void become_real_time(int priority)
 {

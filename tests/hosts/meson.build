@@ -3,7 +3,7 @@ if os_name != 'futex' or get_option('b_sanitize') != 'none'
   subdir_done()
 endif
 
-# The first column of the manual's table, as "SYS_futex,SYS_membarrier,".
+# The first column of the manual's table, as "SYS_futex,SYS_getcpu,".
 documented_calls = run_command('sed', '-n',
   '/^## System calls on Linux/,/^## H/s/^| `\\([a-z_]*\\)`.*/SYS_\\1,/p',
   files('../../docs/guarantees.md'),

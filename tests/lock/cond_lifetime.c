@@ -104,14 +104,19 @@ static void *use_inherited_condition(void *unused)
     for (int i = 0; i < 3; i++)
         CHECK_EQUAL(spinpark_cond_signal(&inherited), 0);
     check_sleepers_pass(turnstile, IN_THREAD);
-
-    CHECK_EQUAL(spinpark_cond_init(&inherited, 0), 0);
-    check_sleepers_pass(turnstile, IN_THREAD);
     CHECK_EQUAL(spinpark_cond_destroy(&inherited), 0);
     return unused;
 }
 
-TEST(forked_child_can_use_a_condition_that_had_waiters)
+static void *destroy_inherited_condition(void *notifies)
+{
+    if (notifies)
+        CHECK_EQUAL(spinpark_cond_broadcast(&inherited), 0);
+    CHECK_EQUAL(spinpark_cond_destroy(&inherited), 0);
+    return NULL;
+}
+
+TEST(forked_child_can_use_or_destroy_a_condition_that_had_waiters)
 {
     if (THREAD_SANITIZED || is_emulated())
         skip("here the child of a process with several threads cannot start one");
@@ -122,6 +127,8 @@ TEST(forked_child_can_use_a_condition_that_had_waiters)
     add_passengers(turnstile, IN_THREAD, 2);
     let_sleep_deepen();
     join_process(start_process(use_inherited_condition, NULL));
+    join_process(start_process(destroy_inherited_condition, NULL));
+    join_process(start_process(destroy_inherited_condition, &inherited));
     issue_tickets(turnstile, 2, spinpark_cond_broadcast);
     finish_passengers(turnstile);
 }

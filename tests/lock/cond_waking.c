@@ -61,6 +61,35 @@ TEST(one_broadcast_wakes_64_waiters)
     }
 }
 
+static int returns;
+
+static int wait_and_count(spinpark_cond_t *cond, spinpark_t *lock)
+{
+    const int result = spinpark_cond_wait(cond, lock);
+    POST(returns, returns + 1);
+    return result;
+}
+
+/* Those who never park are all awake when the signal comes. */
+TEST(one_signal_ends_one_wait_of_sleepers_or_of_spinners)
+{
+    for (int spins = 0; spins <= 1; spins++) {
+        struct turnstile *turnstile = new_turnstile(0);
+
+        set("SPINPARK_PARK", spins ? "never" : "kernel");
+        POST(returns, 0);
+        turnstile->wait = wait_and_count;
+        add_passengers(turnstile, IN_THREAD, 4);
+        for (int i = 1; i <= 4; i++) {
+            let_sleep_deepen();
+            issue_tickets(turnstile, 1, spinpark_cond_signal);
+            AWAIT(PEEK(turnstile->passed) == i);
+        }
+        finish_passengers(turnstile);
+        CHECK(PEEK(returns) <= 5); /* it would be 10; one may have been on its way to sleep */
+    }
+}
+
 TEST(signals_in_a_row_wake_as_many_waiters)
 {
     for (unsigned trial = 0; trial < 8; trial++) {

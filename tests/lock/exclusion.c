@@ -101,7 +101,7 @@ TEST(threads_exclude_each_other_when_every_waiter_is_overdue)
     finish_crowd(add_members(new_crowd(0), IN_THREAD, 3));
 }
 
-TEST(threads_exclude_each_other_without_membarrier)
+TEST(threads_exclude_each_other_with_atomic_releases)
 {
     set("SPINPARK_MEMBARRIER", "off");
     finish_crowd(start_mixed_crowd(0, IN_THREAD));

@@ -1,6 +1,9 @@
 /* Nobody starves, and being fair never leaves the lock unusable. */
 #include "cases.h"
+#include "sandbox.h"
 #include "waiter.h"
+
+#include <sys/syscall.h>
 
 static void try_first(spinpark_t *lock)
 {
@@ -128,10 +131,67 @@ TEST(handoff_to_a_stalled_waiter_expires)
     check_newcomer_gets_in(spinpark_lock);
 }
 
-TEST(handoff_to_a_stalled_waiter_fails_no_trylock)
+/* Any way to sleep or yield would be fatal. */
+static void *try_until_taken(void *lock)
 {
-    check_newcomer_gets_in(spinpark_trylock);
-    check_newcomer_gets_in(lock_in_no_time);
+    static const long waits[] = {SYS_futex, SYS_clock_nanosleep, SYS_sched_yield};
+
+    if (!is_emulated() && !SANITIZED)
+        sandbox_calls(waits, COUNT_OF(waits), SANDBOX_KILL, SANDBOX_ALLOW);
+    while (spinpark_trylock(lock) != 0)
+        continue;
+    _Exit(0);
+}
+
+TEST(tries_outlast_a_stalled_waiter_without_waiting)
+{
+    for (enum place place = IN_THREAD; place <= IN_PROCESS; place++) {
+        struct waiter *stalled = stall_waiter("0", place);
+        join_process(start_process(try_until_taken, stalled->lock));
+        resume_waiter(stalled);
+
+        stalled = stall_waiter("0", place);
+        AWAIT(lock_in_no_time(stalled->lock) == 0);
+        resume_waiter(stalled);
+    }
+}
+
+static void *unlock_and_try(void *lock)
+{
+    release(lock);
+    CHECK_EQUAL(spinpark_trylock(lock), 0);
+    return NULL;
+}
+
+TEST(first_try_takes_a_lock_whose_starving_waiter_is_gone)
+{
+    static spinpark_t inherited = SPINPARK_INIT;
+
+    turn_rescue_off();
+    set("SPINPARK_FAIR_AFTER", "0");
+    take(&inherited);
+    struct waiter *waiter = park_waiter(&inherited, IN_THREAD);
+    let_sleep_deepen();
+    join_process(start_process(unlock_and_try, &inherited));
+    hand_over(&inherited, waiter);
+
+    waiter = park_waiter(new_held_lock(SPINPARK_SHARED), IN_PROCESS);
+    await_sleep(waiter->process);
+    kill_process(waiter->process);
+    unlock_and_try(waiter->lock);
+}
+
+/* A rival that never leaves the CPU gives the waiter none until the scheduler's next tick. */
+static void try_without_pause(spinpark_t *lock)
+{
+    while (spinpark_trylock(lock) != 0)
+        continue;
+}
+
+TEST(rival_that_only_tries_starves_nobody_on_one_cpu)
+{
+    confine_to_one_cpu();
+    check_waiter_is_served(try_without_pause);
 }
 
 TEST(newcomer_defers_to_a_starving_waiter_only_with_fairness_on)

@@ -36,20 +36,66 @@ static void *do_nothing(void *unused)
     return unused;
 }
 
-/* A fork is when the library would follow any address that it had kept. */
-TEST(released_rwlock_is_forgotten_with_or_without_destroy)
+static void *read_and_end(void *lock)
 {
-    for (int destroys = 0; destroys <= 1; destroys++) {
-        spinpark_rwlock_t *lock = new_rwlock(0);
-        struct visitor *readers[OVERLAPPING];
+    return enter_as(READER, lock);
+}
 
-        for (int i = 0; i < OVERLAPPING; i++)
-            readers[i] = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
-        for (int i = 0; i < OVERLAPPING; i++)
-            CHECK_EQUAL(finish_visitor(readers[i]), 0);
-        CHECK(!destroys || spinpark_rwlock_destroy(lock) == 0);
-        CHECK_EQUAL(mprotect(lock, sizeof *lock, PROT_NONE), 0);
-        join_process(start_process(do_nothing, NULL));
+static spinpark_rwlock_t *abandon_read_locks(spinpark_rwlock_t *lock)
+{
+    CHECK_EQUAL(spinpark_rwlock_init(lock, 0), 0);
+    for (int i = 0; i < OVERLAPPING; i++) {
+        enter_as(READER, lock);
+        join_thread(start_thread(read_and_end, lock));
+    }
+    return lock;
+}
+
+/* A fork is when the library would follow any address that it had kept. */
+TEST(memory_of_a_held_rwlock_is_never_touched_again)
+{
+    spinpark_rwlock_t *lock = abandon_read_locks(new_rwlock(0));
+
+    CHECK_EQUAL(mprotect(lock, sizeof *lock, PROT_NONE), 0);
+    join_process(start_process(do_nothing, NULL));
+    check_rwlock_idle(new_rwlock(0));
+}
+
+TEST(new_rwlock_forgets_the_holds_that_were_abandoned_at_its_address)
+{
+    static const spinpark_rwlock_t fresh = SPINPARK_RWLOCK_INIT;
+
+    for (int holds = 0; holds <= OVERLAPPING; holds++) {
+        spinpark_rwlock_t *lock = abandon_read_locks(new_rwlock(0));
+
+        if (holds % 2)
+            *lock = fresh;
+        else
+            CHECK_EQUAL(spinpark_rwlock_init(lock, 0), 0);
+        for (int i = 0; i < holds; i++)
+            enter_as(READER, lock);
+        for (int i = 0; i < holds; i++) {
+            CHECK_EQUAL(spinpark_rwlock_trywrlock(lock), EBUSY);
+            leave_as(READER, lock);
+        }
+        check_rwlock_idle(lock);
+    }
+}
+
+TEST(one_read_unlock_too_many_is_refused_and_harms_nothing)
+{
+    for (int holds = 0; holds <= OVERLAPPING; holds++) {
+        spinpark_rwlock_t *lock = new_rwlock(0);
+
+        for (int i = 0; i < holds; i++)
+            enter_as(READER, lock);
+        for (int i = 0; i < holds; i++)
+            leave_as(READER, lock);
+        CHECK_EQUAL(spinpark_rwlock_rdunlock(lock), EPERM);
+        enter_as(WRITER, lock);
+        CHECK_EQUAL(spinpark_rwlock_rdunlock(lock), EPERM);
+        leave_as(WRITER, lock);
+        check_rwlock_idle(lock);
     }
 }
 
@@ -125,7 +171,6 @@ static void *unlock_and_wait_briefly(void *role)
 
 static void *unlock_and_wait(void *role)
 {
-    set("SPINPARK_RESCUE_AFTER", "2ms");
     unlock_holds();
     leave_as(role, enter_as(role, &inherited));
     check_usable();

@@ -91,14 +91,14 @@ static void *keep_reading(void *lock)
     return NULL;
 }
 
-TEST(overlapping_readers_do_not_starve_a_writer)
+static void check_writer_is_served(void *(*read)(void *))
 {
     spinpark_rwlock_t *lock = new_rwlock(0);
     pthread_t threads[6];
 
     turn_rescue_off();
     for (size_t i = 0; i < COUNT_OF(threads); i++)
-        threads[i] = start_thread(keep_reading, lock);
+        threads[i] = start_thread(read, lock);
     for (int i = 0; i < 10; i++) {
         POST(reads, 0);
         AWAIT(PEEK(reads));
@@ -107,6 +107,11 @@ TEST(overlapping_readers_do_not_starve_a_writer)
     POST(readers_stop, 1);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         join_thread(threads[i]);
+}
+
+TEST(overlapping_readers_do_not_starve_a_writer)
+{
+    check_writer_is_served(keep_reading);
 }
 
 /* A handful of turns would do. The rest are for a scheduler that keeps the waiter off the CPU. */
@@ -130,17 +135,92 @@ TEST(holder_that_relocks_a_rwlock_at_once_starves_neither_side)
     }
 }
 
-TEST(second_read_lock_waits_behind_a_waiting_writer)
+/* ---- Nested reads ---- */
+
+TEST(second_read_lock_passes_a_waiting_writer_and_a_first_does_not)
+{
+    turn_rescue_off();
+    for (unsigned sharing = 0; sharing <= SPINPARK_SHARED; sharing++) {
+        spinpark_rwlock_t *lock = enter_as(READER, enter_as(READER, new_rwlock(sharing)));
+        struct visitor *writer = park_visitor(WRITER, lock);
+
+        for (int i = 0; i < 1000; i++)
+            leave_as(READER, enter_as(READER, lock));
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+        CHECK_EQUAL(finish_visitor(start_visitor(READER, lock, 0, IN_THREAD)), ETIMEDOUT);
+        leave_as(READER, lock);
+        leave_as(READER, lock);
+        make_way(READER, lock, writer);
+        check_rwlock_idle(lock);
+    }
+}
+
+TEST(second_read_lock_is_granted_however_many_locks_the_thread_holds)
 {
     spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+    static spinpark_rwlock_t others[300];
 
     turn_rescue_off();
-    leave_as(READER, enter_as(READER, lock));
+    for (size_t i = 0; i < COUNT_OF(others); i++) {
+        CHECK_EQUAL(spinpark_rwlock_init(&others[i], 0), 0);
+        enter_as(READER, &others[i]);
+    }
     struct visitor *writer = park_visitor(WRITER, lock);
-    CHECK_EQUAL(spinpark_rwlock_tryrdlock(lock), EBUSY);
-    CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, BRIEFLY), ETIMEDOUT);
+    leave_as(READER, enter_as(READER, lock));
     make_way(READER, lock, writer);
-    check_rwlock_idle(lock);
+}
+
+static void *keep_reading_twice(void *lock)
+{
+    while (!PEEK(readers_stop)) {
+        enter_as(READER, lock);
+        sleep_ns(US(200));
+        enter_as(READER, lock);
+        POST(reads, 1);
+        sleep_ns(US(200));
+        leave_as(READER, lock);
+        leave_as(READER, lock);
+    }
+    return NULL;
+}
+
+TEST(nested_readers_do_not_starve_a_writer)
+{
+    check_writer_is_served(keep_reading_twice);
+}
+
+/* ---- Tries ---- */
+
+static void *keep_trying_to_read(void *lock)
+{
+    while (spinpark_rwlock_tryrdlock(lock) != 0)
+        continue;
+    while (!PEEK(readers_stop)) {
+        CHECK_EQUAL(spinpark_rwlock_tryrdlock(lock), 0);
+        leave_as(READER, lock);
+    }
+    leave_as(READER, lock);
+    return NULL;
+}
+
+TEST(try_to_read_succeeds_while_queued_readers_are_let_in)
+{
+    if (HAS_INNER_SPINLOCK)
+        skip("this CPU's lock cannot say that its holder is a reader");
+    for (unsigned trial = 0; trial < 40; trial++) {
+        spinpark_rwlock_t *lock = enter_as(WRITER, new_rwlock(trial % 2));
+        struct visitor *readers[8];
+
+        for (size_t i = 0; i < COUNT_OF(readers); i++)
+            readers[i] = park_visitor(READER, lock);
+        POST(readers_stop, 0);
+        const pthread_t trier = start_thread(keep_trying_to_read, lock);
+        leave_as(WRITER, lock);
+        for (size_t i = 0; i < COUNT_OF(readers); i++)
+            CHECK_EQUAL(finish_visitor(readers[i]), 0);
+        POST(readers_stop, 1);
+        join_thread(trier);
+    }
 }
 
 /* ---- Timeouts ---- */

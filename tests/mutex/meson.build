@@ -26,7 +26,7 @@ if is_plain_build and cc.sizeof('long') == 8
   mutex_programs += {'mutex_confined': files('confined.c')}
 endif
 
-# The first column of the manual's table, as "SYS_futex,SYS_membarrier,".
+# The first column of the manual's table, as "SYS_futex,SYS_getcpu,".
 mutex_calls = run_command('sed', '-n',
   '/^## System calls on Linux/,/^## H/s/^| `\\([a-z_]*\\)`.*/SYS_\\1,/p',
   files('../../docs/guarantees.md'),

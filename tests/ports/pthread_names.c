@@ -1,8 +1,8 @@
 /* spinpark_pthread.h gives a program written for POSIX spinlocks the library's own. */
-#include "spinpark_pthread.h"
-
 #include "cases.h"
 #include "waiter.h"
+
+#include "spinpark_pthread.h"
 
 static void check_posix_names(int pshared, enum place place)
 {

@@ -24,9 +24,8 @@ enum request_kind {
     REQUEST_UNLOCKED_UPDATE, /* a load, and a store that is buffered like any other */
     REQUEST_FENCE,
     REQUEST_LIGHT_FENCE,
-    REQUEST_FENCE_ALL, /* answered by whether it was granted */
-    REQUEST_CLOCK,     /* answered by a clock_answer */
-    REQUEST_WAIT,      /* answered, like the next two, by an os_wait_result */
+    REQUEST_CLOCK, /* answered by a clock_answer */
+    REQUEST_WAIT,  /* answered, like the next two, by an os_wait_result */
     REQUEST_SLEEP,
     REQUEST_BLOCK,
     REQUEST_WAKE,
@@ -59,7 +58,8 @@ struct history {
     unsigned pauses;
     unsigned polls;
     unsigned timeouts;
-    unsigned shard; /* the row of reader slots that stands for its thread's */
+    unsigned row; /* of the reader table, that stands for its thread's */
+    unsigned tag; /* of its note there, or 0 */
     bool has_polled;
     bool has_slept;
 };

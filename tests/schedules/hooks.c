@@ -1,6 +1,7 @@
 /* The CPU and system seams, as requests to the machine. Outside a call they act at once. */
 #include "call.h"
 #include "memory.h"
+#include "os/copies.h"
 #include "setup.h"
 
 /* A loop that polls for longer than this is waiting for another thread, so it becomes a sleep. */
@@ -120,15 +121,13 @@ enum os_wait_result call_sleep(struct request *request, uint64_t deadline)
     return result;
 }
 
+bool spk_os_visit_copies(copy_visitor *visit)
+{
+    (void)visit;
+    return false;
+}
+
 void spk_os_sleep(uint64_t nanoseconds)
 {
     call_sleep(call_request(REQUEST_SLEEP), time_after(call_history()->clock, nanoseconds));
-}
-
-bool spk_os_fence_all_threads(bool shared)
-{
-    if (scenario.options & NO_FENCE)
-        return false;
-    call_request(REQUEST_FENCE_ALL)->shared = shared;
-    return call_ask() != 0;
 }

@@ -73,7 +73,7 @@ static bool is_quiet_access(const struct state *state, const struct thread *thre
     (void)memory_cell_of(thread);
     if (state->views.reorderings)
         return false;
-    /* Only the asymmetric fence can tell when a store entered a buffer that had room. */
+    /* Only a timer that drains it can tell when a store entered a buffer that had room. */
     return request_of(thread)->kind == REQUEST_STORE && (scenario.options & NO_FENCE) &&
            thread->buffer[BUFFER_DEPTH - 1].cell == NO_CELL;
 }
@@ -229,7 +229,7 @@ static void wake(struct state *state, struct thread *sleeper, bool front_first)
     resume(state, sleeper, OS_WOKEN);
 }
 
-static void wake_all(struct state *state, const struct thread *waker)
+static bool wake_all(struct state *state, const struct thread *waker)
 {
     int woken = 0;
 
@@ -240,14 +240,18 @@ static void wake_all(struct state *state, const struct thread *waker)
         }
     if (woken > 1)
         paths_reached |= WOKEN_TOGETHER;
+    return woken > 0;
 }
 
-static void fence_threads(struct state *state, const struct thread *caller)
+/* No store stays in a buffer for as long as a watcher sleeps. */
+static void drain_during_sleep(struct state *state, const struct thread *sleeper)
 {
+    if ((scenario.options & NO_FENCE) ||
+        request_of(sleeper)->deadline < call_points[sleeper->point].history.clock + WATCH_LASTS)
+        return;
     for (int i = 0; i < thread_count; i++)
-        if ((state->threads[i].process == caller->process || request_of(caller)->shared) &&
-            state->threads[i].buffer[0].cell != NO_CELL) {
-            paths_reached |= FENCED;
+        if (state->threads[i].buffer[0].cell != NO_CELL) {
+            paths_reached |= STORE_OUTWAITED;
             memory_drain_all(state, &state->threads[i]);
         }
 }
@@ -272,12 +276,10 @@ static void step(struct state *state, struct thread *thread, int choice)
     if (kind == REQUEST_POST) {
         answer = post(state, request_of(thread)->change.operand);
     } else if (kind == REQUEST_WAKE_ALL) {
-        wake_all(state, thread);
-    } else if (kind == REQUEST_FENCE_ALL) {
-        fence_threads(state, thread);
-        answer = true;
+        answer = wake_all(state, thread);
     } else if (kind == REQUEST_WAKE && choice != NOBODY) {
         wake(state, &state->threads[choice], request_of(thread)->front);
+        answer = true;
     }
     resume(state, thread, answer);
 }
@@ -314,12 +316,11 @@ static void disturb(struct state *state, struct thread *thread, struct move move
         thread->excused = NOT_EXCUSED;
         state->may_need_rescue = true;
         paths_reached |= DIED;
-    } else if (move.kind == MOVE_REFUSAL && request_of(thread)->kind == REQUEST_FENCE_ALL) {
-        paths_reached |= FENCE_REFUSED;
-        resume(state, thread, false);
     } else {
         if (move.kind == MOVE_EARLY_TIMEOUT && thread->excused == EXCUSED_BY_HANDOFF)
             paths_reached |= HANDOFF_TIMED_OUT;
+        if (move.kind == MOVE_EARLY_TIMEOUT)
+            drain_during_sleep(state, thread);
         resume(state, thread, move.choice);
     }
 }
@@ -533,8 +534,7 @@ static void list_disturbances(struct listing *listing, int index)
     if (thread->asleep && may_suffer(state, SPURIOUS_WAKE))
         list(listing, MOVE_SPURIOUS_WAKE, index, OS_WOKEN);
     if (!thread->asleep && may_suffer(state, REFUSAL) &&
-        (request->kind == REQUEST_WAIT || request->kind == REQUEST_BLOCK ||
-         request->kind == REQUEST_FENCE_ALL))
+        (request->kind == REQUEST_WAIT || request->kind == REQUEST_BLOCK))
         list(listing, MOVE_REFUSAL, index, OS_REFUSED);
     if (may_suffer(state, DEATH) && target_protocol->may_die(state, thread))
         list(listing, MOVE_DEATH, index, 0);

@@ -48,6 +48,18 @@ void rules_read_stale(struct thread *thread)
     thread->met_holder |= has_trait(thread, TRIES) && !is_releasing(thread);
 }
 
+/* A lock counts as held while it is being handed over, unless nobody is left to come for it. */
+bool rules_counts_as_held(const struct state *state, const struct thread *thread, int lock)
+{
+    const unsigned lock_state = memory_lock_state(state, thread, lock);
+    bool may_be_awaited = state->may_need_rescue;
+
+    for (const struct thread *other = state->threads; other < state->threads + thread_count;
+         other++)
+        may_be_awaited |= other != thread && other->point && lock_of(other) == lock;
+    return (lock_state & LOCK_HELD) || ((lock_state & LOCK_HANDOFF_PENDING) && may_be_awaited);
+}
+
 void rules_blocks(const struct state *state, struct thread *thread)
 {
     if (memory_lock_state(state, thread, lock_of(thread)) & LOCK_HANDOFF_PENDING)
@@ -109,6 +121,8 @@ unsigned rules_excuse(const struct state *state, const struct thread *thread)
     if (request_of(thread)->kind == REQUEST_SLEEP ||
         (request_of(thread)->kind == REQUEST_BLOCK && state->threads[thread_count - 1].process))
         return SLEPT;
+    if (thread->excused == EXCUSED_BY_LOST_NOTE)
+        return STEPPED_BACK;
     if (thread->excused != NOT_EXCUSED)
         return thread->excused == EXCUSED_BY_HANDOFF ? HANDOFF_TIMED_OUT : RACE_TIMED_OUT;
     return (scenario.options & RESCUE) && state->may_need_rescue ? RESCUED : NO_PATH;

@@ -31,6 +31,7 @@ void rules_access(struct state *state, struct thread *thread, int cell);
 void rules_read_stale(struct thread *thread);
 
 /* As the thread goes to sleep until it is posted. */
+bool rules_counts_as_held(const struct state *state, const struct thread *thread, int lock);
 void rules_blocks(const struct state *state, struct thread *thread);
 
 /* After the thread has written a lock that was in the state `before`. */

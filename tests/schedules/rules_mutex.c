@@ -9,12 +9,10 @@ static void accesses(struct state *state, struct thread *thread, int cell)
 {
     const int lock = memory_cells[cell].lock;
 
-    if (lock == NO_LOCK)
-        return;
-    if (thread->phase == RELEASED)
+    if (lock != NO_LOCK && thread->phase == RELEASED)
         rules_fail("access after release");
     else if (has_trait(thread, TRIES) && thread->phase == ACQUIRING)
-        thread->met_holder |= (memory_lock_state(state, thread, lock) & LOCK_HELD) != 0;
+        thread->met_holder |= rules_counts_as_held(state, thread, lock_of(thread));
 }
 
 static void released(struct thread *thread, unsigned after)

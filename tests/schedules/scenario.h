@@ -8,7 +8,7 @@ enum disturbance {
     EARLY_TIMEOUT = 1 << 0, /* a timer fires while other threads could still run */
     SPURIOUS_WAKE = 1 << 1,
     TIME_JUMP = 1 << 2, /* a clock reading comes much later, or at a timed lock's deadline */
-    REFUSAL = 1 << 3,   /* of a wait or of the fence */
+    REFUSAL = 1 << 3,   /* of a wait */
     DEATH = 1 << 4,     /* of a waiter */
     SLEEPS = EARLY_TIMEOUT | SPURIOUS_WAKE,
     TIMES = EARLY_TIMEOUT | TIME_JUMP,
@@ -22,11 +22,12 @@ enum option {
     SLEEPS_ONLY = 1 << 3,    /* SPINPARK_PARK=sleep */
     NO_PARKING = 1 << 4,     /* SPINPARK_PARK=never */
     MISALIGNED = 1 << 5,
-    NO_FENCE = 1 << 6, /* the system has no asymmetric fence, so every release is atomic */
+    NO_FENCE = 1 << 6, /* every release is atomic, and a store may stay buffered for ever */
     ALONE = 1 << 7,    /* a wait begins with a brief poll, and a pause without a slot */
     TWO_SLOTS = 1 << 8,
-    OPEN_REGIONS = 1 << 9, /* readers have overlapped before, so they begin in slots */
+    OPEN_TABLE = 1 << 9, /* readers have overlapped before, so they begin in slots */
     FORKED = 1 << 10, /* the condition variable counts a spinning waiter that fork() left behind */
+    STALE_SLOT = 1 << 19, /* an earlier lock at this address was abandoned with a hold in a slot */
 
     /* Memory is weakly ordered (views.h), and a schedule may have one reordering, or two. */
     WEAK = 1 << 20,
@@ -43,8 +44,7 @@ enum option {
     ROW(UNLOCKED_RELEASE, "an unlocked release")                                                   \
     ROW(FLAG_WIPED, "a flag wiped by a store")                                                     \
     ROW(RACE_TIMED_OUT, "a watcher's first sleep that ends a race")                                \
-    ROW(FENCED, "a fence that drains a store")                                                     \
-    ROW(FENCE_REFUSED, "a refused fence")                                                          \
+    ROW(STORE_OUTWAITED, "a sleep that outlasts a buffered store")                                 \
     ROW(HANDOFF, "a handoff")                                                                      \
     ROW(HANDOFF_TIMED_OUT, "a sleep on a pending handoff that expires")                            \
     ROW(BUSY, "a failed trylock")                                                                  \
@@ -62,6 +62,7 @@ enum option {
     ROW(READ_THROUGH_MUTEX, "a reader that queues for the mutex")                                  \
     ROW(GATHERED, "a hold moved from a slot to the count")                                         \
     ROW(DRAIN_PARKED, "a writer that parks for readers")                                           \
+    ROW(STEPPED_BACK, "a writer that steps back")                                                  \
     ROW(EVICTED_WRITER, "an evicted writer")
 
 #define PATH_NUMBER(name, text) PATH_NUMBER_##name,

@@ -3,7 +3,7 @@
 #define ALL UNBOUNDED
 
 #define PARKING  (SPIN_WON | SPIN_SPENT | PARKED | WOKEN)
-#define WATCHING (UNLOCKED_RELEASE | FLAG_WIPED | RACE_TIMED_OUT | FENCED | FENCE_REFUSED)
+#define WATCHING (UNLOCKED_RELEASE | FLAG_WIPED | RACE_TIMED_OUT | STORE_OUTWAITED)
 #define IN_TABLE (PRIVATE | PRELOADED) /* the kinds whose spinners are in the table */
 
 /* clang-format off */

@@ -23,6 +23,7 @@ enum phase {
 /* Why the protocol may leave a sleeper to its timer (rules.h). */
 enum excuse {
     NOT_EXCUSED,
+    EXCUSED_BY_LOST_NOTE, /* a writer, for whom a nested reader may be waiting */
     EXCUSED_BY_HANDOFF,
     EXCUSED_BY_RACE
 };

@@ -6,9 +6,6 @@
 #define FAULTS(ROW)                                                                                \
     ROW(dropped_wake)                                                                              \
     ROW(dropped_watch)                                                                             \
-    ROW(dropped_fence)                                                                             \
-    ROW(ignored_refusal)                                                                           \
-    ROW(private_fence)                                                                             \
     ROW(ignored_race)                                                                              \
     ROW(forgotten_flag)                                                                            \
     ROW(silent_withdrawal)                                                                         \
@@ -23,9 +20,12 @@
 
 #include "faults.h"
 
-#define spk_os_wake(...) (dropped_wake ? (void)0 : (void)spk_os_wake(__VA_ARGS__))
-#define spk_os_fence_all_threads(shared)                                                           \
-    (dropped_fence || spk_os_fence_all_threads((shared) && !private_fence) || ignored_refusal)
+static bool faulty_wake(struct os_queue queue, bool front_first)
+{
+    return dropped_wake || spk_os_wake(queue, front_first);
+}
+
+#define spk_os_wake faulty_wake
 
 #include "waiting.h"
 

@@ -19,14 +19,14 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     return call_sleep(request, deadline);
 }
 
-void spk_os_wake_all(struct os_queue queue)
+bool spk_os_wake_all(struct os_queue queue)
 {
     queue_request(REQUEST_WAKE_ALL, queue, false);
-    call_ask();
+    return call_ask() != 0;
 }
 
-void spk_os_wake(struct os_queue queue, bool front_first)
+bool spk_os_wake(struct os_queue queue, bool front_first)
 {
     queue_request(REQUEST_WAKE, queue, front_first);
-    call_ask();
+    return call_ask() != 0;
 }

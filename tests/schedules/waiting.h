@@ -6,6 +6,8 @@
 #define SCHEDULES_WAITING_H
 
 /* NOLINTBEGIN(bugprone-suspicious-include): for their tables, and under any planted fault */
+#include "sync/reader_table.c"
+#include "wait/handoffs.c"
 #include "wait/park.c"
 #include "wait/spin.c"
 #include "wait/spinners.c"

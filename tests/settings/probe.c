@@ -4,10 +4,8 @@
  *
  *     probe                       locks, and waits once in vain
  *     probe fork                  then forks a child that only exits
- *     probe no-membarrier ARG...  becomes ARG..., which that system call will kill
  *     probe is-set-id             succeeds if it is
  */
-#include "sandbox.h"
 #include "spinpark.h"
 #include "tasks.h"
 
@@ -23,11 +21,6 @@ __attribute__((constructor)) static void announce_constructor(void)
 
 int main(int argc, char **argv)
 {
-    if (argc > 2 && strcmp(argv[1], "no-membarrier") == 0) {
-        sandbox(SYS_membarrier, SANDBOX_KILL, SANDBOX_ALLOW);
-        return execvp(argv[2], argv + 2);
-    }
-
     if (argc > 1 && strcmp(argv[1], "is-set-id") == 0)
         return getegid() == getgid();
 

@@ -66,15 +66,6 @@ strict_ends_the_program() {
     done
 }
 
-membarrier_off_never_calls_it() {
-    attempt "$probe" no-membarrier env SPINPARK_MEMBARRIER=off "$probe"
-    [ "$status" -ne 77 ] || exit 77
-    printed 'done'
-    # With it on, the filter must bite, unless this back end has no such fence.
-    attempt "$probe" no-membarrier env SPINPARK_MEMBARRIER=on "$probe"
-    [ "$status" -gt 128 ] || exit 77
-}
-
 a_set_id_program_ignores_the_environment() {
     cp "$probe" set-id
     # A user who is not root can give a file only to another of their own groups.

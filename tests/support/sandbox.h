@@ -10,6 +10,7 @@
 
 /* The kernel's definitions, spelt out because musl ships no kernel headers. */
 #define SANDBOX_KILL        0x80000000U
+#define SANDBOX_TRAP        0x00030000U
 #define SANDBOX_FAIL(error) (0x00050000U | (uint32_t)(error))
 #define SANDBOX_ALLOW       0x7fff0000U
 

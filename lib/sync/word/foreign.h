@@ -9,7 +9,8 @@
 #ifndef SPK_WORD_FOREIGN_H
 #define SPK_WORD_FOREIGN_H
 
-#include "handoffs.h"
+#undef WORD_SHOWS_HANDOFF
+#define WORD_SHOWS_HANDOFF false
 
 static inline struct word_snapshot foreign_read(const word_t *word)
 {
@@ -33,10 +34,7 @@ static inline bool word_take(word_t *word, struct word_snapshot seen, uint32_t s
                              unsigned flags, uint64_t now)
 {
     (void)spinners;
-    if (!arch_cas_acquire(word, seen.bits, foreign_flagged(flags, now)))
-        return false;
-    handoff_end(word);
-    return true;
+    return arch_cas_acquire(word, seen.bits, foreign_flagged(flags, now));
 }
 
 static inline bool word_set_flags(word_t *word, struct word_snapshot *seen, unsigned flags,
@@ -59,9 +57,7 @@ static inline bool word_clear_flags(word_t *word, struct word_snapshot seen)
 
 static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced)
 {
-    (void)raced;
-    if (seen.state & FLAG_HANDOFF)
-        handoff_begin(word);
+    (void)seen, (void)raced;
     return foreign_state(arch_exchange_release(word, FOREIGN_FREE)) & ALL_FLAGS;
 }
 

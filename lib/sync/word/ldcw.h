@@ -61,7 +61,7 @@ static inline unsigned ldcw_hints(const word_t *word, uint32_t turn)
 
 static inline void ldcw_add_flags(word_t *word, uint32_t turn, unsigned flags)
 {
-    const unsigned hints = flags & ~(unsigned)FLAG_PARKED;
+    const unsigned hints = flags & (FLAG_FRONT | FLAG_HANDOFF); /* a hint cannot say READER */
     if (hints)
         arch_store(&word->hints, turn << HINT_TAG_SHIFT | ldcw_hints(word, turn) | hints);
     if (flags & FLAG_PARKED)
@@ -161,7 +161,7 @@ static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen
 static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot seen, uint64_t now)
 {
     (void)word, (void)seen, (void)now;
-    return 0;
+    return NEVER;
 }
 
 static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen)

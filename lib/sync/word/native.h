@@ -1,10 +1,10 @@
 /*
  * spinpark_t, on every CPU that has compare-and-swap. Zero is a free private lock.
  *
- *    31   22 21   16 15 14 13    8     7     6     4    3       2         1         0
- *   +-------+-------+-----+-------+---------+-------+------+--------+---------+--------+
- *   | stamp |  old  |  0  | count | TRACKED | flags | OWE  | SHARED | PENDING | LOCKED |
- *   +-------+-------+-----+-------+---------+-------+------+--------+---------+--------+
+ *    31   22 21   16 15    14    13    8     7     6     4    3       2         1         0
+ *   +-------+-------+---+--------+-------+---------+-------+-----+--------+---------+--------+
+ *   | stamp |  old  | 0 | READER | count | TRACKED | flags | OWE | SHARED | PENDING | LOCKED |
+ *   +-------+-------+---+--------+-------+---------+-------+-----+--------+---------+--------+
  *
  *   LOCKED       first attempts fail: the lock is held, or a handoff is pending
  *   PENDING      with LOCKED: a handoff is pending, so nobody holds it
@@ -35,6 +35,7 @@ typedef volatile uint32_t word_t;
 #define NATIVE_SHARED     4U
 #define NATIVE_FLAG_SHIFT 4
 #define NATIVE_FLAGS      ((uint32_t)ALL_FLAGS << NATIVE_FLAG_SHIFT)
+#define NATIVE_READER     ((uint32_t)FLAG_READER << NATIVE_FLAG_SHIFT)
 #define NATIVE_TRACKED    (1U << 7)
 #define NATIVE_SPINNERS   (SPINNERS_COUNT | 63U << 16) /* of either version */
 
@@ -49,7 +50,7 @@ static inline struct word_snapshot native_decode(uint32_t bits)
     if (bits & NATIVE_PENDING)
         seen.state = WORD_HANDOFF_PENDING;
     else if (bits & NATIVE_LOCKED)
-        seen.state = WORD_HELD | (bits & NATIVE_FLAGS) >> NATIVE_FLAG_SHIFT;
+        seen.state = WORD_HELD | (bits & (NATIVE_FLAGS | NATIVE_READER)) >> NATIVE_FLAG_SHIFT;
     return seen;
 }
 
@@ -121,8 +122,8 @@ static inline unsigned word_release(word_t *word, struct word_snapshot seen, boo
     raced = raced &&
             (seen.bits & NATIVE_SHARED); /* a private word holds only flags, which are watched */
     for (;; seen = word_read(word)) {
-        uint32_t released =
-            seen.bits & ~(NATIVE_LOCKED | NATIVE_PENDING | NATIVE_FLAGS | NATIVE_TRACKED);
+        uint32_t released = seen.bits & ~(NATIVE_LOCKED | NATIVE_PENDING | NATIVE_FLAGS |
+                                          NATIVE_READER | NATIVE_TRACKED);
         unsigned flags = seen.state & ALL_FLAGS;
 
         if (raced || ((released & NATIVE_SPINNERS) && spk_spinners_look_dead(released))) {
@@ -143,8 +144,9 @@ static inline unsigned word_release(word_t *word, struct word_snapshot seen, boo
 static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot seen, uint64_t now)
 {
     (void)word;
-    return !(seen.bits & STAMP_MASK) || spinners_awake(seen.bits, now) ? 0
-                                                                       : stamp_age(seen.bits, now);
+    if (spinners_awake(seen.bits, now))
+        return 0;
+    return seen.bits & STAMP_MASK ? stamp_age(seen.bits, now) : NEVER;
 }
 
 static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen)

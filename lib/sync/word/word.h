@@ -4,16 +4,8 @@
  *
  * Where the CPU has one, a lock that nobody waits for is released by a compare-and-swap that is not
  * locked. No preemption can split that instruction, but a write from another CPU can fall between
- * its load and its store, and is then wiped. So the waiter that sets PARKED watches over it:
- *
- *     releaser                        watcher
- *     load word: no flag              set PARKED
- *                                     sleep, with a timeout
- *     store word            <---->    fence every thread, if the timeout expired
- *                                     sleep without one, if PARKED is still set
- *
- * The fence interrupts other CPUs, and the race lasts only while one store is buffered. That is why
- * the watcher sleeps first.
+ * its load and its store, and is then wiped. So the waiter that sets PARKED watches over it: its
+ * first sleep has a timeout, far longer than a CPU can buffer a store, and then it looks again.
  */
 #ifndef SPK_WORD_H
 #define SPK_WORD_H
@@ -21,6 +13,7 @@
 #include "arch.h"
 #include "base/compiler.h"
 #include "os/os.h"
+#include "wait/handoffs.h"
 #include "wait/spinners.h"
 #include "wait/wait.h"
 
@@ -32,7 +25,8 @@ enum {
     FLAG_PARKED = 1 << 0,  /* the release must see to it that a sleeper is woken... */
     FLAG_FRONT = 1 << 1,   /* ...at once, and if possible one that was woken before */
     FLAG_HANDOFF = 1 << 2, /* the release must keep the lock for a starving waiter */
-    ALL_FLAGS = (1 << 3) - 1
+    ALL_FLAGS = (1 << 3) - 1,
+    FLAG_READER = 1 << 10 /* from the taker, and exact: it is a queued reader, and no writer */
 };
 
 enum {
@@ -75,6 +69,10 @@ enum quick_release {
 #define arch_cas_unlocked arch_cas_release
 #endif
 
+#ifndef WORD_SHOWS_HANDOFF
+#define WORD_SHOWS_HANDOFF true
+#endif
+
 /* The thread that holds the lock, if the encoding records it. */
 #ifndef word_holder
 #define word_holder(word) 0
@@ -102,7 +100,7 @@ static inline enum quick_release word_release_quickly(word_t *word);
 /* Releases atomically. Returns the flags that it cleared, with PARKED if a wake-up is owed. */
 static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced);
 
-/* For how long the handoff has been pending, or less if that is not known. */
+/* For how long the handoff has been pending, by the word; or NEVER if it does not say. */
 static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot seen,
                                         uint64_t now);
 

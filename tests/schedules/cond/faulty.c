@@ -7,6 +7,7 @@
 #define FAULTS(ROW)                                                                                \
     ROW(stolen_signal)                                                                             \
     ROW(swallowed_wake)                                                                            \
+    ROW(stolen_claim)                                                                              \
     ROW(departed_spinner)                                                                          \
     ROW(narrow_broadcast)                                                                          \
     ROW(read_after_leaving)                                                                        \
@@ -44,6 +45,10 @@ static bool faulty_swap(struct cell *cell, bool is_sequence, uint32_t expected, 
     /* The next waiter is not told of a skipped signal, and can take an earlier one's wake-up. */
     if (stolen_signal && !is_sequence)
         desired &= ~COND_SKIPPED;
+
+    /* A latecomer takes a claim, and does not send off the waiter whose it was. */
+    if (stolen_claim && is_sequence && desired == expected + COND_JUMP)
+        return true;
 
     const bool swapped = cell_swap(cell, expected, desired);
     if (read_after_leaving && !is_sequence && present_of(desired) < present_of(expected))

@@ -78,7 +78,7 @@ static bool rightly_waits(const struct state *state, const struct thread *thread
 static void at_end(const struct state *state)
 {
     const unsigned counted = memory_inspect(state, state->threads, 0, monitor_waiters);
-    unsigned sleepers = scenario.options & FORKED ? 1 : 0;
+    unsigned sleepers = 0;
 
     for (int i = 0; i < thread_count; i++)
         sleepers += state->threads[i].asleep;

@@ -40,6 +40,7 @@ const struct scenario scenarios[] = {
     {"4-signals",        PRIVATE, "W W GS GS", 0, NO_FENCE,               3,   0, 0,      WOKEN},
     {"4-mixed",          PRIVATE, "W W GS MA", 0, NO_FENCE,               3,   0, 0,      WOKEN_TOGETHER},
     {"4-latecomer",      PRIVATE, "W GS GS P", 0, NO_FENCE,               3,   0, 0,      WOKEN},
+    {"4-latecomers",     PRIVATE, "W P P I",   1, NO_FENCE,               2,   0, 0,      WOKEN},
     {"4-timed",          PRIVATE, "W D GS O",  0, NO_FENCE,               2,   1, TIMES,  GAVE_UP},
 
     {"weak-destroy",     NATIVE,  "W BX",      1, NO_FENCE | WEAK,        ALL, 0, 0,      DESTROY_WAITED},

@@ -144,6 +144,7 @@ void target_init(void *object, enum lock_kind kind)
     CHECK_EQUAL(spinpark_init(object, flags), 0);
     CHECK_EQUAL(spinpark_cond_init(cond_of(object), flags), 0);
     if (scenario.options & FORKED) {
+        spk_common->forks = 1;
         cell_init(&((struct monitor *)object)->cond.sequence, COND_SPINNING);
         cell_init(&((struct monitor *)object)->cond.waiters, COND_UNCLAIMED);
     }
@@ -161,5 +162,7 @@ unsigned monitor_tokens(const void *object)
 
 unsigned monitor_waiters(const void *object)
 {
-    return present_of(arch_load(&((const struct monitor *)object)->cond.waiters.bits));
+    const struct cond *cond = &((const struct monitor *)object)->cond;
+    const uint32_t waiters = arch_load(&cond->waiters.bits);
+    return is_inherited(waiters, arch_load(&cond->sequence.bits)) ? 0 : present_of(waiters);
 }

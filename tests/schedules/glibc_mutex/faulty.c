@@ -33,7 +33,7 @@ static struct os_queue faulty_queue(struct os_queue queue)
 #define word_take(word, seen, spinners, flags, now)                                                \
     word_take(word, seen, spinners, forgotten_flag ? 0 : (flags), now)
 #define spk_wait_wake(...)                                                                         \
-    (silent_withdrawal && call_history()->clock >= CLOCK_DEADLINE ? (void)0                        \
+    (silent_withdrawal && call_history()->clock >= CLOCK_DEADLINE ? true                           \
                                                                   : spk_wait_wake(__VA_ARGS__))
 
 #include "target.c" /* NOLINT(bugprone-suspicious-include): under the macros above */

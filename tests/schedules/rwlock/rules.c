@@ -9,6 +9,8 @@
 #include "setup.h"
 #include "views.h"
 
+#include <string.h>
+
 static unsigned holds(const struct state *state, const struct thread *thread)
 {
     return memory_inspect(state, thread, 0, holds_in_count) +
@@ -28,10 +30,22 @@ static bool has_keeper(const struct state *state)
     return false;
 }
 
+static bool has_reader_at_mutex(const struct state *state)
+{
+    for (int i = 0; i < thread_count; i++)
+        if (state->threads[i].phase == TAKEN && is_reader(&state->threads[i]))
+            return true;
+    return false;
+}
+
+/* Only a writer may make a reader's try fail. */
 static bool meets_holder(const struct state *state, const struct thread *thread)
 {
-    return (thread->phase == ACQUIRING && (memory_lock_state(state, thread, 0) & LOCK_HELD)) ||
-           (!is_reader(thread) && holds(state, thread));
+    if (is_reader(thread))
+        return (memory_lock_state(state, thread, 0) & LOCK_HELD) &&
+               !(target_word_size == sizeof(uint32_t) && has_reader_at_mutex(state));
+    return (thread->phase == ACQUIRING && rules_counts_as_held(state, thread, 0)) ||
+           holds(state, thread);
 }
 
 static void accesses(struct state *state, struct thread *thread, int cell)
@@ -41,12 +55,15 @@ static void accesses(struct state *state, struct thread *thread, int cell)
 
     if (is_lock && thread->is_overtaken)
         rules_fail("access after release");
-    if (thread->phase == HOLDING && kind != REQUEST_LOAD)
+    if (thread->phase == HOLDING && (is_lock ? kind != REQUEST_LOAD : kind == REQUEST_UPDATE))
         thread->phase = RELEASED;
     if (has_trait(thread, TRIES) && !is_releasing(thread))
         thread->met_holder |= meets_holder(state, thread);
-    if (is_lock && kind == REQUEST_WAIT && !rules_is_mutex(cell))
+    if (is_lock && kind == REQUEST_WAIT && !rules_is_mutex(cell)) {
         paths_reached |= DRAIN_PARKED;
+        if (strpbrk(scenario.script, "UH"))
+            thread->excused = EXCUSED_BY_LOST_NOTE;
+    }
     /* Only slots are changed by a compare-and-swap that is as wide as an address. */
     if (kind == REQUEST_UPDATE && memory_cells[cell].size == sizeof(uintptr_t))
         paths_reached |= is_reader(thread) ? READ_IN_SLOT : GATHERED;

@@ -2,18 +2,20 @@
  *   R  reads                                     W  writes
  *   Y  tries to read                             T  tries to write
  *   E  reads, with a deadline                    D  writes, with a deadline
- *   F  reads, with a slot in another region      Z  writes, given no time
+ *   F  reads, with a slot in another row         Z  writes, given no time
  *   M  locks as R, and unlocks as F
  *   N  reads with the next slot, and meanwhile tries to read again
+ *   A  reads twice over                          U  the same, but its note is lost
+ *   H  the same, and leaves a stale note
  *   K  reads, and never unlocks
  *
- * In 3-reopened, N opens the region of Y's slot again after the second writer has found it closed.
+ * In 3-reopened, N opens the table again after the second writer has found it closed.
  */
 #include "scenario.h"
 
 #define ALL UNBOUNDED
 
-#define SLOTTED  (NO_FENCE | OPEN_REGIONS)
+#define SLOTTED  (NO_FENCE | OPEN_TABLE)
 #define DRAINING (DRAIN_PARKED | READ_THROUGH_MUTEX | WOKEN)
 #define SWEEPING (READ_IN_SLOT | GATHERED)
 
@@ -28,6 +30,11 @@ const struct scenario scenarios[] = {
     {"2-timed",        NATIVE,  "ED ZE",   1, NO_FENCE,               ALL, 1, ANY,    GAVE_UP},
     {"2-evict",        NATIVE,  "RTR W",   0, NO_FENCE,               ALL, 2, TIMES,  EVICTED_WRITER},
     {"2-sleeps",       PRIVATE, "RW WR",   0, NO_FENCE | SLEEPS_ONLY, ALL, 1, ANY,    SLEPT},
+    {"2-nested",       NATIVE,  "A WW",    0, NO_FENCE,               ALL, 1, ANY,    DRAIN_PARKED},
+    {"2-nested-slots", PRIVATE, "A WW",    0, SLOTTED,                ALL, 0, 0,      DRAIN_PARKED | SWEEPING},
+    {"2-stale-note",   PRIVATE, "HA WW",   0, NO_FENCE,               ALL, 0, 0,      DRAIN_PARKED},
+    {"2-lost-note",    NATIVE,  "U W",     0, NO_FENCE,               ALL, 1, ANY,    STEPPED_BACK},
+    {"2-stale-slot",   PRIVATE, "RR NT",   0, NO_FENCE | STALE_SLOT,  ALL, 0, 0,      READ_IN_SLOT},
     {"2-processes",    SHARED,  "RW | WR", 0, 0,                      ALL, 1, SLEEPS, DRAINING},
     {"port-count",     PRIVATE, "R W",     0, NO_FENCE,               ALL, 1, ANY,    READ_THROUGH_MUTEX | WOKEN},
     {"port-crowd",     PRIVATE, "R R W",   0, NO_FENCE,               3,   0, 0,      READ_TOGETHER | WOKEN},
@@ -54,6 +61,8 @@ const struct scenario scenarios[] = {
 
     {"weak-count",     NATIVE,  "RW WR",   0, NO_FENCE | WEAK,        ALL, 0, 0,      DRAINING},
     {"weak-slots",     PRIVATE, "RR WW",   0, SLOTTED | WEAKER,       ALL, 0, 0,      DRAINING | SWEEPING},
+    {"weak-nested",    PRIVATE, "HA W",    0, NO_FENCE | WEAK,        ALL, 0, 0,      DRAIN_PARKED},
+    {"weak-reopened",  PRIVATE, "Y WN",    0, SLOTTED | WEAK,         ALL, 0, 0,      SWEEPING},
     {"weak-one-slot",  PRIVATE, "R R W",   0, SLOTTED | WEAK,         4,   0, 0,      DRAINING | SWEEPING},
     {"weak-moved",     PRIVATE, "M F W",   0, SLOTTED | WEAK,         3,   0, 0,      DRAINING | SWEEPING},
     {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},

@@ -3,22 +3,34 @@
 
 #include "call.h"
 
-#define readers_own_shard() (call_history()->shard)
+/* Only an action that names a tag keeps notes, since any other thread might share them. */
+static struct reader acting_reader(void)
+{
+    const struct reader self = {&spk_common->rows[call_history()->row], call_history()->tag};
+    return self;
+}
 
-/* NOLINTBEGIN(bugprone-suspicious-include): under the macro above, and any planted fault */
-#include "native_rwlock.c"
-#include "sync/readers.c"
-/* NOLINTEND(bugprone-suspicious-include) */
+#define own_reader(lock)        acting_reader()
+#define noted_depth(self)       ((self).tag ? noted_depth(self) : 0)
+#define note_depth(self, depth) ((self).tag ? note_depth(self, depth) : (void)0)
+
+#include "native_rwlock.c" /* NOLINT(bugprone-suspicious-include): under the macros above */
 
 #include "check.h"
 #include "holds.h"
+#include "memory.h"
 #include "setup.h"
 #include "waiting.h"
 
-/* A call starts with the first. Only the last is in another region. */
-#define NEAR_SHARD 0
-#define NEXT_SHARD 1
-#define FAR_SHARD  SHARDS_IN_REGION
+/* A call starts with the first. */
+enum {
+    NEAR_ROW,
+    NEXT_ROW,
+    FAR_ROW,
+    ROWS_IN_USE
+};
+
+#define ONLY_TAG (NOTE_DEPTH + 1)
 
 static int read_lock(void *lock)
 {
@@ -42,27 +54,46 @@ static int read_unlock(void *lock)
 
 static int far_read_lock(void *lock)
 {
-    call_history()->shard = FAR_SHARD;
+    call_history()->row = FAR_ROW;
     return read_lock(lock);
 }
 
 static int far_read_unlock(void *lock)
 {
-    call_history()->shard = FAR_SHARD;
+    call_history()->row = FAR_ROW;
     return read_unlock(lock);
 }
 
-/* One thread plays two readers that overlap, which opens a region. */
-static int nested_read_lock(void *lock)
+/* One thread plays two readers that overlap, which opens the table. */
+static int overlapping_read_lock(void *lock)
 {
-    call_history()->shard = NEXT_SHARD;
+    call_history()->row = NEXT_ROW;
     const int result = read_lock(lock);
     return result == 0 && try_read_lock(lock) == 0 ? read_unlock(lock) : result;
 }
 
-static int nested_read_unlock(void *lock)
+static int overlapping_read_unlock(void *lock)
 {
-    call_history()->shard = NEXT_SHARD;
+    call_history()->row = NEXT_ROW;
+    return read_unlock(lock);
+}
+
+static int read_twice(void *lock)
+{
+    (void)read_lock(lock);
+    (void)read_lock(lock);
+    return read_unlock(lock);
+}
+
+static int noted_read_twice(void *lock)
+{
+    call_history()->tag = ONLY_TAG;
+    return read_twice(lock);
+}
+
+static int noted_read_unlock(void *lock)
+{
+    call_history()->tag = ONLY_TAG;
     return read_unlock(lock);
 }
 
@@ -97,7 +128,10 @@ const struct action target_actions[] = {
     {'R', READS, read_lock, read_unlock},
     {'F', READS, far_read_lock, far_read_unlock},
     {'M', READS, read_lock, far_read_unlock},
-    {'N', READS, nested_read_lock, nested_read_unlock},
+    {'N', READS, overlapping_read_lock, overlapping_read_unlock},
+    {'A', READS, noted_read_twice, noted_read_unlock},
+    {'H', READS, noted_read_twice, read_unlock},
+    {'U', READS, read_twice, read_unlock},
     {'K', READS, read_lock, NULL},
     {'Y', READS | TRIES, try_read_lock, read_unlock},
     {'E', READS | TIMED, timed_read_lock, read_unlock},
@@ -111,9 +145,12 @@ const struct action target_actions[] = {
 void target_init(void *lock, enum lock_kind kind)
 {
     CHECK_EQUAL(spinpark_rwlock_init(lock, kind == SHARED ? SPINPARK_SHARED : 0), 0);
-    if (scenario.options & OPEN_REGIONS)
-        cell_init(&((struct rwlock *)lock)->readers,
-                  readers_region(NEAR_SHARD) | readers_region(FAR_SHARD));
+    spk_common->is_common = true;
+    spk_common->rows_dealt = ROWS_IN_USE;
+    if (scenario.options & OPEN_TABLE)
+        cell_init(&((struct rwlock *)lock)->readers, READERS_PURGED | READERS_IN_TABLE);
+    if ((scenario.options & STALE_SLOT) && lock == memory_lock(0, 0))
+        *slot_in(&spk_common->rows[NEAR_ROW], lock) = (uintptr_t)lock;
 }
 
 static uint32_t readers_of(const struct rwlock *lock)
@@ -128,9 +165,11 @@ unsigned holds_in_count(const void *lock)
 
 unsigned holds_in_slots(const void *lock)
 {
-    return (arch_load_wide(readers_slot(lock, NEAR_SHARD)) != 0) +
-           (arch_load_wide(readers_slot(lock, NEXT_SHARD)) != 0) +
-           (arch_load_wide(readers_slot(lock, FAR_SHARD)) != 0);
+    unsigned holds = 0;
+
+    for (int row = 0; row < ROWS_IN_USE && (readers_of(lock) & READERS_PURGED); row++)
+        holds += slot_is_held(&spk_common->rows[row], lock);
+    return holds;
 }
 
 unsigned writer_is_draining(const void *lock)

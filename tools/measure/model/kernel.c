@@ -5,6 +5,7 @@
 #include "check.h"
 #include "machine.h"
 #include "memory.h"
+#include "os/copies.h"
 #include "os/os.h"
 #include "scheduler.h"
 
@@ -75,7 +76,7 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     return OS_EXPIRED;
 }
 
-void spk_os_wake(struct os_queue queue, bool front_first)
+bool spk_os_wake(struct os_queue queue, bool front_first)
 {
     const struct futex *futex = futex_at(queue.word);
 
@@ -83,18 +84,19 @@ void spk_os_wake(struct os_queue queue, bool front_first)
     const bool from_front = front_first ? futex->front.next != &futex->front
                                         : futex->front.next->ticket < futex->rest.next->ticket;
     struct sleeper *sleeper = from_front ? futex->front.next : futex->rest.next;
-    if (sleeper->thread) {
-        if (sleeper->thread->asleep)
-            rouse(sleeper->thread);
-        unlink_sleeper(sleeper);
-        compute(WAKER_COST);
-    }
+    if (!sleeper->thread)
+        return false;
+    if (sleeper->thread->asleep)
+        rouse(sleeper->thread);
+    unlink_sleeper(sleeper);
+    compute(WAKER_COST);
+    return true;
 }
 
 /* Only a writer that waits for readers gets here, and there is one at a time. */
-void spk_os_wake_all(struct os_queue queue)
+bool spk_os_wake_all(struct os_queue queue)
 {
-    spk_os_wake(queue, false);
+    return spk_os_wake(queue, false);
 }
 
 void spk_os_sleep(uint64_t nanoseconds)
@@ -119,17 +121,10 @@ uint64_t spk_os_now(void)
     return self->now;
 }
 
-bool spk_os_prepare_fence(void)
+bool spk_os_visit_copies(copy_visitor *visit)
 {
-    return true;
-}
-
-bool spk_os_fence_all_threads(bool shared)
-{
-    (void)shared;
-    if (self)
-        compute(FENCE_ALL_COST);
-    return true;
+    (void)visit;
+    return false;
 }
 
 unsigned spk_os_cpu(void)

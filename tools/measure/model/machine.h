@@ -24,7 +24,6 @@ enum {
     SYSTEM_CALL_COST = 500,
     WAKER_COST = 1500, /* what finding a sleeper adds to the call */
     SWITCH_COST = 1500,
-    FENCE_ALL_COST = 6000,
     TIMER_SLACK = 50000,
     TIME_SLICE = 4000000,
     LEAST_SLICE = 1000000, /* how long a thread runs before a woken one may preempt it */

@@ -1,0 +1,65 @@
+#include "reader_table.h"
+
+#include "base/checkers.h"
+
+static struct common own LINE_ALIGNED;
+RACES_BY_DESIGN(own);
+
+struct common *volatile spk_common = &own;
+
+static void adopt(struct common *volatile *other)
+{
+    if ((*other)->is_common)
+        spk_common = *other;
+    else if ((*other)->forks > spk_common->forks)
+        spk_common->forks = (*other)->forks;
+}
+
+static void lend(struct common *volatile *other)
+{
+    *other = spk_common;
+}
+
+/* The first copy that cannot be unloaded lends its data to all, even to those not yet started. */
+void spk_meet_other_copies(void)
+{
+    static bool has_met;
+
+    if (has_met)
+        return;
+    if (spk_os_visit_copies(adopt) && !spk_common->is_common) {
+        (void)spk_os_visit_copies(lend);
+        arch_store_release(&spk_common->is_common, true); /* pairs with meets_no_writer() */
+    }
+    has_met = true;
+}
+
+uint32_t spk_reader_deal_row(uint32_t hash)
+{
+    uint32_t dealt;
+
+    spk_meet_other_copies(); /* a constructor may have run before ours */
+    do {
+        dealt = arch_load(&spk_common->rows_dealt);
+    } while (!arch_cas(&spk_common->rows_dealt, dealt, dealt + 1));
+    arch_store_release(&spk_common->row_by_hash[hash], dealt + 1); /* pairs with a reader's fence */
+    return dealt + 1;
+}
+
+struct reader_row *spk_slot_find(const volatile void *lock, struct reader_row *row)
+{
+    spk_meet_other_copies();
+    struct reader_row *rows = spk_common->rows;
+    const struct reader_row *end = rows + min_u64(arch_load(&spk_common->rows_dealt), READER_ROWS);
+
+    for (row = row ? row + 1 : rows; row < end; row++)
+        if (slot_is_held(row, lock))
+            return row;
+    return NULL;
+}
+
+void spk_slots_purge(const volatile void *lock)
+{
+    for (struct reader_row *row = NULL; (row = spk_slot_find(lock, row)) != NULL;)
+        arch_store_wide(slot_in(row, lock), 0);
+}

@@ -1,0 +1,102 @@
+/*
+ * Where a reader can record its hold on a cache line of its own, for any reader-writer lock. The
+ * thread picks the row, and the lock's address the column. An entry is only ever compared with a
+ * lock that the caller is working on, so one that outlives its lock harms nothing.
+ */
+#ifndef SPK_READER_TABLE_H
+#define SPK_READER_TABLE_H
+
+#include "base/shard.h"
+#include "os/copies.h"
+#include "word/cell.h"
+
+#define READER_ROWS      256
+#define READER_HASH_BITS 11
+#define SLOT_BITS        3
+#define NOTE_BITS        4
+#define NOTE_DEPTH       0xfffU
+
+struct reader_row {
+    volatile uintptr_t slots[SHARD_BYTES / sizeof(uintptr_t)]; /* a lock's address, or 0 */
+    volatile uint32_t notes[1 << NOTE_BITS]; /* a hash of a thread and a lock, and a depth */
+};
+
+/* What all copies of the library in a process have in common (os/copies.h). */
+struct common {
+    struct reader_row rows[READER_ROWS];
+    /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
+    volatile uint32_t row_by_hash[1 << READER_HASH_BITS];
+    volatile uint32_t rows_dealt;
+    volatile uint32_t forks;     /* that led to this process */
+    volatile uint32_t is_common; /* or else no copy could offer one, and this is a copy's own */
+};
+
+/* The calling thread, at one lock. */
+struct reader {
+    struct reader_row *row;
+    uint32_t tag;
+};
+
+void spk_meet_other_copies(void);
+uint32_t spk_reader_deal_row(uint32_t hash);
+
+static inline struct reader own_reader(const volatile void *lock)
+{
+    const uint32_t hash = hash_bits(own_identity(), READER_HASH_BITS);
+    const uint32_t dealt = arch_load(&spk_common->row_by_hash[hash]);
+    const uint32_t row = (LIKELY(dealt) ? dealt : spk_reader_deal_row(hash)) - 1;
+    const struct reader self = {&spk_common->rows[row % READER_ROWS],
+                                hash_bits(own_identity() + (uintptr_t)lock, 32) & ~NOTE_DEPTH};
+    return self;
+}
+
+/* ---- Slots, which are holds ---- */
+
+static inline volatile uintptr_t *slot_in(struct reader_row *row, const volatile void *lock)
+{
+    return &row->slots[hash_bits((uintptr_t)lock, SLOT_BITS)];
+}
+
+static inline bool slot_is_held(struct reader_row *row, const volatile void *lock)
+{
+    return arch_load_wide(slot_in(row, lock)) == (uintptr_t)lock;
+}
+
+static inline bool slot_enter(struct reader_row *row, const volatile void *lock)
+{
+    return arch_cas_wide(slot_in(row, lock), 0, (uintptr_t)lock);
+}
+
+static inline bool slot_leave(struct reader_row *row, const volatile void *lock)
+{
+    if (!slot_is_held(row, lock))
+        return false;
+    light_fence(); /* releases; pairs with the writer's fence after its search */
+    return arch_cas_wide(slot_in(row, lock), (uintptr_t)lock, 0);
+}
+
+/* The first row after `row`, which may be NULL, with a hold on this lock. Or NULL. */
+struct reader_row *spk_slot_find(const volatile void *lock, struct reader_row *row);
+
+/* Drops what an earlier lock at this address left behind. No reader may be using its slots. */
+void spk_slots_purge(const volatile void *lock);
+
+/* ---- Notes, which are hints: how many read locks does this thread hold? ---- */
+
+static inline volatile uint32_t *note_of(struct reader self)
+{
+    return &self.row->notes[self.tag >> (32 - NOTE_BITS)];
+}
+
+static inline uint32_t noted_depth(struct reader self)
+{
+    const uint32_t depth = arch_load(note_of(self)) - self.tag;
+    return depth <= NOTE_DEPTH ? depth : 0;
+}
+
+static inline void note_depth(struct reader self, uint32_t depth)
+{
+    arch_store(note_of(self), self.tag + depth);
+}
+
+#endif

@@ -1,0 +1,84 @@
+/*
+ * What this process knows of pending handoffs: for how long a try should leave each to its waiter.
+ * For a lock whose idle word must be exactly libc's, the entry is also the only sign of one. An
+ * entry names one lock, so a stale one affects no other, and any of it may be lost to a race.
+ */
+#ifndef SPK_HANDOFFS_H
+#define SPK_HANDOFFS_H
+
+#include "arch.h"
+#include "base/checkers.h"
+#include "base/compiler.h"
+#include "stamp.h"
+#include "wait.h"
+
+#define HANDOFF_INDEX_BITS 8
+
+struct handoff {
+    volatile uintptr_t pending;
+    volatile uintptr_t requested; /* by a thread of this process, which is still waiting */
+    volatile uint32_t began;      /* in a stamp's ticks */
+    volatile uint32_t lasts;
+};
+
+extern INTERNAL struct handoff spk_handoffs[1 << HANDOFF_INDEX_BITS];
+
+static inline struct handoff *handoff_of(const volatile void *lock)
+{
+    return &spk_handoffs[hash_bits((uintptr_t)lock, HANDOFF_INDEX_BITS)];
+}
+
+static inline void handoff_request(const volatile void *lock)
+{
+    arch_store_wide(&handoff_of(lock)->requested, (uintptr_t)lock);
+}
+
+static inline bool handoff_is_requested(const volatile void *lock)
+{
+    return arch_load_wide(&handoff_of(lock)->requested) == (uintptr_t)lock;
+}
+
+static inline void handoff_withdraw(const volatile void *lock)
+{
+    if (handoff_is_requested(lock))
+        arch_store_wide(&handoff_of(lock)->requested, 0);
+}
+
+static inline bool handoff_is_pending(const volatile void *lock)
+{
+    return arch_load_wide(&handoff_of(lock)->pending) == (uintptr_t)lock;
+}
+
+static inline void handoff_set_length(const volatile void *lock, uint64_t length)
+{
+    arch_store(&handoff_of(lock)->lasts, (uint32_t)length);
+}
+
+static inline void handoff_begin(const volatile void *lock)
+{
+    arch_store(&handoff_of(lock)->began, (uint32_t)(spk_os_now() / STAMP_TICK));
+    handoff_set_length(lock, WOKEN_COMES_WITHIN);
+    arch_store_wide(&handoff_of(lock)->pending, (uintptr_t)lock);
+}
+
+static inline void handoff_end(const volatile void *lock)
+{
+    if (handoff_is_pending(lock))
+        arch_store_wide(&handoff_of(lock)->pending, 0);
+}
+
+/* One that began a tick ahead comes from a thread that read the clock just after us. */
+static inline uint64_t handoff_age(const volatile void *lock, uint64_t now)
+{
+    const uint32_t ticks = (uint32_t)(now / STAMP_TICK + 1) - arch_load(&handoff_of(lock)->began);
+    return ticks ? (ticks - 1) * STAMP_TICK : 0;
+}
+
+static inline bool handoff_has_expired(const volatile void *lock)
+{
+    return handoff_age(lock, spk_os_now()) >= arch_load(&handoff_of(lock)->lasts);
+}
+
+void spk_handoffs_after_fork(void);
+
+#endif
