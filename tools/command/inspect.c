@@ -90,6 +90,11 @@ static const char *loader_of(const char *path, const elf_header *header)
     return header->e_phnum > 0 ? "" : NULL;
 }
 
+static bool is_called(const char *path, const char *name)
+{
+    return strcmp(strrchr(path, '/') ? strrchr(path, '/') + 1 : path, name) == 0;
+}
+
 static int word_size(const elf_header *header)
 {
     return header->e_ident[EI_CLASS] == ELFCLASS64 ? 64 : 32;
@@ -114,6 +119,8 @@ static void check_format(const char *path, const char *self)
 
     const char *their_loader = loader_of(path, &theirs);
     const char *our_loader = loader_of(self, &ours);
+    if (our_loader && is_called(path, our_loader))
+        return; /* it has no loader because it is one */
     if (their_loader && !*their_loader)
         spk_log(NO_EFFECT "is statically linked", path);
     else if (their_loader && our_loader && *our_loader && strcmp(their_loader, our_loader) != 0)
