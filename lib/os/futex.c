@@ -5,6 +5,7 @@
 #include "base/checkers.h"
 #include "base/shard.h"
 #include "linux/call.h"
+#include "linux/confine.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -14,6 +15,7 @@
 
 /* The kernel's constants, spelt out because musl ships no kernel headers. */
 enum {
+    FUTEX_WAKE = 1,
     FUTEX_WAIT_BITSET = 9,
     FUTEX_WAKE_BITSET = 10,
     FUTEX_PRIVATE = 128,
@@ -62,16 +64,27 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
 
 static bool wake(struct os_queue queue, uint32_t most)
 {
-    const long result = futex(queue, FUTEX_WAKE_BITSET, most, NULL, ANYONE);
+    const long result = futex(queue, FUTEX_WAKE, most, NULL, 0);
     /* EFAULT and EINVAL only mean that the next owner has unmapped or reused the memory. */
     if (result < 0 && result != -EFAULT && result != -EINVAL)
         arch_store(&wakes_refused, 1);
     return result > 0;
 }
 
+static bool wake_front(struct os_queue queue)
+{
+    volatile uint32_t *call = spk_unusual_call_begin();
+
+    if (!call)
+        return false;
+    const long result = futex(queue, FUTEX_WAKE_BITSET, 1, NULL, FRONT);
+    spk_unusual_call_end(call);
+    return result > 0;
+}
+
 bool spk_os_wake(struct os_queue queue, bool front_first)
 {
-    return (front_first && futex(queue, FUTEX_WAKE_BITSET, 1, NULL, FRONT) > 0) || wake(queue, 1);
+    return (front_first && wake_front(queue)) || wake(queue, 1);
 }
 
 bool spk_os_wake_all(struct os_queue queue)
@@ -79,10 +92,18 @@ bool spk_os_wake_all(struct os_queue queue)
     return wake(queue, INT32_MAX);
 }
 
+/* A filter that refuses even futex was not written for glibc's locks. */
 void spk_os_sleep(uint64_t nanoseconds)
 {
     const struct kernel_timespec time = kernel_timespec(nanoseconds);
-    (void)linux_call(CALL_CLOCK_NANOSLEEP, CLOCK_MONOTONIC, 0, &time, NULL);
+    const uint32_t nobodys = 0;
+    volatile uint32_t *call = spk_unusual_call_begin();
+
+    if (call || spk_os_wait((struct os_queue){.word = &nobodys}, 0, false,
+                            time_after(spk_os_now(), nanoseconds)) == OS_REFUSED)
+        (void)linux_call(CALL_CLOCK_NANOSLEEP, CLOCK_MONOTONIC, 0, &time, NULL);
+    if (call)
+        spk_unusual_call_end(call);
 }
 
 /* A SCHED_DEADLINE thread would give up its whole period. Each asks about once a millisecond. */
@@ -101,13 +122,18 @@ static bool yield_is_cheap(void)
 
 void spk_os_yield(void)
 {
+    volatile uint32_t *call = spk_unusual_call_begin();
+
+    if (!call)
+        return;
     if (yield_is_cheap())
         (void)linux_call(SYS_sched_yield);
+    spk_unusual_call_end(call);
 }
 
 unsigned spk_os_cpu(void)
 {
-    const int cpu = sched_getcpu();
+    const int cpu = spk_os_is_confined() ? 0 : sched_getcpu();
     return cpu > 0 ? (unsigned)cpu : 0;
 }
 
@@ -142,7 +168,7 @@ bool spk_os_is_set_id(void)
 
 void spk_os_after_fork(void)
 {
-    /* The kernel keeps the queues. */
+    spk_unusual_calls_after_fork(); /* the kernel keeps the queues */
 }
 
 const char *spk_os_name(void)

@@ -1,0 +1,23 @@
+/* For a process that installs a seccomp filter, which may kill for any call that libc's locks lack.
+ */
+#ifndef SPK_LINUX_CONFINE_H
+#define SPK_LINUX_CONFINE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* On return, waiting and waking make only the futex calls that glibc makes too. */
+void spk_os_confine(void);
+
+bool spk_os_is_confined(void);
+
+/*
+ * The back end brackets every other call with these. The first returns NULL if the call must not be
+ * made, and otherwise what to pass to the second.
+ */
+volatile uint32_t *spk_unusual_call_begin(void);
+void spk_unusual_call_end(volatile uint32_t *under_way);
+
+void spk_unusual_calls_after_fork(void);
+
+#endif
