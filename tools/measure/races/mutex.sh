@@ -1,5 +1,5 @@
 #!/bin/sh
-# Races unmodified programs on glibc's mutexes and on spinpark's, and checks their results.
+# Races unmodified programs on glibc's locks and on spinpark's, and checks their results.
 # Its servers listen only on loopback or on a Unix socket.
 set -eu
 export LC_ALL=C
@@ -13,27 +13,31 @@ here=$root/tools/measure/races/mutex
 # shellcheck source=tools/measure/races/mutex/smoke.sh
 . "$here/smoke.sh"
 
-RACES='uncontended one-thread leveldb-2 leveldb-8 sysbench-mutex sysbench-threads memcached redis
-kyoto pigz zstd queue-2 queue-8 barriers-2 barriers-8 noise'
-SMOKES='python java git'
+RACES='leveldb-writes-2 leveldb-writes-8 leveldb-2 leveldb-8 openssl-2 openssl-8 kyoto
+sysbench-mutex sysbench-threads queue-2 queue-8 barriers-2 barriers-8
+memcached memcached-light redis pigz zstd python java idle-1 idle-4
+uncontended one-thread lone-recursive lone-reader lone-writer lone-signal noise'
+SMOKES='python-tests java git'
 
 usage() {
     cat <<END
-usage: tools/measure/races/mutex.sh [--seconds N] [--plain] [--smoke] [--build DIR] [ROW]...
+usage: tools/measure/races/mutex.sh [OPTION]... [ROW]...
   --seconds N  how long each row goes on starting rounds (12)
   --plain      race plain against plain, which shows a row's own noise
+  --hogs N     run that many busy loops beside the race
   --smoke      instead, check that large programs work the same: $SMOKES
   --build DIR  the Meson build directory (build-demo)
 The rows, all of them by default:
 $RACES
-SPINPARK_* settings pass through.
+SPINPARK_* settings pass through. For one CPU, start it with taskset -c 0.
 END
 }
 
-seconds=12 plain='' smoke='' rows=''
+seconds=12 hogs=0 plain='' smoke='' rows=''
 while [ $# -gt 0 ]; do
     case $1 in
     --seconds) seconds=${2-} && shift ;;
+    --hogs) hogs=${2-} && shift ;;
     --build) build=${2-} && shift ;;
     --plain) plain=yes ;;
     --smoke) smoke=yes ;;
@@ -45,6 +49,7 @@ while [ $# -gt 0 ]; do
     shift
 done
 case $seconds in '' | 0* | *[!0-9]*) fail "'$seconds' is not a positive whole number" ;; esac
+case $hogs in '' | *[!0-9]*) fail "'$hogs' is not a whole number" ;; esac
 if [ -n "$smoke" ]; then known=$SMOKES; else known=$RACES; fi
 for row in ${rows:=$known}; do
     echo "$known" | tr ' ' '\n' | grep -qxF -- "$row" || fail "there is no row '$row'; see --help"
@@ -173,9 +178,13 @@ compare_outcomes() {
     printf '%-7s the same with and without: %s\n' "$row" "$(cat "$run.outcome")"
 }
 
-server=''
+stop_hogs() {
+    for hog in $hog_ids; do kill "$hog"; done
+}
+
+server='' hog_ids=''
 work=$(mktemp -d)
-trap 'stop_server; wait; rm -rf "$work"' EXIT
+trap 'stop_server; stop_hogs; wait; rm -rf "$work"' EXIT
 trap 'exit 130' HUP INT TERM
 
 if [ -n "$smoke" ]; then group=smoke; else group=race; fi
@@ -184,9 +193,13 @@ build_targets spinpark-mutex
 preload=$build/lib/libspinpark-mutex.so
 env SPINPARK_VERBOSE=on LD_PRELOAD="$preload" true 2>"$work/start"
 if ! grep -q '^spinpark: start' "$work/start" || grep 'left to libc' "$work/start" >&2; then
-    fail "spinpark does not replace mutexes here"
+    fail "spinpark does not replace every kind of lock here"
 fi
 compile "$here/measure.c"
+for _ in $(seq "$hogs"); do
+    sh -c 'while :; do :; done' &
+    hog_ids="$hog_ids $!"
+done
 
 if [ -z "$smoke" ]; then
     echo "Ratios to the plain run of the same round: the median, and the middle half."

@@ -4,10 +4,23 @@
 # ---- Small programs of our own ----
 
 prepare_uncontended() { compile "$here/uncontended.c"; }
-run_uncontended() { timed 10000000 preloaded "$work/uncontended" 10000000 threaded; }
+use_alone() { timed 20000000 preloaded "$work/uncontended" "$1" 20000000 threaded; }
+run_uncontended() { use_alone mutex; }
+
+prepare_lone_recursive() { prepare_uncontended; }
+run_lone_recursive() { use_alone recursive; }
+
+prepare_lone_reader() { prepare_uncontended; }
+run_lone_reader() { use_alone read; }
+
+prepare_lone_writer() { prepare_uncontended; }
+run_lone_writer() { use_alone write; }
+
+prepare_lone_signal() { prepare_uncontended; }
+run_lone_signal() { use_alone signal; }
 
 prepare_one_thread() { prepare_uncontended; }
-run_one_thread() { timed 20000000 preloaded "$work/uncontended" 20000000; }
+run_one_thread() { timed 20000000 preloaded "$work/uncontended" mutex 20000000; }
 
 prepare_queue_2() { compile "$here/queue.c"; }
 run_queue_2() { timed 400000 preloaded "$work/queue" 1 400000; }
@@ -21,7 +34,35 @@ run_barriers_2() { timed 10000 preloaded "$work/barriers" 2 10000; }
 prepare_barriers_8() { prepare_barriers_2; }
 run_barriers_8() { timed 5000 preloaded "$work/barriers" 8 5000; }
 
+prepare_idle_1() { compile "$here/idle_pool.c"; }
+run_idle_1() { timed 1000 preloaded "$work/idle_pool" 1 1000; }
+
+prepare_idle_4() { prepare_idle_1; }
+run_idle_4() { timed 1000 preloaded "$work/idle_pool" 4 1000; }
+
 # ---- Programs that contend ----
+
+write_leveldb() { # THREADS
+    rm -rf "$run.database"
+    timed 40000 preloaded "$work/leveldb_writes" "$run.database" "$1" 40000
+}
+
+prepare_leveldb_writes_2() { compile "$here/leveldb_writes.c" -lleveldb; }
+run_leveldb_writes_2() { write_leveldb 2; }
+
+prepare_leveldb_writes_8() { prepare_leveldb_writes_2; }
+run_leveldb_writes_8() { write_leveldb 8; }
+
+prepare_openssl_2() { compile "$here/public_keys.c" -lcrypto; }
+run_openssl_2() { timed 800 preloaded "$work/public_keys" 2 800; }
+
+prepare_openssl_8() { prepare_openssl_2; }
+run_openssl_8() { timed 800 preloaded "$work/public_keys" 8 800; }
+
+run_kyoto() {
+    timed 240000 preloaded kccachetest order -th 4 -rnd 20000
+    printed '^ok$'
+}
 
 # It checks every value that it reads. Its two copies run at once, in alternate slots of the clock.
 read_leveldb() { # THREADS
@@ -64,16 +105,23 @@ is_listening() { # PORT
     grep -qs ":$(printf %04X "$1") 0*:0000 0A" /proc/net/tcp /proc/net/tcp6
 }
 
-run_memcached() {
+load_memcached() { # REQUESTS OPTION...
     port=$((20000 + $$ % 10000))
     while is_listening $port; do port=$((port + 1)); done
     start_server "$memcached" -u "$(id -un)" -l 127.0.0.1 -p $port -U 0 -t 4 -m 256
     await_server is_listening $port
-    timed 32000 plain memcaslap -s 127.0.0.1:$port -T 2 -c 32 -x 32000 -X 64 -w 1k -v 1
+    requests=$1 && shift
+    timed "$requests" plain memcaslap -s 127.0.0.1:$port -x "$requests" -X 64 -w 1k -v 1 "$@"
     stop_server
     printed '^cmd_get: [1-9]'
     for fault in get_misses verify_misses verify_failed; do printed "^$fault: 0\$"; done
 }
+
+run_memcached() { load_memcached 32000 -T 2 -c 32; }
+
+# One client that waits for each answer keeps it at about a tenth of its capacity.
+prepare_memcached_light() { prepare_memcached; }
+run_memcached_light() { load_memcached 4000 -T 1 -c 1; }
 
 # One program is Redis's server and its checker, and goes by the name that it is called by.
 prepare_redis() { ln -sf "$(command -v redis-check-rdb)" "$work/redis-server"; }
@@ -91,9 +139,16 @@ run_redis() {
     printed '^io_threaded_writes_processed:[1-9]'
 }
 
-run_kyoto() {
-    timed 240000 preloaded kccachetest order -th 8 -rnd 10000
-    printed '^ok$'
+run_python() {
+    timed 10000 preloaded /usr/bin/python3 "$here/pool.py"
+    printed '^1287280$'
+}
+
+prepare_java() { /usr/bin/javac -d "$work" "$here/Smoke.java"; }
+run_java() {
+    timed 1 preloaded /usr/bin/java -XX:+UseG1GC -XX:-UsePerfData -Xmx64m -cp "$work" Smoke
+    [ -f "$work/java.first" ] || cp "$run.out" "$work/java.first"
+    cmp -s "$run.out" "$work/java.first" || wrong "its output differs from the plain run's"
 }
 
 compress() { # PROGRAM OPTION...

@@ -3,7 +3,7 @@
 
 # Installing the tests could upgrade Python. They import each other in isolated children, so they
 # are unpacked into the library of a copy of it.
-prepare_python() {
+prepare_python_tests() {
     python=$(basename "$(realpath /usr/bin/python3)")
     unpack "lib$python-testsuite"
     mkdir -p "$work/python/bin" "$work/python/lib"
@@ -12,7 +12,7 @@ prepare_python() {
     cp -R --remove-destination "$build/lib$python-testsuite/usr/lib/$python" "$work/python/lib"
 }
 
-smoke_python() {
+smoke_python_tests() {
     timed 1 preloaded env -C "$work/python" "bin/$python" -B -m unittest test.test_threading \
         test.test_thread test.test_threading_local test.test_queue
     sed -n 's/^\(Ran [0-9]* tests\).*/\1/p; /^OK/p' "$run.err" | xargs
