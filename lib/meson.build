@@ -66,7 +66,7 @@ spinpark_dep = declare_dependency(
 
 # These are built here so that they lie beside the library, in the build tree as when installed.
 if has_preload
-  preload_lib = shared_library('spinpark-preload', preload_sources,
+  preload_lib = shared_library('spinpark-preload', preload_sources, confined_sources,
     c_args: lib_args + libc_word_args,
     include_directories: lib_inc,
     dependencies: lib_deps,
@@ -78,12 +78,12 @@ if has_preload
   )
 endif
 if has_mutex_preload
-  mutex_lib = shared_library('spinpark-mutex', mutex_preload_sources, glibc_sources,
-    c_args: lib_args + glibc_args,
+  mutex_lib = shared_library('spinpark-mutex', mutex_preload_sources,
+    c_args: lib_args + glibc_args + mutex_preload_args,
     include_directories: lib_inc,
     dependencies: lib_deps,
     objects: preload_lib.extract_all_objects(recursive: true),
-    link_args: api_link_args,
+    link_args: glibc_link_args + api_link_args,
     link_depends: version_script,
     gnu_symbol_visibility: 'hidden',
     install: true,

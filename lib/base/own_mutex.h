@@ -4,8 +4,14 @@
 
 #include <pthread.h>
 
-#ifdef PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP
-#define OWN_MUTEX_INIT PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP
+/* Error-checking and never elided. glibc accepts that, but no attribute asks for it. */
+#define OWN_MUTEX_KIND (2 | 512)
+
+#if defined(__GLIBC__) && defined(__linux__) && !defined(__UCLIBC__)
+#define OWN_MUTEX_INIT                                                                             \
+    {                                                                                              \
+        .__data = {.__kind = OWN_MUTEX_KIND }                                                      \
+    }
 #else
 #define OWN_MUTEX_INIT PTHREAD_MUTEX_INITIALIZER
 #endif

@@ -28,6 +28,7 @@ enum lock_kind {
     KIND_SPINPARK_RWLOCK,
     KIND_REPLACED_SPINLOCK,
     KIND_REPLACED_MUTEX,
+    KIND_REPLACED_RWLOCK,
     KIND_LIBC_SPINLOCK, /* from here on, locks that are only watched */
     KIND_LIBC_MUTEX,
     KIND_LIBC_RWLOCK,

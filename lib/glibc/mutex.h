@@ -53,6 +53,19 @@ static inline bool glibc_mutex_is_plain(const pthread_mutex_t *mutex)
     return __builtin_expect(kind == PTHREAD_MUTEX_NORMAL, 1) || kind == PTHREAD_MUTEX_ADAPTIVE_NP;
 }
 
+/* Whether glibc runs a priority protocol on it, elides it, or refuses it as destroyed. */
+static inline bool glibc_mutex_is_special(const pthread_mutex_t *mutex)
+{
+    return (glibc_mutex_kind(mutex) &
+            ~(GLIBC_TYPE | GLIBC_ROBUST | GLIBC_SHARED | GLIBC_NEVER_ELIDED)) != 0;
+}
+
+/* For a mutex that is not special. A robust one is free once its holder has died. */
+static inline bool glibc_mutex_looks_free(const pthread_mutex_t *mutex)
+{
+    return (glibc_mutex_word(mutex) & GLIBC_WORD_HOLDER) == 0;
+}
+
 /* The holder's thread id in its own PID namespace, or 0 if the mutex names none. */
 static inline uint32_t glibc_mutex_holder(const pthread_mutex_t *mutex)
 {

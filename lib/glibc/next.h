@@ -18,7 +18,10 @@ enum glibc_version {
  */
 INTERNAL uintptr_t spk_glibc_next(const char *name, enum glibc_version version);
 
-/* Whether that is glibc's own code, and not another preload's or a sanitizer's. */
+/* glibc's own current definition, whoever wraps it, or 0. Only where tables are read. */
+INTERNAL uintptr_t spk_glibc_own(const char *name);
+
+/* Whether the next is glibc's own code, and not another preload's or a sanitizer's. */
 INTERNAL bool spk_glibc_is_next(const char *name);
 
 /*

@@ -6,8 +6,23 @@
 #include <dlfcn.h>
 #include <errno.h>
 
-/* Objects are listed in the order in which they are searched. `symbols` is left as the definer's.
- */
+/* Each of these leaves `symbols` as the definer's. */
+
+static const ElfW(Sym) *
+    find_glibcs(const char *name, enum glibc_version version, struct symbols *symbols)
+{
+    const ElfW(Sym) *symbol = NULL;
+
+    for (const struct link_map *object = spk_first_object(); !symbol && object;
+         object = object->l_next) {
+        spk_symbols_of(object, symbols);
+        if (spk_symbols_are_glibcs(symbols))
+            symbol = spk_symbols_find_version(symbols, name, version);
+    }
+    return symbol;
+}
+
+/* Objects are listed in the order in which they are searched. */
 static const ElfW(Sym) *
     find_next(const char *name, enum glibc_version version, struct symbols *symbols)
 {
@@ -19,12 +34,7 @@ static const ElfW(Sym) *
         symbol = spk_symbols_find_version(symbols, name, version);
     }
     /* A library that was loaded late comes after libc. */
-    for (object = spk_first_object(); !symbol && object; object = object->l_next) {
-        spk_symbols_of(object, symbols);
-        if (spk_symbols_are_glibcs(symbols))
-            symbol = spk_symbols_find_version(symbols, name, version);
-    }
-    return symbol;
+    return symbol ? symbol : find_glibcs(name, version, symbols);
 }
 
 uintptr_t spk_glibc_next(const char *name, enum glibc_version version)
@@ -42,6 +52,14 @@ uintptr_t spk_glibc_next(const char *name, enum glibc_version version)
     const uintptr_t resolved = (uintptr_t)dlsym(RTLD_NEXT, name);
     errno = saved_errno;
     return resolved;
+}
+
+uintptr_t spk_glibc_own(const char *name)
+{
+    struct symbols symbols;
+    const ElfW(Sym) *symbol = find_glibcs(name, GLIBC_CURRENT, &symbols);
+
+    return symbol ? symbol_function(&symbols, symbol) : 0;
 }
 
 bool spk_glibc_is_next(const char *name)

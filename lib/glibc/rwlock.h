@@ -57,4 +57,9 @@ static inline bool glibc_rwlock_prefers_readers(const pthread_rwlock_t *lock)
     return lock->__data.__flags == PTHREAD_RWLOCK_PREFER_READER_NP;
 }
 
+static inline bool glibc_rwlock_keeps_readers_out(const pthread_rwlock_t *lock)
+{
+    return lock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+}
+
 #endif

@@ -133,3 +133,16 @@ ElfW(Sym) * spk_symbols_find_version(const struct symbols *symbols, const char *
     }
     return symbol;
 }
+
+bool spk_symbols_import(const struct symbols *symbols, const char *name)
+{
+    /* A GNU table's second word is where its chains begin, and undefined symbols come before. */
+    const size_t count = symbols->gnu_hash   ? symbols->gnu_hash[1]
+                         : symbols->elf_hash ? symbols->elf_hash[1]
+                                             : 0;
+
+    for (const ElfW(Sym) *symbol = symbols->table; symbol < symbols->table + count; symbol++)
+        if (symbol->st_shndx == SHN_UNDEF && is_same(symbols->names + symbol->st_name, name))
+            return true;
+    return false;
+}

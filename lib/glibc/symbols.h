@@ -36,6 +36,9 @@ INTERNAL ElfW(Sym) *
 INTERNAL ElfW(Sym) * spk_symbols_find_version(const struct symbols *symbols, const char *name,
                                               enum glibc_version version);
 
+/* Whether the object refers to a name that it does not define. */
+INTERNAL bool spk_symbols_import(const struct symbols *symbols, const char *name);
+
 /*
  * The mutex preload redirects some of libc's symbols to itself. Such a symbol is absolute, and
  * keeps its first value where its size was.

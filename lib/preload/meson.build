@@ -26,7 +26,16 @@ endif
 
 has_preload = libc_word_args.length() > 0
 
+# With these, a preload survives the seccomp filters of its program.
+confined_sources = (os_name == 'futex' and reads_symbol_tables and seccomp_sources.length() > 0
+  ? files('confined.c') + seccomp_sources + glibc_sources : [])
+
 # glibc 2.32 or later. musl's condition variables requeue onto its mutex, in another protocol.
-mutex_preload_sources = files('pthread_mutex.c')
-has_mutex_preload = (has_preload and os_name == 'futex' and reads_symbol_tables
+mutex_preload_sources = files('c11.c', 'libc.c', 'old_cond.c', 'other_mutexes.c', 'pthread_cond.c',
+  'pthread_mutex.c', 'pthread_rwlock.c', 'replacing.c', '../glibc/redirect.c')
+mutex_preload_args = ['-funwind-tables'] # a cancelled thread unwinds through a condition wait
+# Instrumented code cannot run while the loader relocates.
+mutex_preload_args += (cc.has_function_attribute('ifunc') and get_option('b_sanitize') == 'none'
+  ? ['-DREDIRECTS_AT_RELOCATION'] : [])
+has_mutex_preload = (has_preload and confined_sources.length() > 0
   and cc.has_header('sys/single_threaded.h'))

@@ -1,61 +1,20 @@
 /*
  * glibc's plain mutexes on the same algorithm, in place. The protocol is glibc's, so any call may
- * go to either side: other kinds of mutex always go to glibc, and so does everything if this file
- * stands down.
+ * go to either side. Most other kinds get a spin in front of glibc's calls (other_mutexes.c).
  */
 #define OBSERVED_KIND KIND_REPLACED_MUTEX
 
-/* With a widened time_t, the headers would rename these functions but not what they look up. */
-#undef _TIME_BITS
+#include "mutexes.h"
 
 #include "sync/word/glibc_mutex.h"
 
-#include "base/log.h"
-#include "glibc/next.h"
-#include "os/linux/call.h"
+#include "base/own_mutex.h"
+#include "replacing.h"
 #include "sync/mutex.h"
 
-#include <linux/futex.h>
 #include <sys/single_threaded.h>
 
-/* ---- glibc's functions ---- */
-
-static struct {
-    volatile uintptr_t pthread_mutex_lock, pthread_mutex_trylock, pthread_mutex_unlock;
-    volatile uintptr_t pthread_mutex_destroy, pthread_mutex_timedlock, pthread_mutex_clocklock;
-} next;
-RACES_BY_DESIGN(next);
-
-#define LOOK_UP(name) look_up(&next.name, #name)
-
-static bool look_up(volatile uintptr_t *function, const char *name)
-{
-    arch_store_wide(function, spk_glibc_next(name, GLIBC_CURRENT));
-    return arch_load_wide(function) != 0;
-}
-
-/* The first need can come before any constructor, from an allocator. */
-static OUT_OF_LINE bool look_up_glibc(void)
-{
-    return LOOK_UP(pthread_mutex_lock) && LOOK_UP(pthread_mutex_trylock) &&
-           LOOK_UP(pthread_mutex_unlock) && LOOK_UP(pthread_mutex_destroy) &&
-           LOOK_UP(pthread_mutex_timedlock) && LOOK_UP(pthread_mutex_clocklock);
-}
-
-static ALWAYS_INLINE uintptr_t looked_up(const volatile uintptr_t *function)
-{
-    if (UNLIKELY(!arch_load_wide(function)))
-        (void)look_up_glibc();
-    return arch_load_wide(function);
-}
-
-#define GLIBC(name) ((__typeof__(name) *)looked_up(&next.name))
-
 /* ---- Whose mutex it is ---- */
-
-/* Until the constructor has checked this libc, every mutex is left to it. */
-static volatile uint32_t replaces_mutexes;
-RACES_BY_DESIGN(replaces_mutexes);
 
 /* The thread's id, once it may take the fast paths. There is always room for a preload's. */
 static __thread uint32_t own_id __attribute__((tls_model("initial-exec")));
@@ -65,13 +24,19 @@ static ALWAYS_INLINE bool is_known_to_be_ours(const pthread_mutex_t *mutex)
     return LIKELY(glibc_mutex_is_plain(mutex)) && LIKELY(own_id);
 }
 
+/* Whether it is of a kind that spinpark either runs or spins in front of. */
+static ALWAYS_INLINE bool is_replaced_kind(const pthread_mutex_t *mutex)
+{
+    return !glibc_mutex_is_special(mutex) && glibc_mutex_kind(mutex) != OWN_MUTEX_KIND;
+}
+
 static ALWAYS_INLINE bool is_ours(const pthread_mutex_t *mutex)
 {
-    if (!glibc_mutex_is_plain(mutex))
+    if (!is_replaced_kind(mutex) || !replaces(REPLACE_MUTEX))
         return false;
-    if (UNLIKELY(!own_id) && arch_load(&replaces_mutexes))
+    if (UNLIKELY(!own_id))
         own_id = (uint32_t)spk_os_thread_id();
-    return own_id != 0;
+    return true;
 }
 
 static void forget_own_id(void)
@@ -79,27 +44,13 @@ static void forget_own_id(void)
     own_id = 0;
 }
 
-static const char *objection_to_replacing(void)
+const char *spk_mutexes_start(void)
 {
-    if (!look_up_glibc())
+    if (!NEXT(pthread_mutex_clocklock))
         return "it is older than glibc 2.32";
-    if (arch_load(&spk_slow_path) & SLOW_SANITIZER)
-        return "a race checker is watching them";
-    return glibc_mutex_objection(GLIBC(pthread_mutex_lock), GLIBC(pthread_mutex_unlock),
-                                 (uint32_t)spk_os_thread_id());
-}
-
-/* Runs after spk_start(). */
-__attribute__((constructor(102))) static void decide(void)
-{
-    const int saved_errno = errno;
-    const char *objection = objection_to_replacing();
-
     (void)pthread_atfork(NULL, NULL, forget_own_id);
-    arch_store(&replaces_mutexes, objection == NULL);
-    if (objection && setting(SETTING_VERBOSE))
-        spk_log("mutexes are left to libc: %s", objection);
-    errno = saved_errno;
+    return glibc_mutex_objection(NEXT(pthread_mutex_lock), NEXT(pthread_mutex_unlock),
+                                 (uint32_t)spk_os_thread_id());
 }
 
 /* ---- glibc's bookkeeping, which its condition variables and debuggers rely on ---- */
@@ -122,91 +73,63 @@ static ALWAYS_INLINE bool is_alone_with(pthread_mutex_t *mutex, uint32_t bits)
     return __libc_single_threaded && arch_load(word_of(mutex)) == bits;
 }
 
-/* ---- Deadlines ---- */
+/* ---- Locking. What is rare is out of line, so the rest needs no stack. ---- */
 
-/* A spin does not read the wall clock, so it may pass a deadline on it by this much. */
-#define LONGEST_WALL_TIME_SPIN (50 * MICROSECOND)
-
-/* Only the kernel follows a step of the wall clock, so this sleeps as glibc does. */
-static bool sleep_until_wall_time(word_t *word, struct wait *wait, uint64_t deadline)
+static OUT_OF_LINE int lock_any_kind(pthread_mutex_t *mutex, struct limit limit,
+                                     const void *call_site)
 {
-    const struct kernel_timespec time = kernel_timespec(deadline);
+    if (!is_ours(mutex))
+        return LOCK_WITHIN(NEXT, mutex, limit);
+    if (!glibc_mutex_is_plain(mutex) || (limit.time && limit.clock == CLOCK_REALTIME))
+        return spk_mutex_lock_in_front(mutex, limit, call_site);
 
-    while (arch_exchange_release(word, GLIBC_CONTENDED) != 0) {
-        spk_count(COUNT_PARKS);
-        const long result =
-            linux_call(CALL_FUTEX, word, FUTEX_WAIT_BITSET_PRIVATE | FUTEX_CLOCK_REALTIME,
-                       GLIBC_CONTENDED, &time, NULL, FUTEX_BITSET_MATCH_ANY);
-        spk_wait_note_sleep(wait);
-        if (result == -ETIMEDOUT)
-            return false;
-    }
-    arch_fence(); /* pairs with the release */
-    return true;
+    const uint64_t deadline = limit.time ? nanoseconds_of(limit.time) : NEVER;
+    return own_if_taken(mutex, acquire_slowly(word_of(mutex), deadline, true, call_site));
 }
-
-static int lock_until_wall_time(word_t *word, uint64_t deadline, const void *call_site)
-{
-    const int saved_errno = errno;
-    struct waiter self = {.lock = word, .call_site = call_site};
-    bool acquired = false;
-
-    waiter_begin(&self, spk_os_now() + LONGEST_WALL_TIME_SPIN);
-    while (!acquired && !wait_is_late(&self.wait) && spk_wait_spin(&self.wait))
-        acquired = !word_read(word).state && word_take_free(word);
-    if (acquired)
-        spk_wait_saw(&self.wait, SAW_FREE);
-    acquired = acquired || sleep_until_wall_time(word, &self.wait, deadline);
-    if (acquired) {
-        waiter_count_win(&self);
-        diag_acquired(word, call_site);
-    }
-    waiter_end(&self, acquired);
-    errno = saved_errno;
-    return acquired ? 0 : ETIMEDOUT;
-}
-
-/* glibc decides what any other time means. It even takes NULL, which its headers rule out. */
-static bool is_ordinary(const struct timespec *volatile time)
-{
-    return time && time->tv_sec >= 0 && time->tv_nsec >= 0 && time->tv_nsec < (long)SECOND;
-}
-
-static ALWAYS_INLINE int lock_until(word_t *word, clockid_t clock, const struct timespec *time)
-{
-    if (lock_try(word) == 0)
-        return 0;
-
-    const uint64_t seconds = min_u64((uint64_t)time->tv_sec, NEVER / SECOND - 1);
-    const uint64_t deadline = seconds * SECOND + (uint64_t)time->tv_nsec;
-    return clock == CLOCK_MONOTONIC ? lock_contended(word, deadline, CALL_SITE())
-                                    : lock_until_wall_time(word, deadline, CALL_SITE());
-}
-
-/* ---- Locking and unlocking. What is rare is out of line, so the rest needs no stack. ---- */
 
 static OUT_OF_LINE int lock_after_failed_attempt(pthread_mutex_t *mutex, const void *call_site)
 {
+    if (!replaces(REPLACE_MUTEX))
+        return NEXT(pthread_mutex_lock)(mutex);
     return own_if_taken(mutex, lock_contended(word_of(mutex), NEVER, call_site));
 }
 
-static OUT_OF_LINE int lock_any_kind(pthread_mutex_t *mutex, const void *call_site)
+/* glibc's function if it has been looked up, and this is another kind that we spin in front of. */
+#define SHORTCUT(name, mutex)                                                                      \
+    (own_id && !glibc_mutex_is_plain(mutex) && is_replaced_kind(mutex)                             \
+         ? (__typeof__(name) *)arch_load_wide(&spk_glibc_functions.name)                           \
+         : NULL)
+
+/* glibc's lock does without an atomic while there is one thread, and its try does not. */
+static OUT_OF_LINE int lock_other_kind(pthread_mutex_t *mutex, const void *call_site)
 {
-    if (!is_ours(mutex))
-        return GLIBC(pthread_mutex_lock)(mutex);
-    return own_if_taken(mutex, acquire_slowly(word_of(mutex), NEVER, true, call_site));
+    if (!(glibc_mutex_kind(mutex) & GLIBC_SHARED) && is_alone_with(mutex, 0)) {
+        int (*lock)(pthread_mutex_t *) = SHORTCUT(pthread_mutex_lock, mutex);
+        if (lock)
+            return lock(mutex);
+    }
+    return lock_any_kind(mutex, NO_LIMIT, call_site);
 }
 
-EXPORTED LINE_ALIGNED int pthread_mutex_lock(pthread_mutex_t *mutex)
+static ALWAYS_INLINE int lock_mutex(pthread_mutex_t *mutex, const void *call_site)
 {
-    if (!is_known_to_be_ours(mutex) || UNLIKELY(owners_are_tracked()))
-        return lock_any_kind(mutex, CALL_SITE());
+    if (UNLIKELY(owners_are_tracked()))
+        return lock_any_kind(mutex, NO_LIMIT, call_site);
+    if (!is_known_to_be_ours(mutex))
+        return lock_other_kind(mutex, call_site);
     if (is_alone_with(mutex, 0))
         arch_store(word_of(mutex), GLIBC_HELD);
     else if (UNLIKELY(!word_take_free(word_of(mutex))))
-        return lock_after_failed_attempt(mutex, CALL_SITE());
+        return lock_after_failed_attempt(mutex, call_site);
     return own_if_taken(mutex, 0);
 }
+
+int spk_mutex_lock(pthread_mutex_t *mutex, struct limit limit, const void *call_site)
+{
+    return limit.time ? lock_any_kind(mutex, limit, call_site) : lock_mutex(mutex, call_site);
+}
+
+/* ---- Unlocking ---- */
 
 /* The other reason for a slow release is to make it atomic, as every one here is. */
 static ALWAYS_INLINE bool releases_are_watched(void)
@@ -214,66 +137,77 @@ static ALWAYS_INLINE bool releases_are_watched(void)
     return (arch_load(&spk_slow_path) & ~(uint32_t)SLOW_ATOMIC_RELEASE) != 0;
 }
 
-/*
- * glibc leaves this word when it takes a mutex back after a condition wait. Where that is frequent,
- * waiters that spin keep the threads in step, and each then waits on the condition more often. So
- * it counts as a spin that failed, and the budget shrinks until such waits are rare again.
- */
-static OUT_OF_LINE int release_slowly(word_t *word)
-{
-    if (arch_load(word) == GLIBC_CONTENDED)
-        spk_history_learn(word, false);
-    return release_atomically(word, false);
-}
-
 static OUT_OF_LINE int unlock_any_kind(pthread_mutex_t *mutex)
 {
     if (!is_ours(mutex))
-        return GLIBC(pthread_mutex_unlock)(mutex);
-    glibc_mutex_disown(mutex);
-    return release_slowly(word_of(mutex));
+        return NEXT(pthread_mutex_unlock)(mutex);
+    if (glibc_mutex_is_plain(mutex)) {
+        glibc_mutex_disown(mutex);
+        return release_atomically(word_of(mutex), false);
+    }
+    if (!glibc_mutex_is_nested(mutex) && glibc_mutex_holder(mutex) == own_id)
+        diag_releasing(mutex);
+    return GLIBC(pthread_mutex_unlock)(mutex);
 }
 
-EXPORTED LINE_ALIGNED int pthread_mutex_unlock(pthread_mutex_t *mutex)
+static ALWAYS_INLINE int unlock_mutex(pthread_mutex_t *mutex)
 {
-    if (!is_known_to_be_ours(mutex) || UNLIKELY(releases_are_watched()))
+    if (UNLIKELY(releases_are_watched()))
         return unlock_any_kind(mutex);
+    if (!is_known_to_be_ours(mutex)) {
+        int (*glibcs)(pthread_mutex_t *) = SHORTCUT(pthread_mutex_unlock, mutex);
+        return glibcs ? glibcs(mutex) : unlock_any_kind(mutex);
+    }
     glibc_mutex_disown(mutex);
     if (is_alone_with(mutex, GLIBC_HELD))
         arch_store_release(word_of(mutex), 0);
     else if (UNLIKELY(word_release_quickly(word_of(mutex)) != QUICK_RELEASED))
-        return release_slowly(word_of(mutex));
+        return release_atomically(word_of(mutex), false);
     return 0;
 }
 
-/* ---- The other functions ---- */
+int spk_mutex_unlock(pthread_mutex_t *mutex)
+{
+    return unlock_mutex(mutex);
+}
+
+/* ---- The exported functions ---- */
+
+EXPORTED LINE_ALIGNED int pthread_mutex_lock(pthread_mutex_t *mutex)
+{
+    return lock_mutex(mutex, CALL_SITE());
+}
+
+EXPORTED LINE_ALIGNED int pthread_mutex_unlock(pthread_mutex_t *mutex)
+{
+    return unlock_mutex(mutex);
+}
 
 EXPORTED int pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
-    if (UNLIKELY(!is_ours(mutex)))
-        return GLIBC(pthread_mutex_trylock)(mutex);
+    if (UNLIKELY(!glibc_mutex_is_plain(mutex) || !is_ours(mutex)))
+        return NEXT(pthread_mutex_trylock)(mutex);
     return own_if_taken(mutex, lock_try(word_of(mutex)));
 }
 
 EXPORTED int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline)
 {
-    if (!is_ours(mutex) || !is_ordinary(deadline))
-        return GLIBC(pthread_mutex_timedlock)(mutex, deadline);
-    return own_if_taken(mutex, lock_until(word_of(mutex), CLOCK_REALTIME, deadline));
+    if (!is_ordinary(CLOCK_REALTIME, deadline))
+        return NEXT(pthread_mutex_timedlock)(mutex, deadline);
+    return lock_any_kind(mutex, (struct limit){CLOCK_REALTIME, deadline}, CALL_SITE());
 }
 
 EXPORTED int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
                                      const struct timespec *deadline)
 {
-    if (!is_ours(mutex) || !is_ordinary(deadline) ||
-        (clock != CLOCK_REALTIME && clock != CLOCK_MONOTONIC))
-        return GLIBC(pthread_mutex_clocklock)(mutex, clock, deadline);
-    return own_if_taken(mutex, lock_until(word_of(mutex), clock, deadline));
+    if (!is_ordinary(clock, deadline))
+        return NEXT(pthread_mutex_clocklock)(mutex, clock, deadline);
+    return lock_any_kind(mutex, (struct limit){clock, deadline}, CALL_SITE());
 }
 
 EXPORTED int pthread_mutex_destroy(pthread_mutex_t *mutex)
 {
-    const int result = GLIBC(pthread_mutex_destroy)(mutex);
+    const int result = NEXT(pthread_mutex_destroy)(mutex);
 
     if (result == 0) {
         lock_forget(word_of(mutex));

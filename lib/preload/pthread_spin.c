@@ -10,6 +10,7 @@
 #include "sync/mutex.h"
 
 #include "init.h"
+#include "replacing.h"
 
 #include <pthread.h>
 
@@ -32,9 +33,23 @@ EXPORTED int pthread_spin_destroy(pthread_spinlock_t *lock)
     return 0;
 }
 
+/* Where spinlocks are not to be replaced, this waits as libc does. */
+static OUT_OF_LINE int lock_slowly(word_t *word, const void *call_site)
+{
+    if (!is_wanted(REPLACE_SPINLOCK)) {
+        while (lock_try(word) != 0)
+            arch_relax();
+        return 0;
+    }
+    return owners_are_tracked() ? acquire_slowly(word, NEVER, true, call_site)
+                                : lock_contended(word, NEVER, call_site);
+}
+
 EXPORTED LINE_ALIGNED int pthread_spin_lock(pthread_spinlock_t *lock)
 {
-    return lock_acquire((word_t *)lock, NEVER);
+    if (LIKELY(!owners_are_tracked() && word_take_free((word_t *)lock)))
+        return 0;
+    return lock_slowly((word_t *)lock, CALL_SITE());
 }
 
 EXPORTED int pthread_spin_trylock(pthread_spinlock_t *lock)

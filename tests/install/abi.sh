@@ -9,8 +9,10 @@ need nm readelf
 program=$1 archive=$2 shared=$3 preload=$4
 mutex_preload=$(dirname "$preload")/libspinpark-mutex.so
 
+# glibc's versions differ between CPUs.
 exports() {
-    nm -D --defined-only --with-symbol-versions "$1" | awk '$2 != "A" { print $3 }' | sort
+    nm -D --defined-only --with-symbol-versions "$1" |
+        awk '$2 != "A" { sub(/@+GLIBC_.*/, "", $3); print $3 }' | sort -u
 }
 
 describe() {
@@ -18,13 +20,14 @@ describe() {
     exports "$1" | sed 's/^/    /'
 }
 
-# Only glibc has the mutex preload.
+# Only glibc has the mutex preload, and the wrappers that notice a seccomp filter.
 set -- "$shared" "$preload"
 if [ -f "$mutex_preload" ]; then
     set -- "$@" "$mutex_preload"
     cat "$here/abi.baseline"
 else
-    awk '!/^ / { omits = $2 == "libspinpark-mutex.so" } !omits' "$here/abi.baseline"
+    awk '!/^ / { omits = $2 == "libspinpark-mutex.so" } !omits' "$here/abi.baseline" |
+        grep -Ev '^ +(prctl|syscall)$'
 fi >"$scratch/baseline"
 
 {

@@ -2,6 +2,8 @@
 #include "cases.h"
 #include "mutexes.h"
 #include "replace.h"
+
+#define SANDBOX_PRCTL LIBC(prctl) /* like a filter that the program was started under */
 #include "sandbox.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -8,6 +8,7 @@ static pthread_mutex_t the_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t checked_mutex = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static pthread_cond_t all_arrived = PTHREAD_COND_INITIALIZER;
 static pthread_spinlock_t the_spinlock;
+static pthread_rwlock_t the_rwlock = PTHREAD_RWLOCK_INITIALIZER;
 static volatile int count;
 static int arrived;
 
@@ -73,6 +74,35 @@ static void sleep_on_spinlock(void)
     CHECK(pthread_spin_init(&the_spinlock, 0) == 0 && pthread_spin_lock(&the_spinlock) == 0);
     struct taker *taker = start_sleeper(&the_mutex, wait_for_spinlock);
     CHECK_EQUAL(pthread_spin_unlock(&the_spinlock), 0);
+    CHECK_EQUAL(finish_taker(taker), 0);
+}
+
+static int write_then_lock(pthread_mutex_t *mutex)
+{
+    CHECK(pthread_rwlock_wrlock(&the_rwlock) == 0 && pthread_rwlock_unlock(&the_rwlock) == 0);
+    return pthread_mutex_lock(mutex);
+}
+
+static void wait_for_reader(void)
+{
+    CHECK_EQUAL(pthread_rwlock_rdlock(&the_rwlock), 0);
+    struct taker *taker = start_sleeper(&the_mutex, write_then_lock);
+    sleep_ns(MS(20));
+    CHECK_EQUAL(pthread_rwlock_unlock(&the_rwlock), 0);
+    CHECK_EQUAL(finish_taker(taker), 0);
+}
+
+static int lock_then_wait(pthread_mutex_t *mutex)
+{
+    lock(mutex);
+    return pthread_cond_wait(&all_arrived, mutex);
+}
+
+static void wait_for_signal(void)
+{
+    struct taker *taker = start_sleeper(&the_mutex, lock_then_wait);
+    AWAIT(PEEK(the_mutex.__data.__nusers) && !PEEK(the_mutex.__data.__lock));
+    CHECK_EQUAL(pthread_cond_signal(&all_arrived), 0);
     CHECK_EQUAL(finish_taker(taker), 0);
 }
 
@@ -152,6 +182,24 @@ static void time_out(void)
     unlock(&the_mutex);
 }
 
+static void upgrade(void)
+{
+    CHECK_EQUAL(pthread_rwlock_rdlock(&the_rwlock), 0);
+    (void)write_then_lock(&the_mutex);
+}
+
+static void wait_for_ended_thread(void)
+{
+    CHECK_EQUAL(finish_taker(start_taker(&checked_mutex, victim, NULL)), 0);
+    (void)victim(&checked_mutex);
+}
+
+static void print_libcs_functions(void)
+{
+    printf("%s\n", file_defining(symbol_in(libc_handle(), "pthread_cond_signal")));
+    printf("%s\n", file_defining(symbol_in(libc_handle(), "pthread_rwlock_wrlock")));
+}
+
 static const struct step {
     const char *name;
     void (*run)(void);
@@ -161,10 +209,15 @@ static const struct step {
     {"wait-by-wall-clock", wait_by_wall_clock},
     {"wait-for-checked-mutex", wait_for_checked_mutex},
     {"sleep-on-spinlock", sleep_on_spinlock},
+    {"wait-for-reader", wait_for_reader},
+    {"wait-for-signal", wait_for_signal},
     {"contend", contend},
     {"race", race},
     {"fork", go_on_in_child},
     {"lock-twice", lock_twice},
+    {"upgrade", upgrade},
+    {"wait-for-ended-thread", wait_for_ended_thread},
+    {"print-libcs-functions", print_libcs_functions},
     {"time-out", time_out},
 };
 

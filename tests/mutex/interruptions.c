@@ -1,6 +1,8 @@
 /* Waits that meet signals, failing system calls, cancellation and fork(). */
 #include "cases.h"
 #include "mutexes.h"
+
+#define SANDBOX_PRCTL LIBC(prctl) /* so that the preload goes on */
 #include "sandbox.h"
 
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;

@@ -41,6 +41,20 @@ static inline struct timespec time_in(clockid_t clock, uint64_t delay)
     return timespec_at(clock_ns(clock) + delay);
 }
 
+static inline pthread_mutex_t *mutex_with(int (*choose)(pthread_mutexattr_t *, int), int choice)
+{
+    pthread_mutex_t *mutex = shared_memory(sizeof(pthread_mutex_t));
+    pthread_mutexattr_t attributes;
+
+    CHECK_EQUAL(pthread_mutexattr_init(&attributes), 0);
+    CHECK_EQUAL(choose(&attributes, choice), 0);
+    const int error = pthread_mutex_init(mutex, &attributes);
+    if (error == ENOTSUP)
+        skip("this kernel lacks that kind of mutex");
+    CHECK_EQUAL(error, 0);
+    return mutex;
+}
+
 /* ---- Ways to take it. None gives up before the test would. ---- */
 
 static inline int lock_by_wall_clock(pthread_mutex_t *mutex)
@@ -55,15 +69,15 @@ static inline int lock_by_steady_clock(pthread_mutex_t *mutex)
     return pthread_mutex_clocklock(mutex, CLOCK_MONOTONIC, &deadline);
 }
 
-/* glibc's mtx_t is a pthread mutex, and its functions bind past any preload. */
+/* glibc's mtx_t is a pthread mutex. These are its own functions, past any preload. */
 static inline int lock_as_c11(pthread_mutex_t *mutex)
 {
-    return mtx_lock((mtx_t *)mutex);
+    return FUNCTION_IN(libc_handle(), mtx_lock)((mtx_t *)mutex);
 }
 
 static inline int unlock_as_c11(pthread_mutex_t *mutex)
 {
-    return mtx_unlock((mtx_t *)mutex);
+    return FUNCTION_IN(libc_handle(), mtx_unlock)((mtx_t *)mutex);
 }
 
 #define WAITING_WAYS                                                                               \

@@ -1,8 +1,9 @@
 #!/bin/sh
-# Usage: programs.sh CASE COMMAND LIBRARY HOST OUTCOMES STRANGE_LIBC
+# Usage: programs.sh CASE COMMAND LIBRARY HOST OUTCOMES STRANGE_LIBC SEQUENCES NO_NEW_CODE
 # The mutex preload in whole programs, under the command and beside other people's tools.
 spinpark=$(realpath "$2") library=$(realpath "$3") host=$(realpath "$4") outcomes=$(realpath "$5")
-strange_libc=$(realpath "$6") here=$(cd "$(dirname "$0")" && pwd)
+strange_libc=$(realpath "$6") sequences=$(realpath "$7") no_new_code=$(realpath "$8")
+here=$(cd "$(dirname "$0")" && pwd)
 unset DEBUGINFOD_URLS
 # shellcheck source=tests/command/harness.sh
 . "$here/../command/harness.sh"
@@ -25,9 +26,53 @@ every_call_and_version_has_glibcs_outcome() {
     done
 }
 
-one_preload_replaces_both_mutexes_and_spinlocks() {
-    expect 0 3 launched --set VERBOSE=on "$host" wait sleep-on-spinlock wait-for-checked-mutex
-    counted 2
+random_sequences_of_calls_have_glibcs_outcomes() {
+    for seed in 1 2 3 4; do
+        "$sequences" $seed >plain
+        expect 0 0 launched "$sequences" $seed
+        printed '^4000 '
+        diff plain out >err || wrong "the outcomes differ"
+    done
+}
+
+only_the_kinds_that_are_asked_for_are_replaced() {
+    set -- wait wait-for-checked-mutex wait-for-signal wait-for-reader
+    expect 0 3 launched --set VERBOSE=on "$host" "$@" sleep-on-spinlock
+    counted 5
+    for row in none:0 mutex:2 condition:1 rwlock:1; do
+        expect 0 3 launched --set VERBOSE=on --set REPLACE="${row%:*}" "$host" "$@"
+        counted "${row#*:}"
+    done
+}
+
+libcs_symbols_are_redirected_only_for_replaced_kinds() {
+    for row in all:2 condition:1 rwlock:1 mutex,spinlock:0; do
+        expect 0 0 launched --set REPLACE="${row%:*}" "$host" print-libcs-functions
+        [ "$(grep -c libspinpark-mutex out)" = "${row#*:}" ] || wrong "not ${row#*:} are redirected"
+    done
+}
+
+it_works_where_no_memory_may_become_executable() {
+    "$no_new_code" executable true || exit 77
+    expect 0 3 launched "$no_new_code" executable env SPINPARK_VERBOSE=on "$host" wait-for-signal
+    counted 1
+}
+
+conditions_are_left_to_libc_if_its_symbols_cannot_be_written() {
+    "$no_new_code" writable true || exit 77
+    expect 0 5 launched "$no_new_code" writable env SPINPARK_VERBOSE=on "$host" wait-for-signal \
+        wait-for-reader
+    said 'conditions are left to libc: .* cannot be written'
+    said 'counts of readers are left to libc'
+    counted 1
+}
+
+conditions_are_left_to_libc_if_the_program_may_load_another() {
+    echo 'void *dlmopen(); void *load(void) { return dlmopen(); }' >loader.c
+    cc -shared -fPIC -o loader.so loader.c || exit 77
+    expect 0 5 env LD_PRELOAD="$library ./loader.so" SPINPARK_VERBOSE=on "$host" wait-for-signal
+    said 'conditions are left to libc: .* dlmopen'
+    counted 0
 }
 
 the_spinlock_preload_touches_no_mutex() {
@@ -45,7 +90,7 @@ it_stands_down_where_locks_are_elided() {
         expect 0 4 launched --set VERBOSE=on "$host" contend sleep-on-spinlock
         said 'warning: mutexes are left to libc.* lock elision'
         counted 1
-        expect 0 4 env LD_PRELOAD="$library" SPINPARK_VERBOSE=on "$host" contend sleep-on-spinlock
+        expect 0 6 env LD_PRELOAD="$library" SPINPARK_VERBOSE=on "$host" contend sleep-on-spinlock
         said 'mutexes are left to libc.* lock elision'
         counted 1
     done
@@ -66,7 +111,7 @@ it_stands_down_on_a_mutex_that_it_does_not_know() {
 settings_and_counters_cover_mutexes() {
     expect 0 3 launched --set VERBOSE=on "$host" wait wait-by-wall-clock time-out
     said 'counters .* contended=2 spin_wins=0 parks=[1-9].* wakes=[1-9].* timeouts=1'
-    attempt launched --set VERBOSE=on --set PARK=never "$host" contend
+    attempt launched --set VERBOSE=on --set PARK=never --set REPLACE=mutex "$host" contend
     said 'counters .* parks=0 '
 }
 
@@ -80,11 +125,22 @@ the_stuck_message_names_the_holder_and_both_calls() {
     done
 }
 
-the_report_covers_mutexes() {
+the_stuck_message_covers_locks_that_sleep_in_glibc() {
+    for step in upgrade wait-for-ended-thread; do
+        attempt launched --set STUCK_AFTER=5ms --set STUCK_ACTION=abort "$host" $step
+        [ "$status" -eq 134 ] || wrong "it did not abort"
+        said 'is stuck'
+    done
+}
+
+the_report_covers_every_replaced_lock() {
     need jq
     need_file "${library%/*}/libspinpark-report.so"
-    expect 0 0 launched --report=report.json "$host" wait wait wait-for-checked-mutex
-    holds '[.locks[] | [.symbol, .contended, .sites[].function]] == [["the_mutex", 2, "victim"]]'
+    expect 0 0 launched --report=report.json "$host" wait wait wait-for-checked-mutex \
+        wait-for-reader
+    holds '[.locks[] | [.symbol, .contended, .sites[].function]] | sort ==
+        [["checked_mutex", 1, "victim"], ["the_mutex", 2, "victim"],
+         ["the_rwlock", 1, "write_then_lock"]]'
 }
 
 record_replaces_mutexes_and_counts_each_wait_once() {
@@ -94,9 +150,19 @@ record_replaces_mutexes_and_counts_each_wait_once() {
         wait-for-checked-mutex
     ! grep -q 'built without' err || exit 77
     holds '[.locks[] | [.symbol, .kind, .replaced, .contended]] | sort ==
-        [["checked_mutex", "pthread mutex", false, 1], ["the_mutex", "pthread mutex", true, 2]]'
+        [["checked_mutex", "pthread mutex", true, 1], ["the_mutex", "pthread mutex", true, 2]]'
     holds 'all(.locks[]; any(.holders[0].stack[:2][]; .function == "hog"))'
     holds 'all(.locks[]; any(.waiters[].stack[:2][]; .function == "victim"))'
+}
+
+record_replaces_conditions_and_reader_writer_locks() {
+    need jq
+    need_file "${library%/*}/libspinpark-observe.so"
+    attempt "$spinpark" record --replace -o report.json "$host" wait-for-reader wait-for-signal \
+        print-libcs-functions
+    ! grep -q 'built without' err || exit 77
+    [ "$(grep -c libspinpark-mutex out)" = 2 ] || wrong "it stood down for the recorder"
+    holds '[.locks[] | select(.symbol == "the_rwlock") | [.replaced, .contended]] == [[true, 1]]'
 }
 
 it_works_beside_jemalloc() {
@@ -121,6 +187,12 @@ libfaketime_changes_nothing() {
             [ "$status" -eq 134 ] || wrong "it did not abort"
             said 'is stuck'
         done
+    done
+    for libraries in "$faker $library" "$library $faker"; do
+        attempt env FAKETIME=+1y FAKETIME_DISABLE_SHM=1 LD_PRELOAD="$libraries" \
+            SPINPARK_VERBOSE=on "$host" wait-for-signal
+        [ "$status" -eq 0 ] || wrong "status $status"
+        said 'conditions are left to libc: another library wraps'
     done
 }
 

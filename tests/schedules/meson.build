@@ -54,9 +54,15 @@ explorers = {
 
 if has_mutex_preload
   glibc_mutex = ['glibc_mutex/scenarios.c', 'wait_kernel.c']
+  glibc_cond = ['cond/rules.c', 'glibc_cond/scenarios.c', 'wait_kernel.c']
+  glibc_rwlock = ['glibc_rwlock/scenarios.c', 'wait_kernel.c']
   explorers += {
     'mutex': [glibc_mutex + 'glibc_mutex/target.c', [], by_threads],
     'mutex-faulty': [glibc_mutex + 'glibc_mutex/faulty.c', [], []],
+    'glibc-cond': [glibc_cond + 'glibc_cond/target.c', [], by_threads],
+    'glibc-cond-faulty': [glibc_cond + 'glibc_cond/faulty.c', [], []],
+    'glibc-rwlock': [glibc_rwlock + 'glibc_rwlock/target.c', [], by_threads],
+    'glibc-rwlock-faulty': [glibc_rwlock + 'glibc_rwlock/faulty.c', [], []],
   }
 endif
 
@@ -65,6 +71,8 @@ faults = {
   'cond-faulty': 'cond/faults.txt',
   'rwlock-faulty': 'rwlock/faults.txt',
   'mutex-faulty': 'glibc_mutex/faults.txt',
+  'glibc-cond-faulty': 'glibc_cond/faults.txt',
+  'glibc-rwlock-faulty': 'glibc_rwlock/faults.txt',
 }
 
 programs = {}

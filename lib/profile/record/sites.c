@@ -132,7 +132,7 @@ static bool is_guarded(const struct site *site)
 {
     const struct lock *lock = site->lock;
     return lock && LOAD(lock->state) == LOCK_LIVE && LOAD(lock->kind) != KIND_SPINPARK_RWLOCK &&
-           LOAD(lock->kind) != KIND_LIBC_RWLOCK;
+           LOAD(lock->kind) != KIND_REPLACED_RWLOCK && LOAD(lock->kind) != KIND_LIBC_RWLOCK;
 }
 
 static void add_lanes(struct site *site)

@@ -62,6 +62,16 @@ static int foreign_lock(void *word)
     return arch_cas_acquire(word, 0, LOCKED) ? foreign_own(word) : foreign_wait(word);
 }
 
+static int foreign_timed_lock(void *word, uint64_t deadline)
+{
+    if (arch_cas_acquire(word, 0, LOCKED))
+        return foreign_own(word);
+    while (!foreign_take_contended(word))
+        if (spk_os_wait(foreign_queue(word), LOCKED_WITH_WAITERS, false, deadline) == OS_EXPIRED)
+            return ETIMEDOUT;
+    return foreign_own(word);
+}
+
 /* As at the end of a condition wait. */
 static int foreign_relock(void *word)
 {

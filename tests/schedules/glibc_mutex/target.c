@@ -1,11 +1,8 @@
 /* The preloaded pthread_mutex_* functions, in a process that has threads. */
-#include "base/log.h"
 #include "call.h"
-#include "check.h"
 #include "glibc/mutex.h"
-#include "os/linux/call.h"
 
-#include <linux/futex.h>
+#include <stdlib.h>
 #include <sys/single_threaded.h>
 
 uint64_t spk_os_thread_id(void)
@@ -13,24 +10,10 @@ uint64_t spk_os_thread_id(void)
     return 1;
 }
 
-/* The wall clock is the call's own clock. */
-static long simulated_call(long number, long word, long operation, long expected, long time)
-{
-    CHECK_EQUAL(number, CALL_FUTEX);
-
-    const struct kernel_timespec *until = (const struct kernel_timespec *)time;
-    const struct os_queue queue = {.word = (const uint32_t *)word,
-                                   .shared = !(operation & FUTEX_PRIVATE_FLAG)};
-    const uint64_t deadline = (uint64_t)until->seconds * SECOND + (uint64_t)until->nanoseconds;
-    return spk_os_wait(queue, (uint32_t)expected, false, deadline) == OS_EXPIRED ? -ETIMEDOUT : 0;
-}
-
 /* The library's own stores of the owner do not go through the seams. */
 #define glibc_mutex_own(mutex, thread) arch_store(glibc_owner(word_of(mutex)), thread)
 #define glibc_mutex_disown(mutex)      glibc_mutex_own(mutex, 0)
 
-#define linux_enter(number, a, b, c, d, e, f) simulated_call(number, a, b, c, d)
-#define spk_log                               INERT
 /* NOLINTNEXTLINE(bugprone-reserved-identifier): glibc's name */
 #define __libc_single_threaded false
 
@@ -79,17 +62,33 @@ const struct action target_actions[] = {
     {0, 0, NULL, NULL},
 };
 
-/* Zeroes are a free mutex. The preload stood down at start, before set_up() had run. */
+volatile uint32_t spk_replaceable;
+
+/* Zeroes are a free mutex. */
 void target_init(void *mutex, enum lock_kind kind)
 {
     (void)mutex, (void)kind;
-    replaces_mutexes = true;
+    spk_replaceable = REPLACE_MUTEX;
     own_id = 1;
 }
 
 /* No scenario has a mutex of a kind that is left to glibc. */
-uintptr_t spk_glibc_next(const char *name, enum glibc_version version)
+struct libc_functions spk_next_functions, spk_glibc_functions;
+
+uintptr_t spk_look_up_next(volatile uintptr_t *function, const char *name)
 {
-    (void)name, (void)version;
-    return 0;
+    (void)function, (void)name;
+    abort();
+}
+
+uintptr_t spk_look_up_glibcs(volatile uintptr_t *function, const char *name)
+{
+    return spk_look_up_next(function, name);
+}
+
+/* The spin in front only reads the word, so this is glibc's timed lock. */
+int spk_mutex_lock_in_front(pthread_mutex_t *mutex, struct limit limit, const void *call_site)
+{
+    (void)call_site;
+    return foreign_timed_lock(mutex, nanoseconds_of(limit.time));
 }

@@ -216,6 +216,7 @@ static json_t *new_lock(struct collector *self, const struct row *row)
         [KIND_SPINPARK_RWLOCK] = "spinpark rwlock",
         [KIND_REPLACED_SPINLOCK] = "pthread spinlock",
         [KIND_REPLACED_MUTEX] = "pthread mutex",
+        [KIND_REPLACED_RWLOCK] = "pthread rwlock",
         [KIND_LIBC_SPINLOCK] = "pthread spinlock",
         [KIND_LIBC_MUTEX] = "pthread mutex",
         [KIND_LIBC_RWLOCK] = "pthread rwlock",
@@ -233,7 +234,7 @@ static json_t *new_lock(struct collector *self, const struct row *row)
     set(lock, "symbol_offset", new_number(within));
     set(lock, "kind", new_text(kinds[kind]));
     set(lock, "replaced",
-        json_boolean(kind == KIND_REPLACED_SPINLOCK || kind == KIND_REPLACED_MUTEX));
+        json_boolean(kind >= KIND_REPLACED_SPINLOCK && kind <= KIND_REPLACED_RWLOCK));
     set(lock, "state", new_text(state_name((enum lock_state)record.state)));
     set(lock, "count", new_number(record.count));
     set(lock, "program", new_text(recording->modules[record.program].path));

@@ -1,0 +1,49 @@
+/* A program that installs a seccomp filter has allowed what libc's locks need, and maybe no more.
+ */
+#include "base/log.h"
+#include "diag/observer.h"
+#include "glibc/seccomp.h"
+#include "init.h"
+#include "os/linux/confine.h"
+#include "settings/control.h"
+#include "spinpark.h"
+
+static void change(const char *name, const char *value)
+{
+    enum setting_id applied = SETTINGS;
+    (void)spk_settings_change(name, value, &applied);
+}
+
+/* This is the last chance to open a file. */
+static void write_last_report(void)
+{
+    char destination[REPORT_PATH_SIZE];
+
+    if (!observer() || !setting(SETTING_REPORT) ||
+        spinpark_get("REPORT", destination, sizeof destination) != 0)
+        return;
+    (void)observer()->write(destination);
+    observer()->configure("", NEVER, -1);
+}
+
+/*
+ * libc's spinlock cannot sleep, so spinlocks stay replaced. Like any wait that is under way, theirs
+ * go on with futex alone, unless PARK has been set to avoid that call.
+ */
+void spk_before_seccomp(void)
+{
+    static volatile uint32_t has_stood_down;
+
+    if (arch_cas(&has_stood_down, 0, 1)) {
+        if (setting(SETTING_VERBOSE))
+            spk_log_to(spk_stderr_for(SETTING_VERBOSE),
+                       "all locks but spinlocks are left to libc: the program installs a seccomp "
+                       "filter");
+        change("REPLACE", setting(SETTING_REPLACE) & REPLACE_SPINLOCK ? "spinlock" : "none");
+        change("STUCK_AFTER", "never");
+        write_last_report();
+        spk_stop();
+    }
+    if (setting(SETTING_PARK) == PARK_KERNEL)
+        spk_os_confine();
+}

@@ -1,0 +1,283 @@
+/*
+ * A spin in front of glibc's conditions (cond_slots.h). Waiters sleep in glibc, so clocks, timeouts
+ * and cancellation while asleep are its business. So is any wait that is at all unusual.
+ */
+#include "conditions.h"
+
+#include "cond_sleepers.h"
+#include "cond_slots.h"
+#include "glibc/cond.h"
+#include "mutexes.h"
+#include "replacing.h"
+#include "sync/table_spinners.h"
+#include "wait/backoff.h"
+#include "wait/budget.h"
+#include "wait/slow_path.h"
+
+#include <errno.h>
+#include <sys/mman.h>
+
+static struct cond_table {
+    struct cond_slots slots;
+    struct sleepers sleepers[1 << BUCKET_BITS];
+    bool is_parents; /* in a forked child */
+} * cond_table;
+
+static int waiters_word;
+
+static uint32_t glibc_waiters(const pthread_cond_t *cond)
+{
+    return arch_load((const volatile uint32_t *)cond + waiters_word);
+}
+
+static struct sleepers *sleepers_of(const pthread_cond_t *cond)
+{
+    return &cond_table->sleepers[hash_bits((uintptr_t)cond, BUCKET_BITS)];
+}
+
+/* ---- Starting ---- */
+
+/* For a kernel or an emulator that does not wipe it. */
+static void empty_table_in_child(void)
+{
+    if (cond_table->is_parents)
+        memset(cond_table, 0, sizeof *cond_table);
+    cond_table->is_parents = true;
+}
+
+/* The kernel wipes the table for any kind of fork, and before any handler can use a condition. */
+const char *spk_conditions_start(void)
+{
+    waiters_word = glibc_cond_find_waiters();
+    if (waiters_word < 0)
+        return "this libc's condition is not one that spinpark knows";
+    cond_table =
+        mmap(NULL, sizeof *cond_table, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (cond_table == MAP_FAILED)
+        return "there is no memory for their table";
+    (void)madvise(cond_table, sizeof *cond_table, MADV_WIPEONFORK);
+    cond_table->is_parents = true;
+    (void)pthread_atfork(NULL, NULL, empty_table_in_child);
+    return NULL;
+}
+
+/* ---- Signalling ---- */
+
+static void notify_glibcs(pthread_cond_t *cond, bool wakes_all)
+{
+    const uint32_t counted = glibc_waiters(cond) / GLIBC_ONE_WAITER;
+
+    if (!counted)
+        return;
+    sleepers_note_signal(sleepers_of(cond), cond, counted, wakes_all);
+    (void)(wakes_all ? NEXT(pthread_cond_broadcast)(cond) : NEXT(pthread_cond_signal)(cond));
+}
+
+static OUT_OF_LINE int notify_waiters(pthread_cond_t *cond, bool wakes_all)
+{
+    const int saved_errno = errno;
+    const struct place place = place_of(&cond_table->slots, cond);
+    const uint32_t spinners = slots_notify(place, wakes_all ? CLAIMED : SIGNALLED);
+
+    if (wakes_all || !spinners)
+        notify_glibcs(cond, wakes_all);
+    if (wakes_all)
+        slots_release(place, spinners);
+    if (spinners)
+        backoff_note_awaited(own_backoff());
+    errno = saved_errno;
+    return 0;
+}
+
+static ALWAYS_INLINE int notify(pthread_cond_t *cond, bool wakes_all)
+{
+    if (LIKELY(!arch_load(&place_of(&cond_table->slots, cond).bucket->dealt) &&
+               glibc_waiters(cond) < GLIBC_ONE_WAITER))
+        return 0;
+    return notify_waiters(cond, wakes_all);
+}
+
+int spk_cond_notify(pthread_cond_t *cond, bool wakes_all)
+{
+    return notify(cond, wakes_all);
+}
+
+int spk_cond_destroy(pthread_cond_t *cond)
+{
+    const int saved_errno = errno;
+
+    slots_await_leaving(place_of(&cond_table->slots, cond));
+    spk_history_forget(cond);
+    errno = saved_errno;
+    return NEXT(pthread_cond_destroy)(cond);
+}
+
+/* ---- Waiting ---- */
+
+struct cond_waiter {
+    pthread_cond_t *cond;
+    pthread_mutex_t *mutex;
+    const void *call_site;
+    struct place place;
+    unsigned slot;
+};
+
+#define WAIT_WITHIN(FROM, cond, mutex, limit)                                                      \
+    ((limit).time ? FROM(pthread_cond_clockwait)(cond, mutex, (limit).clock, (limit).time)         \
+                  : FROM(pthread_cond_wait)(cond, mutex))
+
+static void note_sleep(const pthread_cond_t *cond)
+{
+    sleepers_note_newcomer(sleepers_of(cond), cond);
+    spk_count(COUNT_PARKS);
+}
+
+static void spin(const struct cond_waiter *self, struct limit limit)
+{
+    volatile uint32_t *spinners = spk_spinners_of(self->cond);
+    struct waiter waiter = {.lock = self->cond};
+
+    spk_wait_begin(&waiter.wait, self->cond, spin_deadline(limit));
+    while (slot_is(self->place, self->slot, SPINNING) && !wait_is_late(&waiter.wait) &&
+           table_spin(&waiter, spinners))
+        continue;
+    if (!slot_is(self->place, self->slot, SPINNING))
+        spk_wait_saw(&waiter.wait, SAW_FREE);
+    table_leave(&waiter, spinners);
+}
+
+/* Like glibc, a waiter stays among the mutex's users, so that destroying that fails. */
+static void leave_mutex(const struct cond_waiter *self)
+{
+    self->mutex->__data.__nusers++;
+    (void)spk_mutex_unlock(self->mutex);
+}
+
+static void return_to_mutex(const struct cond_waiter *self)
+{
+    slot_give_up(self->place, self->slot);
+    (void)spk_mutex_lock(self->mutex, NO_LIMIT, self->call_site);
+    self->mutex->__data.__nusers--;
+}
+
+/* A cancelled waiter must not use up a signal. Its slot keeps the condition from being destroyed.
+ */
+static void pass_signal_on(void *waiter)
+{
+    const struct cond_waiter *self = waiter;
+
+    if (!slot_stop_spinning(self->place, self->slot))
+        (void)spk_cond_notify(self->cond, false);
+    light_fence(); /* pairs with slots_await_leaving() */
+    return_to_mutex(self);
+}
+
+static int await_signal(const struct cond_waiter *self, struct limit limit)
+{
+    spin(self, limit);
+
+    pthread_mutex_t *gate = slot_stop_spinning(self->place, self->slot);
+    if (!gate) {
+        pthread_testcancel();
+        spk_count(COUNT_SPIN_WINS);
+        return 0;
+    }
+    note_sleep(self->cond);
+    const int result = WAIT_WITHIN(GLIBC, self->cond, gate, limit);
+    spk_count(result ? COUNT_TIMEOUTS : COUNT_PARKED_WINS);
+    return result;
+}
+
+static OUT_OF_LINE int wait_in_slot(struct cond_waiter *self, struct limit limit)
+{
+    const int saved_errno = errno;
+    int result;
+
+    leave_mutex(self);
+    pthread_cleanup_push(pass_signal_on, self);
+    result = await_signal(self, limit);
+    pthread_cleanup_pop(false);
+    return_to_mutex(self);
+    errno = saved_errno;
+    return result;
+}
+
+/* Whether one unlock frees the mutex, and neither that nor locking it again can fail. */
+static bool is_simply_held(const pthread_mutex_t *mutex)
+{
+    return !(glibc_mutex_kind(mutex) & ~(GLIBC_TYPE | GLIBC_SHARED | GLIBC_NEVER_ELIDED)) &&
+           glibc_mutex_holder(mutex) == spk_os_thread_id() && !glibc_mutex_is_nested(mutex);
+}
+
+/*
+ * A waiter that must queue behind sleepers gains nothing by a slot. But without one glibc releases
+ * and retakes the mutex, where the stuck check and the report cannot see it.
+ */
+static unsigned choose_slot(const struct cond_waiter *self, uint32_t waiters)
+{
+    if (waiters < GLIBC_ONE_WAITER || sleepers_are_all_waking(sleepers_of(self->cond), self->cond))
+        return slot_take(self->place);
+    if (!observer() && !(arch_load(&spk_slow_path) & SLOW_HOLDERS))
+        return SLOTS;
+
+    const unsigned slot = slot_take(self->place);
+    if (slot < SLOTS)
+        (void)slot_stop_spinning(self->place, slot);
+    return slot;
+}
+
+int spk_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, struct limit limit,
+                  const void *call_site)
+{
+    const uint32_t waiters = glibc_waiters(cond);
+    struct cond_waiter self = {cond, mutex, call_site, place_of(&cond_table->slots, cond), SLOTS};
+
+    if (limit.clock == OWN_CLOCK)
+        limit.clock = waiters & GLIBC_COND_MONOTONIC ? CLOCK_MONOTONIC : CLOCK_REALTIME;
+    if (replaces(REPLACE_CONDITION) && !(waiters & GLIBC_COND_SHARED) && is_simply_held(mutex))
+        self.slot = choose_slot(&self, waiters);
+    if (self.slot < SLOTS)
+        return wait_in_slot(&self, limit);
+    note_sleep(cond);
+    return WAIT_WITHIN(NEXT, cond, mutex, limit);
+}
+
+/* ---- The exported functions ---- */
+
+GLIBC_COND_WRAPPER(int, pthread_cond_signal, (pthread_cond_t * cond))
+{
+    return conditions_are_ours() ? notify(cond, false) : NEXT(pthread_cond_signal)(cond);
+}
+
+GLIBC_COND_WRAPPER(int, pthread_cond_broadcast, (pthread_cond_t * cond))
+{
+    return conditions_are_ours() ? notify(cond, true) : NEXT(pthread_cond_broadcast)(cond);
+}
+
+GLIBC_COND_WRAPPER(int, pthread_cond_destroy, (pthread_cond_t * cond))
+{
+    return conditions_are_ours() ? spk_cond_destroy(cond) : NEXT(pthread_cond_destroy)(cond);
+}
+
+GLIBC_COND_WRAPPER(int, pthread_cond_wait, (pthread_cond_t * cond, pthread_mutex_t *mutex))
+{
+    if (!conditions_are_ours())
+        return NEXT(pthread_cond_wait)(cond, mutex);
+    return spk_cond_wait(cond, mutex, NO_LIMIT, CALL_SITE());
+}
+
+GLIBC_COND_WRAPPER(int, pthread_cond_timedwait,
+                   (pthread_cond_t * cond, pthread_mutex_t *mutex, const struct timespec *time))
+{
+    if (!conditions_are_ours() || !is_ordinary(CLOCK_REALTIME, time))
+        return NEXT(pthread_cond_timedwait)(cond, mutex, time);
+    return spk_cond_wait(cond, mutex, (struct limit){OWN_CLOCK, time}, CALL_SITE());
+}
+
+EXPORTED int pthread_cond_clockwait(pthread_cond_t *cond, pthread_mutex_t *mutex, clockid_t clock,
+                                    const struct timespec *time)
+{
+    if (!conditions_are_ours() || !is_ordinary(clock, time))
+        return NEXT(pthread_cond_clockwait)(cond, mutex, clock, time);
+    return spk_cond_wait(cond, mutex, (struct limit){clock, time}, CALL_SITE());
+}

@@ -1,0 +1,304 @@
+/*
+ * glibc's reader-writer locks, with a spin in front (in_front.h) and a table for the readers of
+ * those that are mostly read (rwlock_readers.h).
+ */
+#define OBSERVED_KIND KIND_REPLACED_RWLOCK
+
+#include "in_front.h"
+
+#include "replacing.h"
+#include "rwlock_readers.h"
+
+/* The count at which glibc begins to refuse readers is twice this. */
+#define MANY_READERS (1U << 30)
+
+static ALWAYS_INLINE bool is_ours(void)
+{
+    return LIKELY(is_replaceable(REPLACE_RWLOCK));
+}
+
+/* A thread of another process would look dead from here. */
+static uint32_t writer_of(const void *lock)
+{
+    return glibc_rwlock_is_shared(lock) ? 0 : glibc_rwlock_writer(lock);
+}
+
+/* glibc refuses such a call at once, with EDEADLK. */
+static bool is_callers(const pthread_rwlock_t *lock)
+{
+    return glibc_rwlock_writer(lock) && glibc_rwlock_writer(lock) == spk_os_thread_id();
+}
+
+/* ---- Reading ---- */
+
+static OUT_OF_LINE int open_table(pthread_rwlock_t *lock)
+{
+    if (is_replaceable(REPLACE_READERS))
+        table_open(lock);
+    return 0;
+}
+
+/* The padding of a shared lock is left alone, since other processes have other tables. */
+static ALWAYS_INLINE int after_counted_read(pthread_rwlock_t *lock, int result)
+{
+    if (result == 0 && !glibc_rwlock_is_shared(lock) && UNLIKELY(note_counted_read(lock)))
+        return open_table(lock);
+    return result;
+}
+
+static OUT_OF_LINE int try_read_in_glibc(pthread_rwlock_t *lock)
+{
+    return after_counted_read(lock, GLIBC(pthread_rwlock_tryrdlock)(lock));
+}
+
+static ALWAYS_INLINE int try_read(pthread_rwlock_t *lock)
+{
+    if (table_is_open(lock) && LIKELY(table_enter(lock)))
+        return 0;
+
+    /* In a read phase without a writer, this is all that glibc does. */
+    const uint32_t count = arch_load(count_of(lock));
+    if (LIKELY(count % GLIBC_ONE_READER == 0 && count < MANY_READERS &&
+               arch_cas_acquire(count_of(lock), count, count + GLIBC_ONE_READER)))
+        return after_counted_read(lock, 0);
+    return try_read_in_glibc(lock);
+}
+
+static enum outlook look_as_reader(const void *lock)
+{
+    const uint32_t word = glibc_rwlock_word(lock);
+
+    return (word & GLIBC_HAS_WRITER) &&
+                   ((word & GLIBC_WRITE_PHASE) || glibc_rwlock_keeps_readers_out(lock))
+               ? LOOKS_HELD
+               : LOOKS_FREE;
+}
+
+static int attempt_to_read(void *lock)
+{
+    return try_read_in_glibc(lock);
+}
+
+static int sleep_to_read(void *lock, struct limit limit)
+{
+    return limit.time ? GLIBC(pthread_rwlock_clockrdlock)(lock, limit.clock, limit.time)
+                      : GLIBC(pthread_rwlock_rdlock)(lock);
+}
+
+static OUT_OF_LINE int wait_to_read(pthread_rwlock_t *lock, struct limit limit,
+                                    const void *call_site)
+{
+    static const struct taking taking = {look_as_reader, attempt_to_read, sleep_to_read, writer_of};
+
+    if (!replaces(REPLACE_RWLOCK) || is_callers(lock))
+        return sleep_to_read(lock, limit);
+    return wait_in_front(&taking, lock, limit, call_site);
+}
+
+static ALWAYS_INLINE int read_lock(pthread_rwlock_t *lock, struct limit limit)
+{
+    const int result = try_read(lock);
+    return LIKELY(result != EBUSY) ? result : wait_to_read(lock, limit, CALL_SITE());
+}
+
+/* ---- Writing ---- */
+
+static OUT_OF_LINE int close_table_and_try(pthread_rwlock_t *lock)
+{
+    const int saved_errno = errno;
+
+    table_close(lock);
+    errno = saved_errno;
+    return GLIBC(pthread_rwlock_trywrlock)(lock);
+}
+
+static ALWAYS_INLINE int try_write(pthread_rwlock_t *lock)
+{
+    note_write(lock);
+    return UNLIKELY(table_is_open(lock)) ? close_table_and_try(lock)
+                                         : GLIBC(pthread_rwlock_trywrlock)(lock);
+}
+
+/* A writer that spins keeps nobody out, so where the lock prefers writers it does not spin. */
+static enum outlook look_as_writer(const void *lock)
+{
+    const uint32_t word = glibc_rwlock_word(lock);
+
+    if (table_is_open((pthread_rwlock_t *)lock))
+        return LOOKS_FREE;
+    if (glibc_rwlock_readers(lock) && glibc_rwlock_keeps_readers_out(lock))
+        return MUST_QUEUE;
+    return word & ~GLIBC_WRITE_PHASE ? LOOKS_HELD : LOOKS_FREE;
+}
+
+static int attempt_to_write(void *lock)
+{
+    return try_write(lock);
+}
+
+/* A call that is made before the decision at load may still be waiting after it. */
+static bool begin_blocking_write(pthread_rwlock_t *lock)
+{
+    if (!is_replaceable(REPLACE_READERS | REPLACE_UNDECIDED) || glibc_rwlock_is_shared(lock))
+        return false;
+    table_keep_closed(lock);
+    return true;
+}
+
+static int end_blocking_write(pthread_rwlock_t *lock, int result)
+{
+    table_let_open(lock);
+    return result;
+}
+
+/* For any writer's call that does not close the table itself. */
+#define WITH_TABLE_CLOSED(lock, call)                                                              \
+    (begin_blocking_write(lock) ? end_blocking_write(lock, call) : (call))
+
+static int write_in_glibc(pthread_rwlock_t *lock, struct limit limit)
+{
+    return limit.time ? GLIBC(pthread_rwlock_clockwrlock)(lock, limit.clock, limit.time)
+                      : GLIBC(pthread_rwlock_wrlock)(lock);
+}
+
+static int sleep_to_write(void *lock, struct limit limit)
+{
+    return WITH_TABLE_CLOSED(lock, write_in_glibc(lock, limit));
+}
+
+static OUT_OF_LINE int write_in_next(pthread_rwlock_t *lock, int (*next)(pthread_rwlock_t *))
+{
+    return WITH_TABLE_CLOSED(lock, next(lock));
+}
+
+static OUT_OF_LINE int wait_to_write(pthread_rwlock_t *lock, struct limit limit,
+                                     const void *call_site)
+{
+    static const struct taking taking = {look_as_writer, attempt_to_write, sleep_to_write,
+                                         writer_of};
+
+    if (!replaces(REPLACE_RWLOCK) || is_callers(lock))
+        return sleep_to_write(lock, limit);
+    return wait_in_front(&taking, lock, limit, call_site);
+}
+
+static ALWAYS_INLINE int write_lock(pthread_rwlock_t *lock, struct limit limit)
+{
+    return LIKELY(try_write(lock) == 0) ? 0 : wait_to_write(lock, limit, CALL_SITE());
+}
+
+/* ---- Unlocking ---- */
+
+static OUT_OF_LINE int unlock_in_glibc(pthread_rwlock_t *lock)
+{
+    observer_releasing(lock);
+    return GLIBC(pthread_rwlock_unlock)(lock);
+}
+
+static ALWAYS_INLINE int unlock(pthread_rwlock_t *lock)
+{
+    if (table_is_open(lock) && LIKELY(table_leave_slot(lock)))
+        return 0;
+    if (UNLIKELY(observer()))
+        return unlock_in_glibc(lock);
+
+    /* In a read phase without a writer, this is all that glibc does. */
+    const uint32_t count = arch_load(count_of(lock));
+    if (count % GLIBC_ONE_READER == 0 &&
+        LIKELY(arch_cas_release(count_of(lock), count, count - GLIBC_ONE_READER)))
+        return 0;
+    return GLIBC(pthread_rwlock_unlock)(lock);
+}
+
+/* ---- The exported functions ---- */
+
+EXPORTED LINE_ALIGNED int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
+{
+    return is_ours() ? read_lock(lock, NO_LIMIT) : NEXT(pthread_rwlock_rdlock)(lock);
+}
+
+EXPORTED int pthread_rwlock_tryrdlock(pthread_rwlock_t *lock)
+{
+    return is_ours() ? try_read(lock) : NEXT(pthread_rwlock_tryrdlock)(lock);
+}
+
+EXPORTED int pthread_rwlock_timedrdlock(pthread_rwlock_t *lock, const struct timespec *time)
+{
+    if (!is_ours() || !is_ordinary(CLOCK_REALTIME, time))
+        return NEXT(pthread_rwlock_timedrdlock)(lock, time);
+    return read_lock(lock, (struct limit){CLOCK_REALTIME, time});
+}
+
+EXPORTED int pthread_rwlock_clockrdlock(pthread_rwlock_t *lock, clockid_t clock,
+                                        const struct timespec *time)
+{
+    if (!is_ours() || !is_ordinary(clock, time))
+        return NEXT(pthread_rwlock_clockrdlock)(lock, clock, time);
+    return read_lock(lock, (struct limit){clock, time});
+}
+
+EXPORTED LINE_ALIGNED int pthread_rwlock_wrlock(pthread_rwlock_t *lock)
+{
+    return is_ours() ? write_lock(lock, NO_LIMIT)
+                     : write_in_next(lock, NEXT(pthread_rwlock_wrlock));
+}
+
+EXPORTED int pthread_rwlock_trywrlock(pthread_rwlock_t *lock)
+{
+    return is_ours() ? try_write(lock) : write_in_next(lock, NEXT(pthread_rwlock_trywrlock));
+}
+
+EXPORTED int pthread_rwlock_timedwrlock(pthread_rwlock_t *lock, const struct timespec *time)
+{
+    if (!is_ours() || !is_ordinary(CLOCK_REALTIME, time))
+        return WITH_TABLE_CLOSED(lock, NEXT(pthread_rwlock_timedwrlock)(lock, time));
+    return write_lock(lock, (struct limit){CLOCK_REALTIME, time});
+}
+
+EXPORTED int pthread_rwlock_clockwrlock(pthread_rwlock_t *lock, clockid_t clock,
+                                        const struct timespec *time)
+{
+    if (!is_ours() || !is_ordinary(clock, time))
+        return WITH_TABLE_CLOSED(lock, NEXT(pthread_rwlock_clockwrlock)(lock, clock, time));
+    return write_lock(lock, (struct limit){clock, time});
+}
+
+EXPORTED LINE_ALIGNED int pthread_rwlock_unlock(pthread_rwlock_t *lock)
+{
+    return is_ours() ? unlock(lock) : NEXT(pthread_rwlock_unlock)(lock);
+}
+
+/* ---- glibc's other names for a writer's functions. Its own serve the readers well enough. ---- */
+
+EXPORTED int old_wrlock(pthread_rwlock_t *lock) __asm__("__pthread_rwlock_wrlock");
+EXPORTED int old_trywrlock(pthread_rwlock_t *lock) __asm__("__pthread_rwlock_trywrlock");
+
+EXPORTED int old_wrlock(pthread_rwlock_t *lock)
+{
+    return is_ours() ? write_lock(lock, NO_LIMIT)
+                     : write_in_next(lock, NEXT(pthread_rwlock_wrlock));
+}
+
+EXPORTED int old_trywrlock(pthread_rwlock_t *lock)
+{
+    return is_ours() ? try_write(lock) : write_in_next(lock, NEXT(pthread_rwlock_trywrlock));
+}
+
+#if __TIMESIZE == 32
+
+#define WITH_WIDE_TIME(name, parameters, arguments)                                                \
+    EXPORTED int wide_##name parameters __asm__("__pthread_rwlock_" #name "64");                   \
+    EXPORTED int wide_##name parameters                                                            \
+    {                                                                                              \
+        static volatile uintptr_t next;                                                            \
+        if (!arch_load_wide(&next))                                                                \
+            (void)spk_look_up_next(&next, "__pthread_rwlock_" #name "64");                         \
+        return WITH_TABLE_CLOSED(lock,                                                             \
+                                 ((__typeof__(wide_##name) *)arch_load_wide(&next))arguments);     \
+    }
+
+WITH_WIDE_TIME(timedwrlock, (pthread_rwlock_t * lock, const void *time), (lock, time))
+WITH_WIDE_TIME(clockwrlock, (pthread_rwlock_t * lock, clockid_t clock, const void *time),
+               (lock, clock, time))
+
+#endif

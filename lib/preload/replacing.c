@@ -1,0 +1,152 @@
+/* Decides once, at load, what the mutex preload may replace. */
+#include "replacing.h"
+
+#include "base/checkers.h"
+#include "base/log.h"
+#include "glibc/mutex.h"
+#include "glibc/redirect.h"
+#include "os/linux/confine.h"
+#include "settings/control.h"
+#include "sync/reader_table.h"
+#include "wait/slow_path.h"
+
+#include <errno.h>
+
+volatile uint32_t spk_replaceable = REPLACE_UNDECIDED;
+RACES_BY_DESIGN(spk_replaceable);
+
+/* ---- Making sure that no code is bound to glibc where it would miss what happens in front ---- */
+
+/* glibc's own signal cannot see a waiter that spins. */
+static const char *const condition_names[] = {
+    "pthread_cond_signal",
+    "pthread_cond_broadcast",
+    "pthread_cond_destroy",
+    "pthread_cond_wait",
+    "pthread_cond_timedwait",
+    "pthread_cond_clockwait",
+    "cnd_signal",
+    "cnd_broadcast",
+    "cnd_destroy",
+    "cnd_wait",
+    "cnd_timedwait",
+    NULL,
+};
+
+/* glibc's own writer would wait for ever for the table of readers to close. */
+static const char *const writer_names[] = {
+    "pthread_rwlock_wrlock",
+    "pthread_rwlock_trywrlock",
+    "pthread_rwlock_timedwrlock",
+    "pthread_rwlock_clockwrlock",
+    "__pthread_rwlock_wrlock",
+    "__pthread_rwlock_trywrlock",
+#if __TIMESIZE == 32
+    "__pthread_rwlock_timedwrlock64",
+    "__pthread_rwlock_clockwrlock64",
+#endif
+    NULL,
+};
+
+#define OBSERVER "libspinpark-observe.so"
+
+static const char is_wrapped[] = "another library wraps their functions";
+static const char too_late[] = "this build cannot act before other libraries' constructors";
+
+static struct group {
+    struct redirection redirection;
+    const char *objection;
+} conditions = {{.names = condition_names, .ally = OBSERVER}, too_late},
+  writers = {{.names = writer_names, .ally = OBSERVER}, too_late};
+
+#ifdef REDIRECTS_AT_RELOCATION
+
+static void redirect(struct group *group)
+{
+    group->objection =
+        spk_is_only_wrapper(&group->redirection) ? spk_redirect(&group->redirection) : is_wrapped;
+}
+
+static void do_nothing(void)
+{
+}
+
+/*
+ * Other libraries' constructors run before a preload's, and one of them may load a plugin. The
+ * loader calls a resolver before them all, though libc and the settings are not ready by then.
+ */
+__attribute__((used)) static void (*redirect_at_relocation(void))(void)
+{
+    redirect(&conditions);
+    redirect(&writers);
+    return do_nothing;
+}
+
+INTERNAL void spk_need_resolver(void) __attribute__((ifunc("redirect_at_relocation")));
+
+#else
+#define spk_need_resolver() ((void)0)
+#endif
+
+/* ---- Deciding ---- */
+
+static const char *objection_to_everything(void)
+{
+    if (arch_load(&spk_slow_path) & SLOW_SANITIZER)
+        return "a race checker is watching them";
+    return glibc_elides_locks() ? "GLIBC_TUNABLES turns lock elision on" : NULL;
+}
+
+static void say(const char *what, const char *why)
+{
+    if (setting(SETTING_VERBOSE))
+        spk_log_to(spk_stderr_for(SETTING_VERBOSE), "%s are left to libc: %s", what, why);
+}
+
+static uint32_t unless(const char *objection, uint32_t kind, const char *what)
+{
+    if (objection)
+        say(what, objection);
+    return objection ? 0 : kind;
+}
+
+static uint32_t find_replaceable(uint32_t wanted)
+{
+    const char *objection = objection_to_everything();
+    uint32_t kinds = 0;
+
+    if (wanted & REPLACE_MUTEX)
+        kinds |= unless(objection ? objection : spk_mutexes_start(), REPLACE_MUTEX, "mutexes");
+    if (wanted & REPLACE_CONDITION) {
+        const char *known = objection ? objection : conditions.objection;
+        kinds |= unless(known ? known : spk_conditions_start(), REPLACE_CONDITION, "conditions");
+    }
+    if (wanted & REPLACE_RWLOCK) {
+        if (!objection && writers.objection == is_wrapped)
+            objection = is_wrapped;
+        kinds |= unless(objection, REPLACE_RWLOCK, "reader-writer locks");
+    }
+    if (kinds & REPLACE_RWLOCK) {
+        objection = spk_common->is_common ? writers.objection : "their table may be replaced";
+        kinds |= unless(objection, REPLACE_READERS, "counts of readers");
+    }
+    return kinds;
+}
+
+/* Runs after spk_start(). */
+__attribute__((constructor(102))) static void decide(void)
+{
+    const int saved_errno = errno;
+
+    spk_need_resolver();
+    if (spk_os_is_confined())
+        return;
+
+    const uint32_t kinds = find_replaceable((uint32_t)setting(SETTING_REPLACE));
+    if (!(kinds & REPLACE_CONDITION))
+        spk_undo_redirection(&conditions.redirection);
+    if (!(kinds & REPLACE_READERS))
+        spk_undo_redirection(&writers.redirection);
+    arch_store_release(&spk_replaceable, kinds); /* for threads that constructors have started */
+    errno = saved_errno;
+}

@@ -1,0 +1,39 @@
+/* Which kinds of lock this preload replaces. Calls on any other go on to the next library. */
+#ifndef SPK_PRELOAD_REPLACING_H
+#define SPK_PRELOAD_REPLACING_H
+
+#include "settings/settings.h"
+
+/* Besides those of enum replaced_kind: glibc's reader-writer locks may use the table of readers. */
+#define REPLACE_READERS (REPLACE_ALL + 1)
+
+/* The decision is still to come. Other libraries' constructors may start threads before it. */
+#define REPLACE_UNDECIDED (2 * REPLACE_READERS)
+
+/* What was found safe at load. */
+extern INTERNAL volatile uint32_t spk_replaceable;
+
+/* Whether spinpark knows such objects, and so may take them when they are free. */
+static inline bool is_replaceable(uint32_t kind)
+{
+    return (arch_load(&spk_replaceable) & kind) != 0;
+}
+
+static inline bool is_wanted(enum replaced_kind kind)
+{
+    return (setting(SETTING_REPLACE) & kind) != 0;
+}
+
+/* Whether spinpark does the waiting. */
+static inline bool replaces(enum replaced_kind kind)
+{
+    return is_replaceable(kind) && is_wanted(kind);
+}
+
+/* ---- Each kind's part of the start. It returns an objection to replacing the kind, or NULL. ----
+ */
+
+INTERNAL const char *spk_mutexes_start(void);
+INTERNAL const char *spk_conditions_start(void);
+
+#endif

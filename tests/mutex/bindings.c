@@ -1,0 +1,84 @@
+/* Code that asks for libc's own functions, and shares conditions and reader-writer locks. */
+#include "cases.h"
+#include "mutexes.h"
+
+extern void *early_plugin;
+
+int plugin_signal(pthread_cond_t *cond);
+int plugin_try_to_write(pthread_rwlock_t *lock);
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t cond = PTHREAD_COND_INITIALIZER;
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
+static int is_waiting;
+
+static int (*wait_on)(pthread_cond_t *, pthread_mutex_t *) = pthread_cond_wait;
+
+static void *read_and_wait(void *unused)
+{
+    CHECK_EQUAL(pthread_rwlock_rdlock(&rwlock), 0);
+    CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+    lock(&mutex);
+    POST(is_waiting, 1);
+    CHECK_EQUAL(wait_on(&cond, &mutex), 0);
+    unlock(&mutex);
+    return unused;
+}
+
+static void share_with(int (*signal_one)(pthread_cond_t *), int (*try_to_write)(pthread_rwlock_t *))
+{
+    for (int round = 0; round < 80; round++) {
+        POST(is_waiting, 0);
+        const pthread_t waiter = start_thread(read_and_wait, NULL);
+        while (!PEEK(is_waiting))
+            (void)sched_yield();
+        lock(&mutex);
+        CHECK_EQUAL(signal_one(&cond), 0);
+        unlock(&mutex);
+        join_thread(waiter);
+        CHECK_EQUAL(pthread_rwlock_rdlock(&rwlock), 0);
+        if (round == 79)
+            CHECK_EQUAL(try_to_write(&rwlock), EBUSY);
+        CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+        if (round == 39) {
+            CHECK_EQUAL(try_to_write(&rwlock), 0);
+            CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+        }
+    }
+}
+
+TEST(a_plugin_that_a_constructor_bound_to_libc_shares_objects)
+{
+    CHECK(early_plugin);
+    share_with(FUNCTION_IN(early_plugin, plugin_signal),
+               FUNCTION_IN(early_plugin, plugin_try_to_write));
+}
+
+TEST(functions_from_libcs_handle_share_objects)
+{
+    share_with(FUNCTION_IN(libc_handle(), pthread_cond_signal),
+               FUNCTION_IN(libc_handle(), pthread_rwlock_trywrlock));
+}
+
+#if defined(__x86_64__) && defined(__LP64__)
+int old_wait(pthread_cond_t *cond, pthread_mutex_t *mutex);
+int old_signal(pthread_cond_t *cond);
+int old_try_to_write(pthread_rwlock_t *lock);
+__asm__(".symver old_wait,pthread_cond_wait@GLIBC_2.2.5");
+__asm__(".symver old_signal,pthread_cond_signal@GLIBC_2.2.5");
+__asm__(".symver old_try_to_write,__pthread_rwlock_trywrlock@GLIBC_2.2.5");
+#endif
+
+/* Such a condition is only a pointer to one that glibc allocates. */
+TEST(the_oldest_versions_keep_their_own_layout)
+{
+#if defined(__x86_64__) && defined(__LP64__)
+    static const char zeroes[sizeof cond];
+
+    wait_on = old_wait;
+    share_with(old_signal, old_try_to_write);
+    CHECK(memcmp((const char *)&cond + sizeof(void *), zeroes, sizeof cond - sizeof(void *)) == 0);
+#else
+    skip("the versions are x86-64's");
+#endif
+}

@@ -1,0 +1,97 @@
+/* A program that confines itself to what glibc's locks need, while its threads contend. */
+#include "cases.h"
+#include "mutexes.h"
+
+#include <linux/filter.h>
+#include <linux/futex.h>
+#include <linux/seccomp.h>
+#include <stddef.h>
+
+#define LOAD(field)  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
+#define ALLOW(value) BPF_JUMP(BPF_JMP | BPF_JEQ, value, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
+
+static void confine_every_thread(void)
+{
+    static struct sock_filter rules[] = {
+        LOAD(nr),
+        ALLOW(SYS_exit),
+        ALLOW(SYS_exit_group),
+        ALLOW(SYS_madvise),
+        ALLOW(SYS_munmap),
+        ALLOW(SYS_rt_sigprocmask),
+        ALLOW(SYS_clock_gettime),
+        ALLOW(SYS_write),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_futex, 1, 0),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, args[1]) +
+                                               (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__ ? 4 : 0)),
+        BPF_STMT(BPF_ALU | BPF_AND, (uint32_t)FUTEX_CMD_MASK),
+        ALLOW(FUTEX_WAIT),
+        ALLOW(FUTEX_WAKE),
+        ALLOW(FUTEX_WAIT_BITSET),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+    };
+    const struct sock_fprog filter = {COUNT_OF(rules), rules};
+
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 ||
+        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) != 0)
+        skip("seccomp filters are not available");
+}
+
+static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
+static pthread_mutex_t checked = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+static pthread_mutex_t held_throughout = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t cond = PTHREAD_COND_INITIALIZER;
+static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_spinlock_t spinlock;
+static int rounds, is_over;
+
+static void *use_everything(void *unused)
+{
+    while (!PEEK(is_over)) {
+        const struct timespec soon = time_in(CLOCK_REALTIME, US(100));
+
+        lock(&mutex);
+        POST(rounds, rounds + 1);
+        CHECK_EQUAL(pthread_cond_signal(&cond), 0);
+        (void)pthread_cond_timedwait(&cond, &mutex, &soon);
+        unlock(&mutex);
+        lock(&checked);
+        burn_ns(US(5));
+        unlock(&checked);
+        CHECK_EQUAL((PEEK(rounds) % 4 ? pthread_rwlock_rdlock : pthread_rwlock_wrlock)(&rwlock), 0);
+        burn_ns(US(5));
+        CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+        CHECK_EQUAL(pthread_spin_lock(&spinlock), 0);
+        burn_ns(US(1));
+        CHECK_EQUAL(pthread_spin_unlock(&spinlock), 0);
+    }
+    return unused;
+}
+
+static void *wait_across_the_change(void *unused)
+{
+    lock(&held_throughout);
+    burn_ns(US(200));
+    unlock(&held_throughout);
+    return unused;
+}
+
+TEST(a_program_survives_its_own_filter)
+{
+    pthread_t threads[7];
+
+    CHECK_EQUAL(pthread_spin_init(&spinlock, PTHREAD_PROCESS_PRIVATE), 0);
+    lock(&held_throughout);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(i < 4 ? use_everything : wait_across_the_change, NULL);
+    AWAIT(PEEK(rounds) > 200);
+    confine_every_thread();
+    unlock(&held_throughout);
+    for (const int before = PEEK(rounds); PEEK(rounds) < before + 500;)
+        continue;
+    POST(is_over, 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+    _Exit(0);
+}
