@@ -31,15 +31,15 @@ verbs_option = get_option('report').disabled() ? get_option('report') : false
 jansson_dep = dependency('jansson', version: '>=2.13', required: verbs_option,
   include_type: 'system')
 libdw_dep = dependency('libdw', required: verbs_option, include_type: 'system')
-demangler_dep = cc.find_library('stdc++', required: verbs_option)
+demangler_dep = cc.find_library('iberty', required: verbs_option)
 
 report_lacks = []
 if not (jansson_dep.found() and cc.has_function('json_object', dependencies: jansson_dep,
     prefix: '#include <errno.h>\n#include <jansson.h>'))
   report_lacks += 'Jansson'
 endif
-if not (demangler_dep.found() and cc.has_function('__cxa_demangle', dependencies: demangler_dep))
-  report_lacks += 'libstdc++'
+if not (demangler_dep.found() and cc.has_function('cplus_demangle', dependencies: demangler_dep))
+  report_lacks += 'libiberty'
 endif
 record_lacks = report_lacks + (has_report ? [] : ['liburcu'])
 if not (libdw_dep.found() and cc.has_function('dwfl_begin', dependencies: libdw_dep,
@@ -55,7 +55,7 @@ command_flags += has_mutex_preload ? ['-DHAS_MUTEX_PRELOAD'] : []
 command_deps = lib_deps
 
 if report_lacks.length() == 0
-  command_sources += recording_sources + files(
+  command_sources += format_sources + files(
     'command/diff.c',
     'command/diff/changes.c',
     'command/diff/match.c',
@@ -92,18 +92,23 @@ else
 endif
 
 if has_record
-  command_sources += files(
+  command_sources += self_sources + files(
     'command/feed.c',
     'command/record.c',
     'command/top.c',
     'command/outside/calls.c',
     'command/outside/tasks.c',
     'command/recording/collect.c',
+    'command/recording/conclude.c',
     'command/recording/copy.c',
     'command/recording/debug_info.c',
     'command/recording/holders.c',
+    'command/recording/keeper.c',
+    'command/recording/lookout.c',
+    'command/recording/looks.c',
+    'command/recording/module_files.c',
     'command/recording/namer.c',
-    'command/recording/rows.c',
+    'command/recording/pending.c',
     'command/recording/save.c',
     'command/recording/share.c',
     'command/recording/supervise.c',
@@ -139,6 +144,7 @@ if has_outside
     'command/outside/tally.c',
     'command/outside/target.c',
     'command/outside/waits.c',
+    'command/recording/holder_stack.c',
   )
 else
   command_sources += files('command/lacking.c')

@@ -48,7 +48,7 @@ static inline void observer_wait_ends(struct observation *observation, bool acqu
 /* While the lock is still held. Always inlined, so that the stack starts at the caller's caller. */
 static ALWAYS_INLINE void observer_releasing(const volatile void *lock)
 {
-    if (UNLIKELY(arch_load(&spk_slow_path) & (SLOW_RECORDING | SLOW_RECORDING_SHARED)))
+    if (UNLIKELY(observer()))
         spk_observer_releasing(lock, CALL_SITE());
 }
 

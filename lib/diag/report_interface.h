@@ -32,14 +32,15 @@ enum lock_kind {
     KIND_LIBC_SPINLOCK, /* from here on, locks that are only watched */
     KIND_LIBC_MUTEX,
     KIND_LIBC_RWLOCK,
+    KIND_SEMAPHORE,
     KINDS
 };
 
 /* Counts the locks whose next release has waiting to answer for. */
 struct awaited {
     uint32_t by_hash[1 << AWAITED_BITS];
-    uint32_t locks;
-    const uint64_t *shared_by_hash; /* the address of one for which any process may be waiting */
+    uint32_t locks;                   /* of those that spinpark runs */
+    const uint64_t *shared_by_offset; /* in a page, of those that any process may be waiting for */
 };
 
 enum taker_state {
@@ -58,9 +59,9 @@ struct taker {
 
 /* One wait. It lives on the waiter's stack, and the waiter can vanish at any instruction. */
 struct observation {
-    struct site *site; /* NULL if nobody is watching */
+    const void *site; /* of the call, or NULL if nobody is watching */
     uint64_t began;
-    uint32_t forks;
+    uint32_t ticket; /* by which the recorder finds the lock again */
 };
 
 /*
@@ -114,9 +115,9 @@ extern const struct report_interface spinpark_report_interface_2;
 static inline bool may_be_awaited(const volatile struct awaited *awaited, const volatile void *lock)
 {
     const uint32_t cell = hash_bits((uintptr_t)lock, AWAITED_BITS);
-    const volatile uint64_t *shared = awaited->shared_by_hash;
+    const volatile uint64_t *shared = awaited->shared_by_offset;
 
-    return awaited->by_hash[cell] != 0 || shared[cell] == (uintptr_t)lock;
+    return awaited->by_hash[cell] != 0 || shared[(uintptr_t)lock % (1 << AWAITED_BITS)] != 0;
 }
 
 #endif

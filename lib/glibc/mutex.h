@@ -93,6 +93,14 @@ static inline void glibc_mutex_disown(pthread_mutex_t *mutex)
     mutex->__data.__nusers--;
 }
 
+#if __WORDSIZE == 64
+/* A word of a private mutex that glibc only zeroes. It puts none but robust ones on a list. */
+static inline uintptr_t *glibc_mutex_spare_word(pthread_mutex_t *mutex)
+{
+    return glibc_mutex_kind(mutex) & GLIBC_SHARED ? NULL : (void *)&mutex->__data.__list.__next;
+}
+#endif
+
 /* glibc reads the number in any base, and the last one counts. */
 static inline bool glibc_elides_locks(void)
 {

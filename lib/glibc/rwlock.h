@@ -51,6 +51,14 @@ static inline bool glibc_rwlock_is_shared(const pthread_rwlock_t *lock)
     return lock->__data.__shared != 0;
 }
 
+#if __WORDSIZE == 64
+/* A word of a private lock that glibc only zeroes. */
+static inline uintptr_t *glibc_rwlock_spare_word(pthread_rwlock_t *lock)
+{
+    return glibc_rwlock_is_shared(lock) ? NULL : &lock->__data.__pad2;
+}
+#endif
+
 /* The default. Only PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP keeps new readers out, though. */
 static inline bool glibc_rwlock_prefers_readers(const pthread_rwlock_t *lock)
 {

@@ -1,32 +1,35 @@
 # The profiler: the recorder's shared object, and the wrappers that `spinpark record` preloads.
 
 # What the command uses too.
-recording_sources = files('format/cells.c', 'format/figures.c', 'format/launches.c')
+format_sources = files('format/advice.c', 'format/cells.c', 'format/copy.c', 'format/families.c',
+  'format/figures.c', 'format/launches.c', 'format/output.c', 'format/rows.c', 'format/save.c',
+  'format/table.c')
+self_sources = files('format/sightings.c', 'self/destination.c', 'self/json.c', 'self/snapshot.c',
+  'self/symbols.c', 'self/table.c')
 
-report_sources = recording_sources + os_sources + files(
-  '../base/log.c',
-  '../base/text.c',
+report_sources = format_sources + self_sources + files(
   'record/blame.c',
-  'self/destination.c',
+  'record/debt.c',
+  'record/frame_rules.c',
   'record/index.c',
   'record/join.c',
-  'self/json.c',
   'record/locks.c',
+  'record/mappings.c',
   'record/modules.c',
   'record/origins.c',
-  'self/output.c',
+  'record/readable.c',
   'record/recorder.c',
-  'self/report.c',
   'record/samples.c',
   'record/sites.c',
-  'self/snapshot.c',
   'record/stacks.c',
   'record/store.c',
-  'self/symbols.c',
-  'self/table.c',
+  'record/unwind.c',
+  'record/waits.c',
+  'self/report.c',
 )
 
-watch_sources = files('watch/exec.c', 'watch/mutex.c', 'watch/rwlock.c', 'watch/spin.c',
+watch_sources = glibc_sources + files('watch/cond.c', 'watch/exec.c', 'watch/memory.c',
+  'watch/mutex.c', 'watch/retaking.c', 'watch/rwlock.c', 'watch/semaphore.c', 'watch/spin.c',
   'watch/watch.c')
 
 # Some 32-bit CPUs add 64-bit counts in a library.
@@ -46,7 +49,7 @@ has_report = urcu_dep.found() and cc.links('''
 assert(has_report or not report_option.enabled(), 'liburcu does not link for this target')
 
 report_deps = [urcu_dep, wide_atomics_dep, declare_dependency(
-  # See stacks.c.
+  # A stack is taken through the recorder's own frames.
   compile_args: '-funwind-tables',
-  link_args: cc.get_supported_link_arguments('-static-libgcc', '-Wl,-Bsymbolic'),
+  link_args: cc.get_supported_link_arguments('-Wl,-Bsymbolic'),
 )]

@@ -4,6 +4,7 @@
  * there.
  */
 #include "check.h"
+#include "os/os.h"
 #include "recording/collect.h"
 #include "recording/copy.h"
 #include "render/flame_graph.h"
@@ -14,20 +15,29 @@
 
 const char *const flame_graph_script[] = {NULL};
 
+uint64_t spk_os_now(void)
+{
+    return 2 * SECOND;
+}
+
 static void fill(struct recording *recording)
 {
     const struct figures figures = {
         .contended = 20, .total_wait = SECOND, .histogram = {[20] = 20}};
+    const struct holds holds = {1, MILLISECOND, MILLISECOND, {1, 1, 20}, 20, 0};
 
     recording->head = (struct recording_head){3, 3, 3, 3, 3, .processes = 2};
     recording->launches[0] = (struct launch_record){1, "static"};
     for (uint32_t i = 0; i < RECORDS; i++) {
         const place_t place = place_of(i, 0x1000);
-        recording->modules[i] = (struct module_record){1, "/missing/module"};
+        recording->modules[i] = (struct module_record){1, "/missing/module", 0, 0};
         recording->stacks[i] = (struct stack_record){3, i % 3, {place, place + 1, i}};
-        recording->locks[i] = (struct lock_record){i, i, i, i, i, 1, 0x2000, place, "name"};
+        recording->locks[i] =
+            (struct lock_record){i, i, i, i, i, 1, 0x2000, place, .first_wait = 1};
         recording->sites[i] = (struct site_record){i, 0x1000, place, figures};
-        recording->samples[i] = (struct sample_record){i, i, i % ROLES, 1, MILLISECOND};
+        recording->samples[i] = (struct sample_record){i, i, i % ROLES, 1, MILLISECOND, holds};
+        recording->waits[i] = (struct wait_record){i, 1, i, 0, 1, .depth = 1, .frames = {place}};
+        recording->sightings[i] = (struct sighting){1, SECOND, 0, 3 - i, i, ASLEEP, 0};
     }
 }
 
@@ -46,7 +56,9 @@ static void edit(struct recording *recording, size_t position, uint8_t byte)
                  FIRST_OF(stacks),
                  FIRST_OF(locks),
                  FIRST_OF(sites),
-                 FIRST_OF(samples)};
+                 FIRST_OF(samples),
+                 FIRST_OF(waits),
+                 FIRST_OF(sightings)};
     const size_t count = sizeof parts / sizeof *parts;
 
     ((uint8_t *)parts[position % count].start)[position / count % parts[position % count].size] =

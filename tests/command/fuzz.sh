@@ -9,8 +9,8 @@ unset DEBUGINFOD_URLS
 command=$root/tools/command
 build -D_GNU_SOURCE -DSPINPARK_VERSION='"fuzz"' -I"$command" "$root/tests/command/fuzz.c" \
     "$command"/recording/collect.c "$command"/recording/copy.c "$command"/recording/debug_info.c \
-    "$command"/recording/holders.c "$command"/recording/namer.c "$command"/recording/rows.c \
-    "$command"/render/*.c "$command"/common.c "$root"/lib/profile/format/cells.c \
-    "$root"/lib/profile/format/figures.c "$root"/lib/base/log.c "$root"/lib/base/text.c \
-    -ljansson -ldw -lstdc++
+    "$command"/recording/holders.c "$command"/recording/module_files.c \
+    "$command"/recording/namer.c "$command"/recording/pending.c "$command"/outside/calls.c \
+    "$command"/render/*.c "$command"/common.c "$root"/lib/profile/format/*.c \
+    "$root"/lib/base/log.c "$root"/lib/base/text.c -ljansson -ldw -liberty
 ./fuzz -seed=1 -max_total_time=4 -max_len=300 -len_control=0 -verbosity=0 -print_final_stats=1 "$@"

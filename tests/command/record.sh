@@ -145,14 +145,15 @@ test_a_separate_debug_file_is_found() {
     # No name is better than a wrong one.
     cp "$scenes" replaced
     record 0 sh -c './replaced mutex && cp --remove-destination /bin/sh replaced'
-    holds '.locks[0].sites[0].function == null'
+    holds '.locks[0].sites[0].function as $name |
+        $name == "victim_mutex" or ($name == null and any(.missing_modules[]; endswith("/replaced")))'
 }
 
 test_a_heap_lock_is_known_by_where_it_was_initialised() {
     record 0 "$scenes" make heap destroy make heap destroy make heap
     said 'initialised in +make_heap_mutex'
-    holds '[.locks[] | [.state, .count, .contended, .initialised_at[0].function]] | sort ==
-        [["destroyed", 2, 2, "make_heap_mutex"], ["live", 1, 1, "make_heap_mutex"]]'
+    holds '[.locks[] | [.state, .count, .contended, .initialised_at[0].function]] ==
+        [["live", 3, 3, "make_heap_mutex"]]'
     holds 'all(.locks[]; .holders[0].stack[0].function == "hog_heap")'
 }
 
@@ -265,7 +266,7 @@ test_a_bad_output_path_is_refused_first() {
 test_silence_is_explained() {
     record 3 sh -c 'exit 3'
     said 'waited 0 times'
-    said '^watched the pthread mutexes'
+    said '^not seen: .*futex.*RTLD_DEEPBIND'
     holds '.locks == [] and .processes.followed == 1'
 
     record 0 sh -c 'env -i /bin/true; true'

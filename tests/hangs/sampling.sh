@@ -90,7 +90,7 @@ test_a_running_recording_gives_its_exact_figures() {
 
 test_a_program_outlives_the_duration_of_its_recording() {
     start "$spinpark" record --delay=100ms --duration=300ms "$scenes" contended sleeping
-    await test -s spinpark.json
+    await grep -qs '"naming_cut_short": false' spinpark.json
     is_alive
     holds '.elapsed_ns >= 300e6 and .locks[0].symbol == "accounts"' spinpark.json
     cp spinpark.json first.json

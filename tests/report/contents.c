@@ -15,14 +15,11 @@ static const int line_of_take_hot = __LINE__ - 1;
 
 TEST(one_hot_lock_among_a_thousand_cold)
 {
-    uint64_t longest = 0;
-
     begin_scene();
-    for (size_t i = 0; i < COUNT_OF(cold_locks); i++) {
-        const uint64_t start = now_ns();
+    const uint64_t start = now_ns();
+    for (size_t i = 0; i < COUNT_OF(cold_locks); i++)
         stage_wait(&cold_locks[i], take_cold, 0);
-        longest = now_ns() - start > longest ? now_ns() - start : longest;
-    }
+    const uint64_t longest = now_ns() - start;
     struct crowd *crowd = new_crowd(0);
     for (int i = 0; i < 4; i++)
         add_member(crowd, IN_THREAD, (struct member){.lock = &hot_lock, .acquire = take_hot});
@@ -31,17 +28,17 @@ TEST(one_hot_lock_among_a_thousand_cold)
     stage_wait(&hot_lock, take_hot, longest); /* the worst, whatever load did to the others */
 
     expect_agreement();
-    EXPECT("(.locks | length == 1001 and map(.total_wait_ns) == (map(.total_wait_ns) | sort | "
+    EXPECT("(.locks | length == 2 and map(.total_wait_ns) == (map(.total_wait_ns) | sort | "
            "reverse)) and (.locks[0] | .symbol == \"hot_lock\" and .address == \"%p\" and "
            ".sites[0].function == \"take_hot\" and .contended == %llu and .worst_wait_ns >= %llu) "
-           "and all(.locks[1:][]; .symbol == \"cold_locks\" and .contended == 1)",
+           "and (.locks[1] | .symbol == \"cold_locks\" and .count == 1000 and .contended == 1000)",
            (void *)&hot_lock, (unsigned long long)(counters().contended - COUNT_OF(cold_locks)),
            (unsigned long long)longest);
 
     CHECK_EQUAL(spinpark_report("table"), 0);
     CHECK(
         shell("sed -n 3p table | grep -q '^ 1  hot_lock ' && sed -n 5p table | grep -q take_hot"));
-    CHECK(shell("grep -q '^and 981 more' table && " FITS_100_COLUMNS, "table"));
+    CHECK(shell("grep -q '^    1000 locks' table && " FITS_100_COLUMNS, "table"));
 }
 
 TEST(addr2line_takes_a_call_site)
@@ -117,12 +114,12 @@ TEST(what_finds_no_room_is_counted_and_shown)
         stage_timeout(&many_locks[i]);
     stage_wait(&hot_lock, take_hot, 0);
 
-    EXPECT(".dropped == {waits: 0, names: %d} and ([.locks[].timeouts] | add) == 40000 and"
-           " ([.locks[] | select(.state == \"untracked\").sites[].function] | sort)"
-           " == [\"stage_timeout\", \"take_hot\"]",
-           refused);
+    EXPECT(
+        ".dropped == {waits: 0, wait_ns: 0, names: %d} and ([.locks[].timeouts] | add) == 40000 and"
+        " .locks[0].symbol == \"hot_lock\" and ([.locks[].count] | add) == 40001",
+        refused);
     CHECK_EQUAL(spinpark_report("table"), 0);
-    CHECK(shell("grep -q '^out of room: [1-9].* %d names dropped' table", refused));
+    CHECK(shell("grep -q '^out of room: .* %d names dropped' table", refused));
 }
 
 TEST(names_stay_text)
@@ -153,12 +150,12 @@ TEST(names_stay_text)
         " and .[2] == \"\\ufffd\" * 6 + \" \\u00e9\\ufffd\\ufffd\"");
     CHECK_EQUAL(spinpark_report("table"), 0);
     CHECK(shell("iconv -f UTF-8 -t UTF-8 now.json table >/dev/null"));
-    CHECK(shell("grep -qF 'a[2Jb ' table && grep -qF '%%s%%n%%s \"q\"' table"));
+    CHECK(shell("grep -qF 'a[2Jb' table && grep -qF '%%s%%n%%s \"q\"' table"));
     CHECK(shell("! LC_ALL=C grep -q '[[:cntrl:]]' table now.json"));
     /* The heading and every lock's line end in the same column. */
     CHECK(
-        shell("grep -E '^ ?[0-9]+  |budget$' table | while IFS= read -r line; do"
-              " printf '%%s\\n' \"$line\" | LC_ALL=C.UTF-8 wc -L; done | uniq | xargs test 100 ="));
+        shell("grep -E ' spinpark  |worst$' table | while IFS= read -r line; do"
+              " printf '%%s\\n' \"$line\" | LC_ALL=C.UTF-8 wc -L; done | uniq | xargs test 80 ="));
 
     CHECK_EQUAL(spinpark_name(&cold_locks[0], NULL), 0);
     EXPECT(".locks | min_by(.symbol_offset).name == null");

@@ -84,7 +84,7 @@ TEST(an_idle_process_does_not_bury_a_busy_one)
     divert_errors();
     run_to_exit(leave_the_work_to_a_child);
     divert_errors();
-    CHECK(shell("[ $(grep -c waited errors) = 1 ] && grep -q 'waited 1 time,' errors"));
+    CHECK(shell("[ $(grep -c 'waited [0-9]' errors) = 1 ] && grep -q 'waited 1 time,' errors"));
     set("REPORT", "");
 }
 

@@ -33,22 +33,14 @@ static void expect_last_line(const char *pattern)
     CHECK(shell(FITS_100_COLUMNS, "table"));
 }
 
-/* Each lock here waits far longer in all than the one before, and than any run of this test. */
-TEST(advice_fits_the_worst_lock)
+TEST(without_holders_the_only_advice_is_to_record)
 {
     begin_with_module();
     expect_last_line("waited 0 times");
     make_up(0, 0, 20, 1, 0);
-    expect_last_line("^ *100%");
-    make_up(1, 0, 30000, US(40), 0);
-    expect_last_line("^advice: .*taken too often");
-    make_up(2, 0, 3000, MS(1), 10);
-    expect_last_line("^advice: .*SPINPARK_SPIN_MAX");
-    make_up(3, 0, 3, MS(5000), 1);
-    expect_last_line("^advice: .*held too long");
-    make_up(4, 0, 1000, 100, 0);
-    make_up(4, 1, 1, MS(60000), 1);
-    expect_last_line("^advice: .*rare long waits");
+    expect_last_line("waited in 100%");
+    make_up(1, 0, 3, MS(5000), 1);
+    expect_last_line("^advice: .*`spinpark record`");
 }
 
 TEST(percentiles_and_rates_are_exact_across_lanes)
@@ -71,14 +63,18 @@ TEST(huge_figures_still_fit)
     EXPECT(".locks[0] | .histogram[0].below_ns > .p50_ns and (.sites | length) == 8");
 }
 
-TEST(with_no_room_even_by_call_site_waits_are_dropped_and_counted)
+TEST(trifles_are_dropped_and_counted_and_a_late_long_wait_is_not)
 {
     begin_with_module();
-    for (size_t lock = 0; lock < COUNT_OF(locks); lock++)
-        make_up(lock, lock % COUNT_OF(sites), 1, 1, 0);
-    EXPECT(".totals.contended == 20000 and .dropped.waits > 0 and"
-           " ([.locks[].contended] | add) + .dropped.waits == 20000");
-    expect_last_line("^out of room: .* [1-9][0-9]* dropped");
+    for (size_t lock = 1; lock < COUNT_OF(locks); lock++)
+        for (size_t site = 0; site < 4; site++)
+            make_up(lock, (lock + site) % COUNT_OF(sites), 1, US(1), 0);
+    make_up(0, 0, 1, MS(1000), 1);
+    EXPECT(".totals.contended == 79997 and .dropped.waits > 0 and"
+           " ([.locks[].contended] | add) + .dropped.waits == 79997 and"
+           " .locks[0].worst_wait_ns == 1e9");
+    CHECK_EQUAL(spinpark_report("table"), 0);
+    CHECK(shell("grep -q '^out of room: [1-9][0-9]* waits ([0-9.]*%% of the waiting)' table"));
 }
 
 static void *make_up_many(void *lock)

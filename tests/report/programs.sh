@@ -50,7 +50,7 @@ found_beside_a_statically_linked_program() {
 two_copies_give_one_report() {
     cp "$program" "$module" .
     SPINPARK_REPORT=stderr LD_PRELOAD=$preload "./${program##*/}" 2>errors
-    [ "$(grep -c ' waited ' errors)" = 1 ] || fail "one report"
+    [ "$(grep -c ' waited [0-9]' errors)" = 1 ] || fail "one report"
     grep -q ' native ' errors || fail "the linked copy's lock"
     grep -q ' posix_lock ' errors || fail "the preloaded copy's lock"
 }
@@ -103,7 +103,7 @@ an_idle_child_says_nothing_and_leaves_no_file() {
     script='echo "[$(env true 2>&1)]"; "$0"; env true; exit 0'
     SPINPARK_REPORT=stderr LD_PRELOAD=$preload sh -c "$script" "$program" >out 2>errors
     [ "$(cat out)" = '[]' ] || fail "a child printed: $(cat out)"
-    [ "$(grep ' waited ' errors | grep -vc '^spinpark: [a-z]*sh ')" = 1 ] || fail "one report"
+    [ "$(grep ' waited [0-9]' errors | grep -vc '^spinpark: [a-z]*sh ')" = 1 ] || fail "one report"
 
     SPINPARK_REPORT=%p.json LD_PRELOAD=$preload sh -c "$script" "$program" >out
     [ "$(jq -s 'map(select(.program | test("sh$") | not)) | length' ./*.json)" = 1 ] ||

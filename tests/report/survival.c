@@ -156,7 +156,7 @@ TEST(waiters_vanish_at_any_instruction)
     release(&lock);
     CHECK_EQUAL(spinpark_destroy(&lock), 0);
     stage_wait(&lock, take_here, 0);
-    EXPECT("[.locks[] | select(.state == \"live\") | .contended, .timeouts] == [1, 0]");
+    EXPECT(".locks | map([.contended, .in_progress]) == [[1, []]]");
 }
 
 static void *report_with_cancel_pending(void *result)

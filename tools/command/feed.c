@@ -4,7 +4,6 @@
 #include "os/os.h"
 #include "outside/sampler.h"
 #include "outside/tasks.h"
-#include "recording/collect.h"
 #include "recording/copy.h"
 #include "recording/share.h"
 
@@ -125,24 +124,31 @@ bool follow_feed(struct feed *feed, uint64_t time, int stop)
     return true;
 }
 
-json_t *report_feed(struct feed *feed)
+struct recording *take_stretch(struct feed *feed, struct run *run)
 {
-    json_t *report = NULL;
-
-    if (feed->sampler) {
-        report = report_samples(feed->sampler);
-        restart_sampler(feed->sampler);
-        return report;
-    }
+    if (feed->sampler)
+        return NULL;
 
     struct recording *after = copy_recording(feed->view.recording);
-    const struct run run = {feed->program, feed->process, spk_os_now() - feed->began};
     struct recording *change = copy_recording(after);
 
+    *run = (struct run){feed->program, feed->process, spk_os_now() - feed->began};
     if (feed->before)
         subtract_recording(change, feed->before);
     begin_stretch(feed, after);
-    report = collect_report(change, &run, feed->namer);
-    free_recording(change);
+    return change;
+}
+
+json_t *report_feed(struct feed *feed)
+{
+    struct run run;
+    struct recording *stretch = take_stretch(feed, &run);
+    json_t *report =
+        stretch ? collect_report(stretch, &run, feed->namer) : report_samples(feed->sampler);
+
+    if (stretch)
+        free_recording(stretch);
+    else
+        restart_sampler(feed->sampler);
     return report;
 }

@@ -2,7 +2,7 @@
 #ifndef SPK_COMMAND_FEED_H
 #define SPK_COMMAND_FEED_H
 
-#include "profile/format/recording.h"
+#include "recording/collect.h"
 
 #include <jansson.h>
 #include <sys/types.h>
@@ -23,5 +23,8 @@ bool follow_feed(struct feed *feed, uint64_t time, int stop);
 
 /* On the time since the last report, or since skip_feed(). */
 json_t *report_feed(struct feed *feed);
+
+/* The same time as a checked copy, which is still to be named. NULL if the feed is of samples. */
+struct recording *take_stretch(struct feed *feed, struct run *run);
 
 #endif

@@ -8,6 +8,7 @@
 #include "inspect.h"
 #include "launch.h"
 #include "paths.h"
+#include "recording/conclude.h"
 #include "recording/save.h"
 #include "recording/share.h"
 #include "recording/supervise.h"
@@ -29,7 +30,8 @@ struct job {
     uint64_t delay;
     uint64_t duration;
     struct feed *feed;
-    int stop; /* readable when the job is to end early */
+    int stop;             /* readable when the job is to end early */
+    bool owns_interrupts; /* there is no program, or no longer, to pass them on to */
     bool is_saved;
 };
 
@@ -40,7 +42,11 @@ static void do_job(struct job *job)
     else
         spk_log("the recording ended before its delay was over");
 
-    json_t *report = report_feed(job->feed);
+    struct run run;
+    const struct recording *stretch = take_stretch(job->feed, &run);
+    json_t *report = stretch ? name_recording(stretch, &run, &job->output, &job->owns_interrupts)
+                             : report_feed(job->feed);
+
     job->is_saved = save_report(&job->output, report);
     (void)setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     print_table(stderr, report, job->style);
@@ -73,6 +79,7 @@ static int catch_interrupts(void)
 static int record_process(struct job *job, const char *number)
 {
     job->stop = catch_interrupts();
+    job->owns_interrupts = true;
     job->feed = feed_of_process(number);
     if (job->duration == NEVER && isatty(STDERR_FILENO))
         spk_log("recording until Ctrl-C, which leaves the process running");
@@ -136,6 +143,7 @@ static int record_program(struct job *job, const char *self, char **program, boo
     if (!outcome.process)
         return outcome.status;
 
+    __atomic_store_n(&job->owns_interrupts, true, __ATOMIC_RELAXED);
     (void)eventfd_write(job->stop, 1);
     if (launch.has_worker)
         (void)pthread_join(launch.worker, NULL);

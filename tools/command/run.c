@@ -5,6 +5,7 @@
 #include "inspect.h"
 #include "launch.h"
 #include "paths.h"
+#include "recording/keeper.h"
 
 int run(const char *invoked_as, char **arguments)
 {
@@ -30,5 +31,8 @@ int run(const char *invoked_as, char **arguments)
     const char *self = find_self(invoked_as);
     add_preload(self, replaces_mutexes ? widest_preload() : SPIN_PRELOAD);
     warn_if_preload_cannot_apply(find_program(*program), self);
+#ifndef RECORD_LACKS
+    start_keeper();
+#endif
     return become(program);
 }

@@ -4,6 +4,7 @@
 #include "common.h"
 #include "feed.h"
 #include "profile/format/cells.h"
+#include "render/names.h"
 #include "render/table.h"
 
 #include <stdlib.h>
@@ -25,7 +26,7 @@ static void draw(const char *text, struct winsize size)
         const char *start = text;
         const uint32_t character = spk_next_character(&text);
 
-        column += spk_columns_of(character);
+        column += columns_of(character);
         if (character == '\n') {
             fputs("\n" CLEAR_TO_END, stdout);
             row++;

@@ -36,25 +36,6 @@ struct cell spk_count_cell(uint64_t count)
     return cell;
 }
 
-/* Rarer combining marks count as a column, which can only make a line shorter than planned. */
-int spk_columns_of(uint32_t character)
-{
-    if (spk_is_control(character) || (character >= 0x300 && character <= 0x36F))
-        return 0;
-    const bool wide = (character >= 0x1100 && character <= 0x115F) ||
-                      (character >= 0x2E80 && character <= 0xD7A3) ||
-                      (character >= 0xF900 && character <= 0xFF60) || character >= 0x1F300;
-    return wide ? 2 : 1;
-}
-
-int spk_width_of(const char *text)
-{
-    int width = 0;
-    while (*text)
-        width += spk_columns_of(spk_next_character(&text));
-    return width;
-}
-
 const char *spk_base_name(const char *path)
 {
     const char *slash = strrchr(path, '/');

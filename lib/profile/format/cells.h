@@ -23,10 +23,6 @@ uint32_t spk_next_character(const char **text);
 /* Whether a terminal would act on the character, or reorder text by it, instead of showing it. */
 bool spk_is_control(uint32_t character);
 
-/* The columns that a terminal needs, without the control characters. */
-int spk_columns_of(uint32_t character);
-int spk_width_of(const char *text);
-
 const char *spk_base_name(const char *path);
 
 static inline const char *plural(uint64_t count)

@@ -1,20 +1,32 @@
-/* Sorts pointers without malloc, which qsort() may call: a program can exit from inside it. */
+/* As qsort(), which may call malloc: a program can exit from inside that. */
 #ifndef SPK_PROFILE_SORT_H
 #define SPK_PROFILE_SORT_H
 
-#include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
+#include <string.h>
 
-/* Shell's method. */
-static inline void sort(void **items, size_t count, bool (*precedes)(const void *, const void *))
+static inline int order(uint64_t a, uint64_t b)
 {
+    return (a > b) - (a < b);
+}
+
+/* Shell's method, for items of up to 512 bytes. */
+static inline void sort(void *items, size_t count, size_t size,
+                        int (*compare)(const void *, const void *))
+{
+    uint64_t item[64];
+
     for (size_t gap = count / 2; gap > 0; gap = gap == 2 ? 1 : gap * 5 / 11) {
         for (size_t next = gap; next < count; next++) {
-            void *item = items[next];
-            size_t at = next;
-            for (; at >= gap && precedes(item, items[at - gap]); at -= gap)
-                items[at] = items[at - gap];
-            items[at] = item;
+            char *at = (char *)items + next * size;
+
+            memcpy(item, at, size);
+            for (size_t i = next; i >= gap && compare(item, at - gap * size) < 0; i -= gap) {
+                memcpy(at, at - gap * size, size);
+                at -= gap * size;
+            }
+            memcpy(at, item, size);
         }
     }
 }

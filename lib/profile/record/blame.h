@@ -1,22 +1,20 @@
-/* Charges a live lock's waiting to the stacks of those who held it, and of those who waited. */
+/* Charges a lock's waiting to the stacks of those who held it, and of those who waited. */
 #ifndef SPK_PROFILE_BLAME_H
 #define SPK_PROFILE_BLAME_H
 
-#include "sites.h"
+#include "locks.h"
 
-extern INTERNAL struct awaited spk_awaited;
+void spk_blame_wait_begins(struct lock *lock, uint64_t now);
 
-/* From now on, this process's releases answer to waiters in the recording's other processes. */
-void spk_blame_start(void);
+/* The time between the last release and a waiter's acquisition. */
+void spk_blame_hand_over(struct lock *lock, uint64_t began, uint64_t now);
 
-void spk_blame_wait_begins(const struct observation *observation);
-void spk_blame_wait_ends(const struct observation *observation, const struct wait *wait);
-void spk_blame_releasing(const volatile void *address, const void *call_site, struct taker taker);
+void spk_blame_waiter(struct lock *lock, const void *call_site, uint64_t waited, bool is_first);
 
-/* The lock has been withdrawn. */
-void spk_blame_forget(struct lock *lock);
+/* `joined_at` is when a reader came in beside others while the lock was awaited, and else 0. */
+void spk_blame_releasing(const volatile void *address, const void *call_site, struct taker taker,
+                         uint64_t joined_at);
 
-/* The waiters are in the parent. */
 void spk_blame_after_fork(void);
 
 #endif

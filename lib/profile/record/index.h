@@ -1,12 +1,12 @@
 /*
- * A process's private index of what it records: a fixed pool of entries in liburcu's lock-free hash
+ * A process's private index of its locks: a fixed pool of entries in liburcu's lock-free hash
  * table. Nothing here blocks or allocates, once it has started.
  *
  * No entry is ever unlinked, for no thread here can afford to wait for a grace period: a reader may
  * have been interrupted by a handler that wants the very lock that the waiter holds. Instead the
  * hash is short, and a vacated entry is taken in place by the next key with the same hash.
  *
- *     VACANT --claim--> CHANGING --publish--> an owner --withdraw--> CHANGING --vacate--> VACANT
+ *     VACANT --claim--> CHANGING --publish--> a key --withdraw--> CHANGING --vacate--> VACANT
  *
  * Two threads may add the same key at once. Reports merge such twins.
  */
@@ -18,22 +18,18 @@
 #include <stdint.h>
 #include <urcu/rculfhash.h>
 
+#define CHAIN_BITS 12 /* of the hash */
+
 enum {
     VACANT,
     CHANGING,
-    FIRST_OWNER
+    FIRST_KEY
 };
 
-struct key {
-    uintptr_t owner;
-    uintptr_t detail;
-};
-
-/* The first member of whatever is indexed. The other members keep their values while it is vacant.
- */
+/* The first member of whatever is indexed. The others keep their values while it is vacant. */
 struct entry {
     struct cds_lfht_node node;
-    struct key key;
+    uintptr_t key;
 };
 
 struct index {
@@ -46,17 +42,21 @@ struct index {
 /* Returns false for want of memory. */
 bool spk_index_start(struct index *index, void *pool, size_t entry_size);
 
-void *spk_index_find(const struct index *index, struct key key);
+void *spk_index_find(const struct index *index, uintptr_t key);
 
 /* The next entry with the key after `twin`, or NULL. */
-void *spk_index_next_twin(const struct index *index, struct key key, const struct entry *twin);
+void *spk_index_next_twin(const struct index *index, uintptr_t key, const struct entry *twin);
 
 /* An entry to fill in and publish under the key, or NULL if that would use more than `limit`. */
-void *spk_index_claim(struct index *index, struct key key, size_t limit);
-void spk_index_publish(struct entry *entry, struct key key);
+void *spk_index_claim(struct index *index, uintptr_t key, size_t limit);
+void spk_index_publish(struct entry *entry, uintptr_t key);
 
 /* Takes an entry with the key out of sight and returns it, or NULL if there is none. */
-void *spk_index_withdraw(const struct index *index, struct key key);
+void *spk_index_withdraw(const struct index *index, uintptr_t key);
+
+/* Withdraws an idle entry whose place the key could take, and returns it, or NULL. */
+void *spk_index_evict(const struct index *index, uintptr_t key, cds_lfht_match_fct is_idle);
+
 void spk_index_vacate(struct entry *entry);
 
 #endif

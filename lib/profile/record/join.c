@@ -44,22 +44,22 @@ static int receive_descriptor(int line)
     return fd;
 }
 
+/* A name that is no path is in the abstract namespace. */
 static int ask_the_command(const char *socket_name, const char *secret)
 {
+    const size_t start = socket_name[0] != '/';
     const struct timeval patience = {SECONDS_TO_ANSWER, 0};
     struct sockaddr_un address = {.sun_family = AF_UNIX};
-    const size_t length = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(socket_name);
-    const int line = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    const size_t length = offsetof(struct sockaddr_un, sun_path) + start + strlen(socket_name);
+    const int line = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
     int fd = -1;
 
     if (line < 0)
         return -1;
     (void)setsockopt(line, SOL_SOCKET, SO_SNDTIMEO, &patience, sizeof patience);
     (void)setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
-    memcpy(address.sun_path + 1, socket_name, strlen(socket_name));
-    /* Binding to no name has the kernel make one up, to which the command can reply. */
-    if (bind(line, (struct sockaddr *)&address, sizeof address.sun_family) == 0 &&
-        connect(line, (struct sockaddr *)&address, (socklen_t)length) == 0 &&
+    memcpy(address.sun_path + start, socket_name, strlen(socket_name));
+    if (connect(line, (struct sockaddr *)&address, (socklen_t)length) == 0 &&
         send(line, secret, strlen(secret), MSG_NOSIGNAL) > 0)
         fd = receive_descriptor(line);
     (void)close(line);
@@ -72,18 +72,23 @@ struct recording *spk_join_recording(void)
     char path[64];
     char digits[24];
     char socket_name[16];
+    char socket_path[64];
     char secret[SECRET_LENGTH + 1];
     struct stat file;
     void *memory = MAP_FAILED;
 
-    if (!value || sscanf(value, RENDEZVOUS_READ, path, digits, socket_name, secret) != 4)
+    if (!value ||
+        sscanf(value, RENDEZVOUS_READ, path, digits, socket_name, socket_path, secret) != 5)
         return NULL;
     const unsigned long long inode = strtoull(digits, NULL, 10);
     int fd = open_through_proc(path, inode);
     if (fd < 0)
         fd = ask_the_command(socket_name, secret);
     if (fd < 0)
+        fd = ask_the_command(socket_path, secret);
+    if (fd < 0)
         return NULL;
+    (void)fcntl(fd, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
     if (fstat(fd, &file) == 0 && is_recording(&file, inode))
         memory = mmap(NULL, sizeof(struct recording), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     (void)close(fd);

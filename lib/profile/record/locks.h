@@ -1,34 +1,27 @@
-/* The locks that have been waited for or named, and the groups that stand for several. */
+/*
+ * The locks that have been waited for or named. An entry holds no figures, so an idle one can make
+ * way for another at any time. While records are plentiful each lock gets one of its own. After
+ * that it counts in a pool of its like, until it has earned one.
+ */
 #ifndef SPK_PROFILE_LOCKS_H
 #define SPK_PROFILE_LOCKS_H
 
+#include "debt.h"
 #include "index.h"
 #include "modules.h"
 
-/* What this process knows of one lock's account. */
-struct debt {
-    struct account own;
-    struct account *shared; /* stands in for `own` if processes share the lock */
-    struct lane *lanes;
-    uint64_t charged_at_tick;
-    const struct sample *last_holder; /* NULL unless the last charge was sampled */
-    uint32_t waiters;                 /* as of the last charge */
-    uint32_t waits;                   /* until it is busy */
-    bool is_watched;                  /* it counts in spk_awaited */
-    bool has_sample;
-} LINE_ALIGNED;
-
 struct lock {
     struct entry entry;
-    enum lock_state state; /* LOCK_UNUSED while it has only a name */
-    enum lock_kind kind;
-    uint32_t record;
-    uint32_t origin;
-    uint64_t count;
     uintptr_t address;
-    const struct module *module;
-    struct site *sites;
-    struct sample *samples;
+    const struct module *module; /* if it is part of a variable */
+    enum lock_kind kind;
+    uint32_t ticket; /* changes when the entry passes to another lock */
+    uint32_t record; /* 0 while it has only a name */
+    bool is_pooled;
+    bool has_ended_waits;
+    uint32_t origin;
+    uint64_t shared_id;
+    uint64_t first_wait;
     char name[NAME_SIZE];
     struct debt debt;
 };
@@ -43,27 +36,21 @@ void spk_locks_after_fork(void);
 struct lock *spk_lock_find(uintptr_t address);
 struct lock *spk_lock_next_twin(uintptr_t address, const struct lock *twin);
 
-/* These return NULL if there is no room. */
-struct lock *spk_lock_awaited(uintptr_t address, enum lock_kind kind);
-struct lock *spk_lock_group_untracked(enum lock_kind kind, uintptr_t call_site);
+bool spk_lock_is_present(const struct lock *lock);
 
-/* The group that takes over a destroyed lock's waits. Its twins must pass `counts` as false. */
-struct lock *spk_lock_group_destroyed(const struct lock *lock, uintptr_t call_site, bool counts);
+/* With a record, or NULL if there is no room. */
+struct lock *spk_lock_awaited(uintptr_t address, enum lock_kind kind, const void *call_site);
 
-/* To be followed by spk_lock_vacate(). NULL if the address has no entry, or no further one. */
-struct lock *spk_lock_withdraw(uintptr_t address);
-void spk_lock_vacate(struct lock *lock);
+/* NULL if its entry has passed to another lock. */
+struct lock *spk_lock_with_ticket(uint32_t ticket);
+
+/* The record in which to count this much waiting, which may earn the lock its own. */
+uint32_t spk_lock_record(struct lock *lock, uint64_t waiting);
+
+/* The lock at the address has been destroyed. */
+void spk_lock_retire(uintptr_t address);
 
 /* As spinpark_name(). */
 int spk_lock_name(const volatile void *address, const char *name);
-
-/* A copy made during a change may be torn, but it is terminated. */
-void spk_copy_name(char *to, const char *from);
-
-/* Whether it is an address, and not the key of a group. */
-static inline bool is_lock_address(uintptr_t address)
-{
-    return address >= FIRST_OWNER + LOCK_STATES * KINDS;
-}
 
 #endif

@@ -1,6 +1,7 @@
 #include "origins.h"
 
 #include "base/arithmetic.h"
+#include "profile/format/recording.h"
 #include "profile/format/shared.h"
 #include "stacks.h"
 
@@ -9,17 +10,11 @@
 #define SET_BITS 14
 #define WAYS     4
 
-#define CALL_SITE_BITS  10
-#define STACKS_PER_SITE 256
-
 /* An entry is never evicted, because the locks that matter most are often the oldest. */
 static struct origin {
     uintptr_t lock;
     uint32_t stack;
-    bool is_shared;
 } origins[1 << SET_BITS][WAYS];
-
-static uint32_t stacks_taken[1 << CALL_SITE_BITS];
 
 static struct origin *find(uintptr_t lock, uintptr_t wanted)
 {
@@ -31,20 +26,12 @@ static struct origin *find(uintptr_t lock, uintptr_t wanted)
     return NULL;
 }
 
-void spk_origin_note(uintptr_t lock, bool is_shared, const void *call_site)
+void spk_origin_note(uintptr_t lock, const void *call_site)
 {
-    uint32_t *taken = &stacks_taken[hash_bits((uintptr_t)call_site, CALL_SITE_BITS)];
     struct origin *origin = find(lock, 0);
 
-    if (!origin || !CLAIM(origin->lock, 0, lock))
-        return;
-    STORE(origin->is_shared, is_shared);
-    if (LOAD(*taken) < STACKS_PER_SITE) {
-        ADD(*taken, 1);
-        STORE(origin->stack, spk_stack_capture(call_site, NO_TAKER));
-    } else {
-        STORE(origin->stack, spk_stack_of_call(call_site));
-    }
+    if (origin && CLAIM(origin->lock, 0, lock))
+        STORE(origin->stack, spk_stack_capture(call_site, NO_TAKER, FEW_FRAMES, 0));
 }
 
 void spk_origin_forget(uintptr_t lock)
@@ -58,10 +45,4 @@ uint32_t spk_origin_of(uintptr_t lock)
 {
     const struct origin *origin = find(lock, lock);
     return origin ? LOAD(origin->stack) : 0;
-}
-
-bool spk_origin_is_shared(uintptr_t lock)
-{
-    const struct origin *origin = find(lock, lock);
-    return origin && LOAD(origin->is_shared);
 }

@@ -1,26 +1,26 @@
 #include "recorder.h"
 
 #include "blame.h"
+#include "mappings.h"
 #include "origins.h"
 #include "os/os.h"
 #include "profile/format/launches.h"
-#include "profile/format/shared.h"
 #include "samples.h"
+#include "sites.h"
 #include "stacks.h"
 #include "store.h"
+#include "waits.h"
+#include "watching.h"
 
 static bool has_started;
-static uint32_t forks;
 
 bool spk_recorder_start(void)
 {
-    if (!spk_store_start() || !spk_locks_start() || !spk_sites_start())
+    if (!spk_store_start() || !spk_locks_start())
         return false;
     spk_modules_start();
-    if (spk_is_read_outside) {
-        if (!spk_stacks_start() || !spk_samples_start())
-            return false;
-        spk_blame_start();
+    if (spk_seeks_holders) {
+        spk_debts_start();
         spk_launch_joined(spk_recording);
     }
     PUBLISH(has_started, true); /* pairs with each hook's test */
@@ -29,103 +29,177 @@ bool spk_recorder_start(void)
 
 void spk_recorder_after_fork(void)
 {
-    forks++;
     spk_store_after_fork();
     spk_locks_after_fork();
-    spk_sites_after_fork();
-    spk_samples_after_fork();
+    spk_debts_after_fork();
     spk_blame_after_fork();
 }
 
 /* Only `spinpark record` can show holders, stacks, origins and launches. */
-static bool is_read_outside(void)
+static bool seeks_holders(void)
 {
-    return OBSERVE(has_started) && spk_is_read_outside;
+    return OBSERVE(has_started) && spk_seeks_holders;
 }
 
-/* A lock cannot be destroyed while a thread waits for it, so a waiter's site stays its own. */
-static bool is_blamed(const struct site *site)
-{
-    return site->lock && LOAD(site->lock->state) == LOCK_LIVE;
-}
+/* ---- Waits ---- */
 
-void spk_recorder_wait_begins(struct observation *observation, const volatile void *lock,
+void spk_recorder_wait_begins(struct observation *observation, const volatile void *address,
                               enum lock_kind kind, const void *call_site)
 {
     observation->site = NULL;
     if (!OBSERVE(has_started))
         return;
-    observation->forks = forks;
-    observation->site = spk_site_for((uintptr_t)lock, kind, (uintptr_t)call_site);
-    if (spk_is_read_outside) {
-        observation->began = spk_os_now();
-        if (is_blamed(observation->site))
-            spk_blame_wait_begins(observation);
-    }
+
+    struct lock *lock = spk_lock_awaited((uintptr_t)address, kind, call_site);
+    *observation = (struct observation){call_site, spk_os_now(), lock ? LOAD(lock->ticket) : 0};
+    if (!lock)
+        return;
+    spk_blame_wait_begins(lock, observation->began);
+    spk_wait_enter(observation, lock);
+}
+
+static void count(struct lock *lock, const void *call_site, const struct wait *wait)
+{
+    const bool is_first = spk_site_count(lock, call_site, wait);
+
+    if (!LOAD(lock->has_ended_waits))
+        STORE(lock->has_ended_waits, true);
+    if (spk_seeks_holders)
+        spk_blame_waiter(lock, call_site, wait->length, is_first);
+}
+
+/* A semaphore is a lock if it is posted by a thread that took it. Only such posts are charged. */
+static bool was_for_a_signal(struct lock *lock, uint64_t began, bool acquired)
+{
+    const uint64_t released_at = LOAD(account_of(&lock->debt)->charged_at);
+
+    if (LOAD(lock->kind) != KIND_SEMAPHORE)
+        return false;
+    return acquired && !is_busy(&lock->debt) ? released_at < began : released_at == 0;
 }
 
 void spk_recorder_wait_ends(const struct observation *observation, bool acquired, uint64_t waited,
                             unsigned parks, uint64_t budget)
 {
-    struct wait wait = {.acquired = acquired, .parks = parks, .length = waited, .budget = budget};
-
-    /* A signal handler may have forked since the wait began. */
-    if (!observation->site || observation->forks != forks)
+    if (!observation->site)
         return;
-    if (spk_is_read_outside)
-        wait.length = spk_os_now() - observation->began;
-    spk_site_count(observation->site, &wait);
-    if (spk_is_read_outside && is_blamed(observation->site))
-        spk_blame_wait_ends(observation, &wait);
-}
 
-static void retire(const volatile void *address)
-{
-    bool is_counted = false;
+    const uint64_t began = observation->began;
+    const uint64_t length = spk_seeks_holders ? spk_os_now() - began : waited;
+    const struct wait wait = {acquired, parks, length, budget};
+    struct lock *lock = spk_lock_with_ticket(observation->ticket);
 
-    if (is_read_outside())
-        spk_origin_forget((uintptr_t)address);
-    for (struct lock *lock; (lock = spk_lock_withdraw((uintptr_t)address));) {
-        const struct site *site = OBSERVE(lock->sites);
-        struct lock *group =
-            site ? spk_lock_group_destroyed(lock, call_site_of(site), !is_counted) : NULL;
-
-        is_counted |= group != NULL;
-        spk_blame_forget(lock);
-        spk_sites_move(lock, group);
-        spk_samples_move(lock, group);
-        spk_lock_vacate(lock);
+    spk_wait_leave(observation);
+    if (!lock) {
+        spk_figures_count(&spk_recording->head.dropped_waits, &wait);
+    } else if (was_for_a_signal(lock, began, acquired)) {
+        spk_debt_wait_ends(&lock->debt, began);
+        spk_debt_settle(&lock->debt, lock->address, KIND_SEMAPHORE);
+        STORE(lock->debt.waits, 0);
+        STORE(lock->has_ended_waits, true);
+    } else {
+        spk_debt_wait_ends(&lock->debt, began + length);
+        if (acquired && spk_seeks_holders)
+            spk_blame_hand_over(lock, began, began + length);
+        count(lock, observation->site, &wait);
     }
 }
+
+void spk_recorder_releasing(const volatile void *lock, const void *call_site, struct taker taker)
+{
+    spk_blame_releasing(lock, call_site, taker, 0);
+}
+
+/* ---- Lives of locks ---- */
 
 /* Other processes never learn that a shared lock is gone, and their records must match this one's.
  */
-void spk_recorder_lock_gone(const volatile void *address)
+void spk_recorder_lock_gone(const volatile void *lock)
 {
-    if (!is_read_outside() || !spk_origin_is_shared((uintptr_t)address))
-        retire(address);
+    const uintptr_t address = (uintptr_t)lock;
+
+    if (seeks_holders())
+        spk_origin_forget(address);
+    if (!spk_shared_id(address))
+        spk_lock_retire(address);
 }
 
-bool spk_recorder_lock_made(const volatile void *address, bool is_shared, const void *call_site)
+bool spk_recorder_lock_made(const volatile void *lock, bool is_shared, const void *call_site)
 {
-    if (!is_read_outside())
+    if (!seeks_holders())
         return false;
-    if (spk_origin_is_shared((uintptr_t)address)) {
-        if (is_shared)
-            return true;
-        retire(address);
-    }
-    spk_origin_note((uintptr_t)address, is_shared, call_site);
+    spk_origin_note((uintptr_t)lock, call_site);
     return is_shared;
 }
 
+/* Threads that begin to wait together may all say this, so an entry that is in use stays. */
+static void lock_is_new(const volatile void *address)
+{
+    if (!seeks_holders())
+        return;
+
+    struct lock *lock = spk_lock_find((uintptr_t)address);
+    spk_origin_forget((uintptr_t)address);
+    if (lock && LOAD(lock->has_ended_waits) && spk_debt_waiters(&lock->debt) == 0)
+        spk_lock_retire((uintptr_t)address);
+}
+
+/* ---- For the wrappers alone ---- */
+
+static void wait_has_deadline(const struct observation *observation)
+{
+    struct wait_record *record = observation->site ? spk_wait_find(observation) : NULL;
+    if (record)
+        STORE(record->has_deadline, true);
+}
+
+static uint32_t stack_of_holder(const void *call_site, struct taker taker, uint64_t held)
+{
+    return seeks_holders() ? spk_stack_capture(call_site, taker, MOST_FRAMES, held) : 0;
+}
+
+static struct lock *mutex_at(const volatile void *address, const void *call_site)
+{
+    return seeks_holders() ? spk_lock_awaited((uintptr_t)address, KIND_LIBC_MUTEX, call_site)
+                           : NULL;
+}
+
+static void was_held(const volatile void *address, const void *call_site, uint32_t stack,
+                     uint64_t held)
+{
+    struct lock *lock = mutex_at(address, call_site);
+    if (lock)
+        spk_sample_hold(spk_sample_add(lock, ROLE_HOLDER, stack, held), held, 0, held);
+}
+
+static void has_waited(const volatile void *address, const void *call_site, uint64_t waited)
+{
+    struct lock *lock = mutex_at(address, call_site);
+    if (lock)
+        count(lock, call_site, &(struct wait){.acquired = true, .length = waited});
+}
+
+EXPORTED const struct watch_interface spinpark_watch_interface = {
+    .now = spk_os_now,
+    .wait_has_deadline = wait_has_deadline,
+    .releasing_late = spk_blame_releasing,
+    .lock_is_new = lock_is_new,
+    .stack_of_holder = stack_of_holder,
+    .was_held = was_held,
+    .has_waited = has_waited,
+    .mapped = spk_mapping_note,
+    .shared_id = spk_shared_id,
+};
+
+/* ---- Programs ---- */
+
 unsigned spk_recorder_launching(const char *program, bool in_new_process)
 {
-    return is_read_outside() ? spk_launch_begins(spk_recording, program, in_new_process) : 0;
+    return seeks_holders() ? spk_launch_begins(spk_recording, program, in_new_process) : 0;
 }
 
 void spk_recorder_launched(unsigned ticket, long process)
 {
-    if (is_read_outside())
+    if (seeks_holders())
         spk_launch_ends(spk_recording, ticket, process);
 }

@@ -14,6 +14,7 @@ void spk_recorder_wait_begins(struct observation *observation, const volatile vo
                               enum lock_kind kind, const void *call_site);
 void spk_recorder_wait_ends(const struct observation *observation, bool acquired, uint64_t waited,
                             unsigned parks, uint64_t budget);
+void spk_recorder_releasing(const volatile void *lock, const void *call_site, struct taker taker);
 void spk_recorder_lock_gone(const volatile void *address);
 bool spk_recorder_lock_made(const volatile void *address, bool is_shared, const void *call_site);
 unsigned spk_recorder_launching(const char *program, bool in_new_process);

@@ -1,85 +1,48 @@
 #include "samples.h"
 
-#include "profile/format/shared.h"
 #include "store.h"
 
-#define ENTRIES 32768
-
-struct sample {
-    struct entry entry;
-    struct sample *next; /* of the same lock */
-    uint32_t record;     /* which it keeps when it is vacated */
-};
-
-static struct index samples;
-static struct sample pool[ENTRIES];
-
-bool spk_samples_start(void)
+uint32_t spk_sample_add(struct lock *lock, enum role role, uint32_t stack, uint64_t waiting)
 {
-    return spk_index_start(&samples, pool, sizeof *pool);
-}
+    const uint32_t owner = spk_lock_record(lock, waiting);
+    const uint64_t hash = mixed(mixed(mixed(mixed(0, SEED_OF_SAMPLE), owner), stack), role);
+    uint32_t index = spk_store_find(hash, SAMPLE_RECORDS);
 
-void spk_samples_after_fork(void)
-{
-    for (struct sample *sample = pool; sample < pool + samples.used; sample++) {
-        sample->record = 0;
-        spk_index_vacate(&sample->entry);
+    if (!index && (index = EARN_RECORD(samples, waiting))) {
+        STORE(spk_recording->samples[index].stack, stack);
+        STORE(spk_recording->samples[index].role, role);
+        PUBLISH(spk_recording->samples[index].lock, owner); /* pairs with the copy for a report */
+        spk_store_list(hash, index);
     }
-}
-
-static struct sample *add(struct lock *lock, struct key key)
-{
-    struct sample *sample = spk_index_claim(&samples, key, ENTRIES);
-
-    if (sample && !sample->record && !(sample->record = TAKE_RECORDS(samples, 1))) {
-        spk_index_vacate(&sample->entry);
-        sample = NULL;
-    }
-    if (!sample) {
+    if (!index)
         ADD(spk_recording->head.dropped_stacks, 1);
-        return NULL;
-    }
-    spk_recording->samples[sample->record] = (struct sample_record){
-        .lock = lock->record, .stack = (uint32_t)(key.detail / ROLES), .role = key.detail % ROLES};
-    do
-        sample->next = LOAD(lock->samples);
-    while (!CLAIM(lock->samples, sample->next, sample));
-    spk_index_publish(&sample->entry, key);
-    return sample;
+    ADD(spk_recording->samples[index].count, 1);
+    ADD(spk_recording->samples[index].wait, waiting);
+    return index;
 }
 
-static struct sample *find_or_add(struct lock *lock, uintptr_t stack_and_role)
+void spk_sample_hold(uint32_t sample, uint64_t waiting, uint64_t began, uint64_t ended)
 {
-    const struct key key = {(uintptr_t)lock, stack_and_role};
-    struct sample *sample = spk_index_find(&samples, key);
-    return sample ? sample : add(lock, key);
-}
+    struct holds *holds = &spk_recording->samples[sample].holds;
 
-struct sample *spk_sample_for(struct lock *lock, enum role role, uint32_t stack)
-{
-    return find_or_add(lock, (uintptr_t)stack * ROLES + role);
-}
-
-void spk_sample_add(const struct sample *sample, uint64_t count, uint64_t wait)
-{
-    if (!sample)
+    if (ended - began < LONG_HOLD) {
+        ADD(holds->brief_wait, waiting);
         return;
-    struct sample_record *record = &spk_recording->samples[sample->record];
-    if (count)
-        ADD(record->count, count);
-    ADD(record->wait, wait);
+    }
+    ADD(holds->long_wait, waiting);
+    ADD(holds->lengths, (ended - began) / MICROSECOND * (waiting / MICROSECOND));
 }
 
-void spk_samples_move(struct lock *lock, struct lock *group)
+void spk_sample_announce(uint32_t sample, uint64_t began, uint64_t ended)
 {
-    for (struct sample *sample = OBSERVE(lock->samples), *next; sample; sample = next) {
-        struct sample_record *record = &spk_recording->samples[sample->record];
+    if (!sample || ended - began < LONG_HOLD)
+        return;
 
-        next = sample->next;
-        STORE(record->lock, 0);
-        if (group)
-            spk_sample_add(find_or_add(group, sample->entry.key.detail), LOAD(record->count),
-                           LOAD(record->wait));
-        spk_index_vacate(&sample->entry);
-    }
+    const uint32_t number = ADD(spk_recording->head.holds, 1) + 1;
+    struct hold_record *hold = &spk_recording->holds[number % HOLD_RECORDS];
+    STORE(hold->thread, spk_own_thread());
+    STORE(hold->sample, sample);
+    STORE(hold->began, began);
+    STORE(hold->ended, ended);
+    PUBLISH(hold->number, number); /* pairs with the command's reading */
 }

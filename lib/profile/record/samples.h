@@ -4,17 +4,13 @@
 
 #include "locks.h"
 
-/* Returns false for want of memory. */
-bool spk_samples_start(void);
-void spk_samples_after_fork(void);
+/* Adds one sample. Returns its record, or 0 if there was no room, which is counted. */
+uint32_t spk_sample_add(struct lock *lock, enum role role, uint32_t stack, uint64_t waiting);
 
-/* NULL if there is no room, which is counted. */
-struct sample *spk_sample_for(struct lock *lock, enum role role, uint32_t stack);
+/* The calling thread's sample was of a hold from `began` to `ended`. */
+void spk_sample_hold(uint32_t sample, uint64_t waiting, uint64_t began, uint64_t ended);
 
-/* Does nothing to NULL. */
-void spk_sample_add(const struct sample *sample, uint64_t count, uint64_t wait);
-
-/* Moves a withdrawn lock's samples to a group, or with NULL drops them. */
-void spk_samples_move(struct lock *lock, struct lock *group);
+/* Lets the command match a long hold with what it saw the calling thread do. */
+void spk_sample_announce(uint32_t sample, uint64_t began, uint64_t ended);
 
 #endif

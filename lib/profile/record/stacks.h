@@ -4,16 +4,11 @@
 
 #include "diag/report_interface.h"
 
-/* Returns false for want of memory. */
-bool spk_stacks_start(void);
-
 /*
- * The calling thread's stack from the frame that returns to `call_site` outwards, after the taker's
- * call if that is known. It takes microseconds.
+ * Up to `most` frames of the calling thread's stack, from the one that returns to `call_site`
+ * outwards, after the taker's call if that is known. `waiting` is what it stands for.
  */
-uint32_t spk_stack_capture(const void *call_site, struct taker taker);
-
-/* A stack of that one frame. */
-uint32_t spk_stack_of_call(const void *call_site);
+uint32_t spk_stack_capture(const void *call_site, struct taker taker, uint32_t most,
+                           uint64_t waiting);
 
 #endif

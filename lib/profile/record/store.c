@@ -1,14 +1,25 @@
 #include "store.h"
 
 #include "join.h"
+#include "os/os.h"
 #include "profile/format/shared.h"
 
+#include <pthread.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 
+/* A slot of the index is 0, or a record below the top bits of its hash. */
+#define RECORD_BITS 16
+#define MOST_PROBES 64
+
+#define PRICE_STEPS 32 /* from a microsecond to an hour */
+
 struct recording *spk_recording;
-bool spk_is_read_outside;
+bool spk_seeks_holders;
 uint32_t spk_process;
+
+static bool is_private;
 
 /* A process counts once, however many programs it executes. */
 static void count_process(void)
@@ -21,38 +32,100 @@ static void count_process(void)
         ADD(spk_recording->head.processes, 1);
 }
 
+static struct recording *use(void *memory)
+{
+    /* Writing a core file would fill in every page. */
+    (void)madvise(memory, sizeof(struct recording), MADV_DONTDUMP);
+    return spk_recording = memory;
+}
+
+static void *map_private(void)
+{
+    void *memory = mmap(NULL, sizeof(struct recording), PROT_READ | PROT_WRITE,
+                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
 bool spk_store_start(void)
 {
     void *memory = spk_join_recording();
 
-    spk_is_read_outside = memory != NULL;
-    if (!memory)
-        memory = mmap(NULL, sizeof(struct recording), PROT_READ | PROT_WRITE,
-                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (memory == MAP_FAILED)
+    is_private = !memory;
+    if (!memory && !(memory = map_private()))
         return false;
-    /* Writing a core file would fill in every page. */
-    (void)madvise(memory, sizeof(struct recording), MADV_DONTDUMP);
-    spk_recording = memory;
+    spk_seeks_holders = !use(memory)->head.run_began && !is_private;
     count_process();
     return true;
 }
 
+/* Keeps the modules. The old memory stays, for a hook that the fork may have interrupted. */
+static void start_afresh(void)
+{
+    struct recording *old = spk_recording;
+    struct recording *fresh = map_private();
+
+    if (!fresh)
+        return;
+    fresh->head.modules = old->head.modules % MODULE_RECORDS;
+    memcpy(fresh->modules, old->modules, (fresh->head.modules + 1) * sizeof *fresh->modules);
+    (void)use(fresh);
+    (void)madvise(old, sizeof *old, MADV_DONTNEED);
+}
+
 void spk_store_after_fork(void)
 {
-    struct recording_head *head = &spk_recording->head;
-
-    if (!spk_is_read_outside) {
-        head->locks = head->sites = 0;
-        spk_figures_clear(&head->dropped_waits);
-    }
+    if (is_private)
+        start_afresh();
     count_process();
 }
 
-uint32_t spk_store_take(uint32_t *given_out, uint32_t capacity, uint32_t count)
+uint32_t spk_store_take(uint32_t *given_out, uint32_t capacity)
 {
-    for (uint32_t before; (before = LOAD(*given_out)) < capacity - count;)
-        if (CLAIM(*given_out, before, before + count))
+    for (uint32_t before; (before = LOAD(*given_out)) < capacity - 1;)
+        if (CLAIM(*given_out, before, before + 1))
             return before + 1;
     return 0;
+}
+
+bool spk_store_admits(uint32_t used, uint32_t capacity, uint64_t waiting)
+{
+    const uint32_t half = capacity / 2;
+
+    if (used < half || used >= capacity)
+        return used < half;
+    const uint64_t price = MICROSECOND << (used - half) * PRICE_STEPS / half;
+    return waiting > (mixed(mixed(0, spk_os_now()), waiting) >> 20) % price;
+}
+
+static uint64_t *slot_for(uint64_t hash, unsigned probe)
+{
+    return &spk_recording->index[((hash >> (64 - INDEX_BITS)) + probe) % (1 << INDEX_BITS)];
+}
+
+uint32_t spk_store_find(uint64_t hash, uint32_t capacity)
+{
+    for (unsigned probe = 0; probe < MOST_PROBES; probe++) {
+        const uint64_t slot = OBSERVE(*slot_for(hash, probe));
+        if (!slot || (slot ^ hash) >> RECORD_BITS == 0)
+            return (uint32_t)slot % (1 << RECORD_BITS) % capacity;
+    }
+    return 0;
+}
+
+void spk_store_list(uint64_t hash, uint32_t record)
+{
+    const uint64_t listed = hash >> RECORD_BITS << RECORD_BITS | record;
+
+    for (unsigned probe = 0; probe < MOST_PROBES; probe++)
+        if (CLAIM(*slot_for(hash, probe), 0, listed)) /* pairs with spk_store_find() */
+            return;
+}
+
+/* Linux makes a thread's CPU clock from the complement of its id, which libc has at hand. */
+uint32_t spk_own_thread(void)
+{
+    clockid_t clock = -1;
+
+    (void)pthread_getcpuclockid(pthread_self(), &clock);
+    return ~(uint32_t)clock >> 3;
 }

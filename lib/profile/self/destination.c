@@ -1,14 +1,11 @@
 #include "destination.h"
 
 #include "base/log.h"
-#include "output.h"
+#include "profile/format/shared.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <signal.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
@@ -27,13 +24,13 @@ static bool is_json(const char *path)
 }
 
 /* Returns false if the path does not fit. */
-static bool expand(char path[PATH_MAX], const char *pattern)
+static bool expand(char path[PATH_MAX], const char *pattern, uint32_t process)
 {
     struct text text = spk_text_in(path, PATH_MAX);
 
     for (const char *at = pattern; *at; at++) {
         if (at[0] == '%' && at[1] == 'p')
-            spk_text_add(&text, "%d", (int)getpid());
+            spk_text_add(&text, "%u", (unsigned)process);
         else
             spk_text_add(&text, "%.*s", 1, at);
         at += at[0] == '%' && (at[1] == 'p' || at[1] == '%');
@@ -57,7 +54,8 @@ void spk_destination_set(struct destination *destination, const char *text, int 
     destination->stderr_fd = stderr_fd;
     if (stderr_fd >= 0 && fstat(stderr_fd, &destination->stderr_file) != 0)
         destination->stderr_fd = -1;
-    if (!expand(path, destination->pattern) || stat(path, &destination->last_seen) != 0)
+    if (!expand(path, destination->pattern, (uint32_t)getpid()) ||
+        stat(path, &destination->last_seen) != 0)
         memset(&destination->last_seen, 0, sizeof destination->last_seen);
 }
 
@@ -84,97 +82,24 @@ static int find_stderr(const struct destination *destination, enum occasion occa
 
 /* ---- Writing ---- */
 
-struct report {
-    const struct snapshot *snapshot;
-    int stderr_fd;
-    void (*put)(struct output *output, const struct snapshot *snapshot);
-};
-
-static int write_to(int fd, const struct report *report)
+static int write_to(const char *path, int stderr_fd, const struct snapshot *snapshot)
 {
-    static struct output output; /* the caller's stack may be small */
+    static struct save_place place; /* the caller's stack may be small */
 
-    output = (struct output){.fd = fd};
-    report->put(&output, report->snapshot);
-    return spk_output_flush(&output);
-}
-
-static int write_and_close(int fd, const struct report *report)
-{
-    const int error = write_to(fd, report);
-    return close(fd) != 0 && !error && errno != EINTR ? errno : error;
-}
-
-/* For a device or a pipe. One that nobody reads fails instead of blocking. */
-static int write_in_place(const char *path, const struct report *report)
-{
-    const int fd = open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (fd < 0)
-        return errno;
-    (void)fcntl(fd, F_SETFL, 0);
-    return write_and_close(fd, report);
-}
-
-/* Readers see the old report or the new, never a part. `old` is NULL if there is none. */
-static int replace(const char *target, const struct stat *old, const struct report *report)
-{
-    static char draft[PATH_MAX];
-    struct text text = spk_text_in(draft, sizeof draft);
-
-    const char *slash = strrchr(target, '/');
-    spk_text_add(&text, "%.*s.spinpark-%d.tmp", slash ? (int)(slash + 1 - target) : 0, target,
-                 (int)getpid());
-    if (text.length >= sizeof draft)
-        return ENAMETOOLONG;
-
-    (void)unlink(draft);
-    const int fd = open(draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, old ? 0600 : 0666);
-    if (fd < 0)
-        return errno;
-    if (old)
-        (void)fchmod(fd, old->st_mode & 0777);
-    int error = write_and_close(fd, report);
-    if (!error && rename(draft, target) != 0)
-        error = errno;
-    if (error)
-        (void)unlink(draft);
+    if (is_stderr(path)) {
+        place.stream = stderr_fd;
+        place.directory = -1;
+        return spk_save(&place, spk_put_table, snapshot);
+    }
+    int error = spk_save_open(&place, path);
+    if (!error)
+        error = spk_save(&place, is_json(path) ? spk_put_json : spk_put_table, snapshot);
+    spk_save_close(&place);
     return error;
 }
 
-/* A symbolic link stays, and the file that the kernel let it lead to is replaced. */
-static int replace_file(const char *path, const struct stat *file, const struct report *report)
-{
-    static char target[PATH_MAX];
-    struct stat found;
-
-    if (lstat(path, &found) != 0 || !S_ISLNK(found.st_mode))
-        return replace(path, file, report);
-    if (!realpath(path, target) || lstat(target, &found) != 0)
-        return errno;
-    return same_file(&found, file) ? replace(target, file, report) : EAGAIN;
-}
-
-static int write_to_path(const char *path, const struct report *report)
-{
-    struct stat file;
-
-    if (stat(path, &file) != 0) {
-        const int error = errno;
-        const bool is_absent = error == ENOENT && lstat(path, &file) != 0;
-        return is_absent ? replace(path, NULL, report) : error;
-    }
-    /* Such as /dev/stdout when that is a log, which must not be replaced. */
-    for (int fd = STDOUT_FILENO; fd <= STDERR_FILENO; fd++)
-        if (is_open_on(fd, &file))
-            return write_to(fd, report);
-    if (!S_ISREG(file.st_mode))
-        return write_in_place(path, report);
-    return faccessat(AT_FDCWD, path, W_OK, AT_EACCESS) == 0 ? replace_file(path, &file, report)
-                                                            : errno;
-}
-
 /* A broken pipe or a file size limit must not kill the program. */
-static int write_without_signals(const char *path, const struct report *report)
+static int write_without_signals(const char *path, int stderr_fd, const struct snapshot *snapshot)
 {
     const struct timespec at_once = {0, 0};
     sigset_t signals;
@@ -187,8 +112,7 @@ static int write_without_signals(const char *path, const struct report *report)
     (void)pthread_sigmask(SIG_BLOCK, &signals, &mask);
     (void)sigpending(&pending);
 
-    const int error =
-        is_stderr(path) ? write_to(report->stderr_fd, report) : write_to_path(path, report);
+    const int error = write_to(path, stderr_fd, snapshot);
 
     const int raised = error == EPIPE ? SIGPIPE : SIGXFSZ;
     (void)sigdelset(&signals, error == EPIPE ? SIGXFSZ : SIGPIPE);
@@ -215,25 +139,57 @@ static bool reports_idleness(const struct destination *destination, enum occasio
            file.st_mtim.tv_nsec == seen->st_mtim.tv_nsec;
 }
 
-int spk_destination_write(struct destination *destination, enum occasion occasion, uint64_t elapsed)
+bool spk_destination_is_stream(const struct destination *destination)
+{
+    const char *pattern = destination->pattern;
+    const mode_t mode = destination->last_seen.st_mode;
+
+    return is_stderr(pattern) || strcmp(pattern, "/dev/stdout") == 0 || (mode && !S_ISREG(mode));
+}
+
+bool spk_destination_is_for_all(const struct destination *destination)
+{
+    for (const char *at = destination->pattern; (at = strchr(at, '%')); at += 1 + (at[1] == '%'))
+        if (at[1] == 'p')
+            return false;
+    return !spk_destination_is_stream(destination);
+}
+
+/* It changes whenever a wait begins or ends, and is never 0. */
+static uint64_t measure_of(const struct snapshot *snapshot)
+{
+    return 1 + 2 * waits_in(&snapshot->rows.totals) + snapshot->pending;
+}
+
+static bool is_due(const struct destination *destination, enum occasion occasion, const char *path,
+                   const struct snapshot *snapshot, bool is_of_all)
+{
+    if (occasion == ON_REQUEST || (is_of_all && occasion == UNATTENDED))
+        return true;
+    if (is_of_all)
+        return measure_of(snapshot) != snapshot->copy->head.reported;
+    return measure_of(snapshot) > 1 || reports_idleness(destination, occasion, path);
+}
+
+int spk_destination_write(struct destination *destination, enum occasion occasion,
+                          struct reporter reporter)
 {
     static struct snapshot snapshot;
     static char path[PATH_MAX];
     const int stderr_fd = find_stderr(destination, occasion);
-    int error =
-        expand(path, destination->pattern) ? spk_snapshot_take(&snapshot, elapsed) : ENAMETOOLONG;
+    const bool is_of_all = destination->is_of_run && spk_destination_is_for_all(destination);
+    int error = expand(path, destination->pattern, reporter.process)
+                    ? spk_snapshot_take(&snapshot, reporter, is_of_all)
+                    : ENAMETOOLONG;
 
-    if (!error) {
-        if (occasion == ON_REQUEST || waits_in(&snapshot.totals) > 0 ||
-            reports_idleness(destination, occasion, path)) {
-            const struct report report = {&snapshot, stderr_fd,
-                                          is_json(path) ? spk_put_json : spk_put_table};
-            error = write_without_signals(path, &report);
-            if (!error)
-                (void)stat(path, &destination->last_seen);
-        }
-        spk_snapshot_release(&snapshot);
+    if (!error && is_due(destination, occasion, path, &snapshot, is_of_all)) {
+        error = write_without_signals(path, stderr_fd, &snapshot);
+        if (!error)
+            (void)stat(path, &destination->last_seen);
+        if (is_of_all)
+            STORE(reporter.recording->head.reported, measure_of(&snapshot));
     }
+    snapshot_release(&snapshot);
     if (error && (occasion == ON_REQUEST || !destination->is_failing))
         spk_log_to(stderr_fd, "cannot write the contention report to %.*s: %s", 800, path,
                    strerror(error));

@@ -2,7 +2,7 @@
 #ifndef SPK_PROFILE_DESTINATION_H
 #define SPK_PROFILE_DESTINATION_H
 
-#include "diag/report_interface.h"
+#include "snapshot.h"
 
 #include <sys/stat.h>
 
@@ -11,11 +11,17 @@ struct destination {
     struct stat last_seen;              /* the file, when this process last looked or wrote */
     int stderr_fd;                      /* as in struct report_interface */
     struct stat stderr_file;
+    bool is_of_run;  /* it is the one that `spinpark run` was given */
     bool is_failing; /* and has said so */
 };
 
 /* Fixes a relative path to the working directory, which a daemon will leave. */
 void spk_destination_set(struct destination *destination, const char *text, int stderr_fd);
+
+bool spk_destination_is_stream(const struct destination *destination);
+
+/* Whether it is one file, which under `spinpark run` gets the waits of all processes. */
+bool spk_destination_is_for_all(const struct destination *destination);
 
 enum occasion {
     ON_REQUEST,
@@ -26,6 +32,6 @@ enum occasion {
 
 /* Returns 0 or an error number. One caller at a time, with cancellation off. */
 int spk_destination_write(struct destination *destination, enum occasion occasion,
-                          uint64_t elapsed);
+                          struct reporter reporter);
 
 #endif

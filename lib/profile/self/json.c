@@ -1,5 +1,5 @@
-/* The report as JSON. */
-#include "output.h"
+/* A snapshot as JSON. */
+#include "snapshot.h"
 
 #include "profile/format/cells.h"
 
@@ -27,22 +27,32 @@ static void put_string(struct output *output, const char *text)
 }
 
 /* A string, because many readers keep only 53 bits of a number. */
-static void put_address(struct output *output, uintptr_t address)
+static void put_address(struct output *output, uint64_t address)
 {
     if (address)
-        spk_put(output, "\"0x%" PRIxPTR "\"", address);
+        spk_put(output, "\"0x%" PRIx64 "\"", address);
     else
         spk_put(output, "null");
 }
 
-static void put_place(struct output *output, const struct place *place)
+static void put_place(struct output *output, const struct snapshot *snapshot, uint64_t address,
+                      place_t place)
 {
     spk_put(output, "\"address\": ");
-    put_address(output, place->address);
+    put_address(output, address);
     spk_put(output, ", \"module\": ");
-    put_string(output, place->module ? place->module->file.path : "");
+    put_string(output, path_at(snapshot, place));
     spk_put(output, ", \"offset\": ");
-    put_address(output, place->module ? file_address(place) : 0);
+    put_address(output, module_at(place) ? offset_at(place) : 0);
+}
+
+static void put_call(struct output *output, const struct snapshot *snapshot, uint64_t address,
+                     place_t place)
+{
+    spk_put(output, "\"function\": ");
+    put_string(output, spk_symbol_at(&snapshot->symbols, place).name);
+    spk_put(output, ", ");
+    put_place(output, snapshot, address, place);
 }
 
 static void put_counts(struct output *output, const struct figures *figures)
@@ -70,27 +80,59 @@ static void put_histogram(struct output *output, const struct figures *figures)
     spk_put(output, "]");
 }
 
-static void put_identity(struct output *output, const struct row *row)
+static void put_identity(struct output *output, const struct snapshot *snapshot,
+                         const struct row *row)
 {
-    const struct reading *lock = row->lock;
+    const struct symbol variable = variable_of(snapshot, row);
 
     spk_put(output, "\"name\": ");
-    put_string(output, row->name);
+    put_string(output, row->lock.name);
     spk_put(output, ", \"symbol\": ");
-    put_string(output, lock->lock.symbol);
-    spk_put(output, ", \"symbol_offset\": %" PRIuPTR ", \"state\": \"%s\", \"count\": %" PRIu64,
-            lock->lock.symbol_offset, state_name(lock->state), lock->locks);
-    spk_put(output, ",\n      ");
-    put_place(output, &lock->lock);
+    put_string(output, variable.name);
+    spk_put(output,
+            ", \"symbol_offset\": %" PRIu64 ", \"state\": \"%s\", \"count\": %" PRIu64
+            ",\n      \"kind\": \"%s\", \"replaced\": %s, ",
+            variable.offset, state_of(row), row->lock.count, spk_kind_name(row->lock.kind),
+            is_replaced_kind(row->lock.kind) ? "true" : "false");
+    put_place(output, snapshot, row->lock.address, row->lock.place);
+    if (row->lock.count > 1 && row->hottest_wait > 0) {
+        spk_put(output,
+                ",\n      \"hottest\": {\"wait_ns\": %" PRIu64 ", \"symbol_offset\": %" PRIu64 ", ",
+                row->hottest_wait, spk_symbol_at(&snapshot->symbols, row->hottest->place).offset);
+        put_place(output, snapshot, row->hottest->address, row->hottest->place);
+        spk_put(output, "}");
+    }
 }
 
-static void put_row(struct output *output, const struct row *row)
+static void put_pendings(struct output *output, const struct snapshot *snapshot,
+                         const struct row *row)
+{
+    spk_put(output, "\"in_progress\": [");
+    for (size_t i = 0; i < row->pending_count; i++) {
+        const struct wait_record *wait = row->pendings[i].wait;
+
+        spk_put(output,
+                "%s\n        {\"wait_ns\": %" PRIu64 ", \"pid\": %" PRIu32 ", \"thread\": %" PRIu32
+                ", \"stack\": [{",
+                i ? "," : "", row->pendings[i].length, wait->process, wait->thread);
+        put_call(output, snapshot, module_at(wait->frames[0]) ? 0 : wait->frames[0],
+                 wait->frames[0]);
+        if (row->pendings[i].sighting->holder)
+            spk_put(output, "}], \"holder\": {\"thread\": %" PRIu32 "}}",
+                    row->pendings[i].sighting->holder);
+        else
+            spk_put(output, "}], \"holder\": null}");
+    }
+    spk_put(output, "]");
+}
+
+static void put_row(struct output *output, const struct snapshot *snapshot, const struct row *row)
 {
     const struct figures *figures = &row->figures;
     const unsigned spin_success = share(spin_wins_in(figures), figures->contended, 10000);
 
     spk_put(output, "    {\n      ");
-    put_identity(output, row);
+    put_identity(output, snapshot, row);
     spk_put(output, ",\n      ");
     put_counts(output, figures);
     spk_put(output,
@@ -99,14 +141,14 @@ static void put_row(struct output *output, const struct row *row)
             spin_success / 10000, spin_success % 10000, figures->budget,
             spk_percentile(figures, 50), spk_percentile(figures, 90), spk_percentile(figures, 99));
     put_histogram(output, figures);
+    spk_put(output, ",\n      ");
+    put_pendings(output, snapshot, row);
 
     spk_put(output, ",\n      \"sites\": [");
     for (size_t i = 0; i < row->site_count; i++) {
-        const struct reading *site = row->sites[i];
-        spk_put(output, "%s\n        {\"function\": ", i ? "," : "");
-        put_string(output, site->site.symbol);
-        spk_put(output, ", ");
-        put_place(output, &site->site);
+        const struct call_site *site = &row->sites[i];
+        spk_put(output, "%s\n        {", i ? "," : "");
+        put_call(output, snapshot, site->address, site->place);
         spk_put(output, ",\n         ");
         put_counts(output, &site->figures);
         spk_put(output, "}");
@@ -114,21 +156,26 @@ static void put_row(struct output *output, const struct row *row)
     spk_put(output, "\n      ]\n    }");
 }
 
-void spk_put_json(struct output *output, const struct snapshot *snapshot)
+void spk_put_json(struct output *output, const void *report)
 {
+    const struct snapshot *snapshot = report;
+    const struct recording_head *head = &snapshot->copy->head;
+
     spk_put(output, "{\n  \"format_version\": %d,\n  \"spinpark\": \"%s\",\n  \"program\": ",
             FORMAT_VERSION, SPINPARK_VERSION);
-    put_string(output, spk_program()->file.path);
+    put_string(output, snapshot->copy->modules[snapshot->reporter.program].path);
     spk_put(output, ",\n  \"pid\": %ld,\n  \"elapsed_ns\": %" PRIu64 ",\n  \"totals\": {",
-            snapshot->process, snapshot->elapsed);
-    put_counts(output, &snapshot->totals);
-    spk_put(output, "},\n  \"dropped\": {\"waits\": %" PRIu64 ", \"names\": %" PRIu64 "},\n",
-            waits_in(&snapshot->dropped.figures), snapshot->dropped.names);
+            (long)snapshot->reporter.process, snapshot->elapsed);
+    put_counts(output, &snapshot->rows.totals);
+    spk_put(output,
+            "},\n  \"dropped\": {\"waits\": %" PRIu64 ", \"wait_ns\": %" PRIu64
+            ", \"names\": %" PRIu64 "},\n",
+            waits_in(&head->dropped_waits), head->dropped_waits.total_wait, head->dropped_names);
 
     spk_put(output, "  \"locks\": [");
-    for (size_t i = 0; i < snapshot->row_count; i++) {
+    for (size_t i = 0; i < snapshot->rows.count; i++) {
         spk_put(output, "%s\n", i ? "," : "");
-        put_row(output, snapshot->rows[i]);
+        put_row(output, snapshot, snapshot->rows.rows[i]);
     }
     spk_put(output, "\n  ]\n}\n");
 }

@@ -6,8 +6,10 @@
 #include "diag/inherited.h"
 #include "os/os.h"
 #include "profile/format/shared.h"
-#include "profile/record/blame.h"
+#include "profile/record/locks.h"
+#include "profile/record/modules.h"
 #include "profile/record/recorder.h"
+#include "profile/record/store.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -87,10 +89,18 @@ static void reset_condition(void)
     (void)pthread_condattr_destroy(&monotonic);
 }
 
+static int write_to(struct destination *destination, enum occasion occasion)
+{
+    spk_modules_catch_up();
+    return spk_destination_write(
+        destination, occasion,
+        (struct reporter){spk_recording, spk_process, spk_program()->record, began});
+}
+
 static void write_unattended(void)
 {
     if (configured_as[0])
-        (void)spk_destination_write(&configured, unattended, spk_os_now() - began);
+        (void)write_to(&configured, unattended);
 }
 
 /* ---- The helper thread ---- */
@@ -196,6 +206,14 @@ static void after_fork_in_child(void)
     errno = saved_errno;
 }
 
+/* `spinpark run` writes the reports of the processes that never get here. */
+static void mark_as_reported(void)
+{
+    for (uint32_t i = 1; i < LOCK_RECORDS && i <= LOAD(spk_recording->head.locks); i++)
+        if (LOAD(spk_recording->locks[i].process) == spk_process)
+            STORE(spk_recording->locks[i].is_reported, true);
+}
+
 __attribute__((destructor)) static void at_exit(void)
 {
     if (start_error)
@@ -203,6 +221,7 @@ __attribute__((destructor)) static void at_exit(void)
     const struct visit visit = enter();
     if (!visit.error) {
         write_unattended();
+        mark_as_reported();
         interval = NEVER; /* so that no draft is left half written */
     }
     leave(visit);
@@ -245,7 +264,11 @@ static void configure(const char *destination, uint64_t every, int stderr_fd)
     /* A copy of the core that loads later repeats the setting, perhaps in another directory. */
     if (!visit.error && strcmp(destination, configured_as) != 0) {
         struct text text = spk_text_in(configured_as, sizeof configured_as);
+        const char *given = getenv("SPINPARK_REPORT");
+
         spk_text_add(&text, "%s", destination);
+        configured.is_of_run =
+            LOAD(spk_recording->head.run_began) && given && strcmp(given, destination) == 0;
         spk_destination_set(&configured, destination, stderr_fd);
         if (stderr_fd != PRESENT_STDERR && has_inherited_the_setting())
             unattended = UNATTENDED_IN_CHILD;
@@ -269,8 +292,7 @@ static int write_now(const char *text)
         const bool as_configured = !text[0] && configured_as[0];
         if (!as_configured)
             spk_destination_set(&given, text[0] ? text : "stderr", PRESENT_STDERR);
-        error = spk_destination_write(as_configured ? &configured : &given, ON_REQUEST,
-                                      spk_os_now() - began);
+        error = write_to(as_configured ? &configured : &given, ON_REQUEST);
     }
     leave(visit);
     return error;
@@ -282,7 +304,7 @@ EXPORTED const struct report_interface spinpark_report_interface_2 = {
     .wait_begins = spk_recorder_wait_begins,
     .wait_ends = spk_recorder_wait_ends,
     .awaited = &spk_awaited,
-    .releasing = spk_blame_releasing,
+    .releasing = spk_recorder_releasing,
     .lock_gone = spk_recorder_lock_gone,
     .lock_made = spk_recorder_lock_made,
     .launching = spk_recorder_launching,

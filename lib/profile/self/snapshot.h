@@ -1,49 +1,61 @@
-/* One report's contents: this process's waits, merged, named and ranked. Never calls malloc. */
+/* One report's contents: the waits for spinpark's own locks, merged and named. Never calls malloc.
+ */
 #ifndef SPK_PROFILE_SNAPSHOT_H
 #define SPK_PROFILE_SNAPSHOT_H
 
+#include "profile/format/rows.h"
+#include "profile/format/save.h"
 #include "symbols.h"
 
-/* A copy of one call site's figures, and of what is known of its lock. */
-struct reading {
-    enum lock_state state;
-    uintptr_t identity; /* the same in all readings of one row */
-    struct place lock;  /* at address 0 if it stands for several addresses */
-    struct place site;
-    uint64_t locks; /* how many it stands for, or 0 if unknown */
-    char name[NAME_SIZE];
-    struct figures figures;
-};
-
-/* What there was no room for at all. */
-struct dropped {
-    struct figures figures;
-    uint64_t names;
-};
-
-/* One lock, or a group of destroyed or untracked ones. */
-struct row {
-    struct reading *lock; /* says which; its figures are only one site's */
-    const char *name;
-    struct figures figures;
-    void **sites; /* struct reading, by total wait */
-    size_t site_count;
+/* Whose report it is. */
+struct reporter {
+    struct recording *recording;
+    uint32_t process;
+    uint32_t program; /* a module */
+    uint64_t began;
 };
 
 struct snapshot {
-    long process;
-    uint64_t elapsed; /* since recording began, or since the fork */
-    void **rows;      /* struct row, by total wait */
-    size_t row_count;
-    struct figures totals; /* with what was dropped */
-    uint64_t untracked_waits;
-    struct dropped dropped;
-    void *memory;
-    size_t memory_size;
+    struct reporter reporter;
+    const struct recording *copy;
+    uint64_t elapsed;
+    uint64_t processes; /* that have waited */
+    uint64_t pending;   /* waits in progress */
+    uint64_t pending_wait;
+    struct rows rows;
+    struct symbols symbols;
+    struct arena arena;
 };
 
-/* Returns 0, after which the snapshot must be released, or an error number. */
-int spk_snapshot_take(struct snapshot *snapshot, uint64_t elapsed);
-void spk_snapshot_release(struct snapshot *snapshot);
+/* Of the reporter's process, or of all. Returns 0 or an error number. Either way, release it. */
+int spk_snapshot_take(struct snapshot *snapshot, struct reporter reporter, bool is_of_all);
+
+static inline void snapshot_release(struct snapshot *snapshot)
+{
+    arena_free(&snapshot->arena);
+}
+
+static inline const char *path_at(const struct snapshot *snapshot, place_t place)
+{
+    return snapshot->copy->modules[module_at(place)].path;
+}
+
+/* The variable that holds all of a row's locks, if there is one. */
+static inline struct symbol variable_of(const struct snapshot *snapshot, const struct row *row)
+{
+    struct symbol symbol = spk_symbol_at(&snapshot->symbols, row->hottest->place);
+
+    for (size_t i = 0; !row->lock.place && i < row->member_count; i++) {
+        const struct symbol other = spk_symbol_at(&snapshot->symbols, row->members[i].lock->place);
+        if (other.place - other.offset != symbol.place - symbol.offset)
+            return (struct symbol){0, 0, ""};
+    }
+    symbol.offset = row->lock.place ? symbol.offset : 0;
+    return symbol;
+}
+
+/* The two forms of a snapshot. */
+report_writer spk_put_table;
+report_writer spk_put_json;
 
 #endif

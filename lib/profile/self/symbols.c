@@ -24,16 +24,15 @@ static const void *part_of(struct image image, uint64_t offset, uint64_t size, s
     return fits && offset % alignment == 0 ? image.bytes + offset : NULL;
 }
 
-static struct image map_file(const struct module *module)
+static struct image map_file(const char *path)
 {
-    const char *path = module->file.path;
     const int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     struct image image = {NULL, 0};
     struct stat status;
 
     if (fd < 0)
         return image;
-    if (fstat(fd, &status) == 0 && status.st_size >= FINGERPRINT_BYTES) {
+    if (fstat(fd, &status) == 0 && S_ISREG(status.st_mode) && status.st_size >= FINGERPRINT_BYTES) {
         const void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
         if (bytes != MAP_FAILED)
             image = (struct image){bytes, (size_t)status.st_size};
@@ -42,31 +41,50 @@ static struct image map_file(const struct module *module)
     return image;
 }
 
-/* Gives a symbol's name to those of the sorted places that it covers. */
-static void apply(const ElfW(Sym) * symbol, const char *name, size_t most, void **places,
-                  size_t count)
+static int by_place(const void *first, const void *second)
+{
+    return order(((const struct symbol *)first)->place, ((const struct symbol *)second)->place);
+}
+
+/* The first that is not before the place. */
+static size_t find(const struct symbols *symbols, place_t place)
 {
     size_t first = 0;
-    for (size_t end = count; first < end;) {
+
+    for (size_t end = symbols->count; first < end;) {
         const size_t middle = first + (end - first) / 2;
-        if (file_address(places[middle]) < symbol->st_value)
+        if (symbols->all[middle].place < place)
             first = middle + 1;
         else
             end = middle;
     }
-    for (size_t i = first; i < count; i++) {
-        struct place *place = places[i];
-        const uintptr_t offset = file_address(place) - symbol->st_value;
-        if (offset >= symbol->st_size)
-            return;
-        struct text text = spk_text_in(place->symbol, sizeof place->symbol);
-        spk_text_add(&text, "%.*s", (int)min_u64(most, sizeof place->symbol), name);
-        place->symbol_offset = offset;
+    return first;
+}
+
+struct symbol spk_symbol_at(const struct symbols *symbols, place_t place)
+{
+    const struct symbol *found = &symbols->all[find(symbols, place)];
+    return place && found->place == place ? *found : (struct symbol){place, 0, ""};
+}
+
+/* Gives a symbol's name to the places that it covers. */
+static void apply(const ElfW(Sym) * symbol, const char *name, size_t most, struct symbols *symbols,
+                  uint32_t module)
+{
+    const place_t start = place_of(module, symbol->st_value);
+
+    for (size_t i = find(symbols, start);
+         i < symbols->count && symbols->all[i].place - start < symbol->st_size; i++) {
+        struct text text = spk_text_in(symbols->names[i], sizeof *symbols->names);
+
+        spk_text_add(&text, "%.*s", (int)min_u64(most, sizeof *symbols->names), name);
+        symbols->all[i].name = symbols->names[i];
+        symbols->all[i].offset = symbols->all[i].place - start;
     }
 }
 
 static void apply_table(struct image image, const ElfW(Shdr) * table, const ElfW(Shdr) * strings,
-                        void **places, size_t count)
+                        struct symbols *places, uint32_t module)
 {
     const ElfW(Sym) *symbols = part_of(image, table->sh_offset, table->sh_size, sizeof(long));
     const char *names = part_of(image, strings->sh_offset, strings->sh_size, 1);
@@ -77,11 +95,11 @@ static void apply_table(struct image image, const ElfW(Shdr) * table, const ElfW
         if ((type == STT_FUNC || type == STT_OBJECT) && symbol->st_shndx != SHN_UNDEF &&
             symbol->st_name < strings->sh_size)
             apply(symbol, names + symbol->st_name, strings->sh_size - symbol->st_name, places,
-                  count);
+                  module);
     }
 }
 
-static void apply_image(struct image image, void **places, size_t count)
+static void apply_image(struct image image, struct symbols *places, uint32_t module)
 {
     const ElfW(Ehdr) *header = (const void *)image.bytes;
     const ElfW(Shdr) *sections =
@@ -91,51 +109,47 @@ static void apply_image(struct image image, void **places, size_t count)
         const ElfW(Shdr) *section = &sections[i];
         if ((section->sh_type == SHT_SYMTAB || section->sh_type == SHT_DYNSYM) &&
             section->sh_link < header->e_shnum)
-            apply_table(image, section, &sections[section->sh_link], places, count);
+            apply_table(image, section, &sections[section->sh_link], places, module);
     }
 }
 
-static void resolve_in(const struct module *module, void **places, size_t count)
+static void read_module(struct symbols *symbols, const struct recording *recording, uint32_t module)
 {
-    const struct image image = map_file(module);
+    const struct module_record *file = &recording->modules[module];
+    const struct image image = map_file(file->path);
+
     if (!image.bytes)
         return;
     /* An upgrade may have replaced the file, and no name is better than a wrong one. */
-    if (!module->file.fingerprint || module->file.fingerprint == fingerprint_of(image.bytes))
-        apply_image(image, places, count);
+    if (file->fingerprint == fingerprint_of(image.bytes))
+        apply_image(image, symbols, module);
     (void)munmap((void *)image.bytes, image.size);
 }
 
-static const struct module *module_of(const void *place)
+static void add(struct symbols *symbols, place_t place)
 {
-    return ((const struct place *)place)->module;
+    if (module_at(place))
+        symbols->all[symbols->count++] = (struct symbol){place, 0, ""};
 }
 
-static bool by_module_and_address(const void *first, const void *second)
+bool spk_symbols_read(struct symbols *symbols, const struct recording *recording,
+                      struct arena *arena)
 {
-    const struct place *a = first;
-    const struct place *b = second;
-    if (a->module != b->module)
-        return (uintptr_t)a->module < (uintptr_t)b->module;
-    return a->address < b->address;
-}
+    const size_t most = (size_t)recording->head.locks + recording->head.sites + WAIT_RECORDS;
 
-void spk_symbols_resolve(void **places, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        struct place *place = places[i];
-        if (!place->address)
-            place->module = NULL;
-        else if (!place->module)
-            place->module = spk_module_find(place->address);
-    }
-    sort(places, count, by_module_and_address);
+    *symbols = (struct symbols){arena_take(arena, most, sizeof *symbols->all), 0, NULL};
+    if (!(symbols->names = arena_take(arena, most, sizeof *symbols->names)))
+        return false;
+    for (uint32_t i = 1; i <= recording->head.locks; i++)
+        add(symbols, recording->locks[i].place);
+    for (uint32_t i = 1; i <= recording->head.sites; i++)
+        add(symbols, recording->sites[i].place);
+    for (size_t i = 0; i < WAIT_RECORDS; i++)
+        add(symbols, recording->waits[i].frames[0]);
+    sort(symbols->all, symbols->count, sizeof *symbols->all, by_place);
 
-    for (size_t first = 0, end = 0; first < count; first = end) {
-        const struct module *module = module_of(places[first]);
-        while (end < count && module_of(places[end]) == module)
-            end++;
-        if (module)
-            resolve_in(module, places + first, end - first);
-    }
+    for (size_t i = 0; i < symbols->count; i++)
+        if (i == 0 || module_at(symbols->all[i].place) != module_at(symbols->all[i - 1].place))
+            read_module(symbols, recording, module_at(symbols->all[i].place));
+    return true;
 }

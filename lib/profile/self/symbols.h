@@ -1,25 +1,26 @@
-/* Names addresses from the modules' files, which unlike dladdr() know static functions too. */
+/* Names places from the modules' files, which unlike dladdr() know static functions too. */
 #ifndef SPK_PROFILE_SYMBOLS_H
 #define SPK_PROFILE_SYMBOLS_H
 
-#include "profile/record/modules.h"
+#include "profile/format/arena.h"
+#include "profile/format/recording.h"
 
-#include <stddef.h>
-
-struct place {
-    uintptr_t address;
-    const struct module *module; /* or NULL */
-    uintptr_t symbol_offset;
-    char symbol[256]; /* empty if unknown */
+struct symbol {
+    place_t place;
+    uint64_t offset;  /* of the place in the symbol */
+    const char *name; /* "" if unknown */
 };
 
-/* The place's address in its module's file, as addr2line takes it. */
-static inline uintptr_t file_address(const struct place *place)
-{
-    return place->address - place->module->bias;
-}
+struct symbols {
+    struct symbol *all; /* by place */
+    size_t count;
+    char (*names)[256];
+};
 
-/* Fills in the symbols, and what modules it can. Reorders the array, of struct place pointers. */
-void spk_symbols_resolve(void **places, size_t count);
+/* Of every lock and call site in a checked copy. Returns false for want of memory. */
+bool spk_symbols_read(struct symbols *symbols, const struct recording *recording,
+                      struct arena *arena);
+
+struct symbol spk_symbol_at(const struct symbols *symbols, place_t place);
 
 #endif

@@ -1,5 +1,7 @@
-/* Watches pthread mutexes, and the condition waits that release them. */
-#include "watch.h"
+/* Watches pthread mutexes, and C11's, which glibc makes of them. */
+#include "mutex.h"
+
+#include "retaking.h"
 
 #include <sys/syscall.h>
 
@@ -11,9 +13,6 @@
 #else
 #define IS_SINGLE_THREADED false
 #endif
-
-#define KIND_ROBUST       16
-#define KIND_NEVER_ELIDED 512
 
 static bool may_imitate;
 
@@ -38,7 +37,7 @@ static void learn_own_id(void)
 
 static ALWAYS_INLINE bool is_plain(const pthread_mutex_t *mutex)
 {
-    return own_id && (mutex->__data.__kind & ~KIND_NEVER_ELIDED) == 0;
+    return own_id && (glibc_mutex_kind(mutex) & ~GLIBC_NEVER_ELIDED) == 0;
 }
 
 static ALWAYS_INLINE bool take_if_free(pthread_mutex_t *mutex)
@@ -49,8 +48,7 @@ static ALWAYS_INLINE bool take_if_free(pthread_mutex_t *mutex)
         *word = 1;
     else if (!TAKE_WORD(word, 0, 1))
         return false;
-    mutex->__data.__owner = own_id;
-    mutex->__data.__nusers++;
+    glibc_mutex_own(mutex, (uint32_t)own_id);
     return true;
 }
 
@@ -60,22 +58,17 @@ static ALWAYS_INLINE bool take_if_free(pthread_mutex_t *mutex)
  */
 static ALWAYS_INLINE bool must_not_try(const pthread_mutex_t *mutex)
 {
-    return IS_SINGLE_THREADED || (mutex->__data.__kind & KIND_ROBUST);
+    return IS_SINGLE_THREADED || (glibc_mutex_kind(mutex) & GLIBC_ROBUST);
 }
 
 static ALWAYS_INLINE bool looks_free(const pthread_mutex_t *mutex)
 {
-    return __atomic_load_n(&mutex->__data.__lock, __ATOMIC_RELAXED) == 0;
+    return glibc_mutex_word(mutex) == 0;
 }
 
 static bool is_own(const pthread_mutex_t *mutex)
 {
-    return mutex->__data.__owner == syscall(SYS_gettid);
-}
-
-static bool stays_held(const pthread_mutex_t *mutex)
-{
-    return mutex->__data.__count > 1;
+    return glibc_mutex_holder(mutex) == syscall(SYS_gettid);
 }
 
 #else
@@ -85,7 +78,6 @@ static bool stays_held(const pthread_mutex_t *mutex)
 #define must_not_try(mutex) false
 #define looks_free(mutex)   false
 #define is_own(mutex)       false
-#define stays_held(mutex)   false
 #endif
 
 static int lock_within(pthread_mutex_t *mutex, struct limit limit)
@@ -106,8 +98,13 @@ static OUT_OF_LINE int wait_for(pthread_mutex_t *mutex, struct limit limit, cons
     /* Without a try, taking a recursive mutex again looks like a wait. */
     if (must_not_try(mutex) && is_own(mutex))
         return lock_within(mutex, limit);
-    RECORDER.wait_begins(&observation, mutex, KIND_LIBC_MUTEX, call_site);
-    return spk_watch_outcome(&observation, lock_within(mutex, limit));
+    recognise_lock(mutex, spare_word_of_mutex(mutex));
+    begin_wait(&observation, mutex, KIND_LIBC_MUTEX, limit, call_site);
+
+    const int result = spk_watch_outcome(&observation, lock_within(mutex, limit));
+    if (result == 0)
+        spk_note_hold_begins(mutex);
+    return result;
 }
 
 static OUT_OF_LINE int take_through_libc(pthread_mutex_t *mutex, struct limit limit,
@@ -137,7 +134,7 @@ static ALWAYS_INLINE int take(pthread_mutex_t *mutex, struct limit limit)
 
 EXPORTED LINE_ALIGNED int pthread_mutex_lock(pthread_mutex_t *mutex)
 {
-    return take(mutex, (struct limit){NULL, CLOCK_REALTIME});
+    return take(mutex, FOR_EVER);
 }
 
 EXPORTED int pthread_mutex_trylock(pthread_mutex_t *mutex)
@@ -153,18 +150,40 @@ EXPORTED int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timesp
     return take(mutex, (struct limit){deadline, CLOCK_REALTIME});
 }
 
+void spk_watch_mutex_release(pthread_mutex_t *mutex, const void *call_site, uintptr_t frame)
+{
+    if (is_nested(mutex))
+        return;
+    if (is_awaited(mutex))
+        RECORDER.releasing(mutex, call_site, taker_of(mutex, frame));
+    if (may_have_sleepers(mutex))
+        spk_note_hold_ends(mutex, call_site, frame);
+}
+
 static OUT_OF_LINE int release_slowly(pthread_mutex_t *mutex, const void *call_site,
                                       uintptr_t frame)
 {
-    if (is_awaited(mutex) && !stays_held(mutex))
-        spk_watch_release(mutex, call_site, frame);
-    return spk_next.pthread_mutex_unlock(mutex);
+    spk_watch_mutex_release(mutex, call_site, frame);
+    return next()->pthread_mutex_unlock(mutex);
+}
+
+static ALWAYS_INLINE int release(pthread_mutex_t *mutex)
+{
+    return LIKELY(is_plain_release(mutex) && !may_have_sleepers(mutex))
+               ? spk_next.pthread_mutex_unlock(mutex)
+               : release_slowly(mutex, CALL_SITE(), CALLER_FRAME());
 }
 
 EXPORTED LINE_ALIGNED int pthread_mutex_unlock(pthread_mutex_t *mutex)
 {
-    return LIKELY(is_plain_release(mutex)) ? spk_next.pthread_mutex_unlock(mutex)
-                                           : release_slowly(mutex, CALL_SITE(), CALLER_FRAME());
+    return release(mutex);
+}
+
+static int note_init(pthread_mutex_t *mutex, int pshared, int result, const void *call_site)
+{
+    if (result == 0)
+        mark_lock(mutex, spare_word_of_mutex(mutex));
+    return spk_watch_init(mutex, pshared, result, call_site);
 }
 
 EXPORTED int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_t *attributes)
@@ -173,8 +192,7 @@ EXPORTED int pthread_mutex_init(pthread_mutex_t *mutex, const pthread_mutexattr_
 
     if (attributes)
         (void)pthread_mutexattr_getpshared(attributes, &pshared);
-    return spk_watch_init(mutex, pshared, next()->pthread_mutex_init(mutex, attributes),
-                          CALL_SITE());
+    return note_init(mutex, pshared, next()->pthread_mutex_init(mutex, attributes), CALL_SITE());
 }
 
 EXPORTED int pthread_mutex_destroy(pthread_mutex_t *mutex)
@@ -182,29 +200,7 @@ EXPORTED int pthread_mutex_destroy(pthread_mutex_t *mutex)
     return spk_watch_destroy(mutex, next()->pthread_mutex_destroy(mutex));
 }
 
-/* libc takes the mutex back inside these, where no wait can be told from that for the condition. */
-
-EXPORTED int pthread_cond_wait(pthread_cond_t *condition, pthread_mutex_t *mutex)
-{
-    note_release(mutex);
-    return spk_next.pthread_cond_wait(condition, mutex);
-}
-
-EXPORTED int pthread_cond_timedwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                    const struct timespec *deadline)
-{
-    note_release(mutex);
-    return spk_next.pthread_cond_timedwait(condition, mutex, deadline);
-}
-
 #ifdef HAS_CLOCK_LOCKS
-
-EXPORTED int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
-                                    clockid_t clock, const struct timespec *deadline)
-{
-    note_release(mutex);
-    return spk_next.pthread_cond_clockwait(condition, mutex, clock, deadline);
-}
 
 EXPORTED int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
                                      const struct timespec *deadline)
@@ -212,6 +208,44 @@ EXPORTED int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
     if (!is_valid_deadline(clock, deadline))
         return next()->pthread_mutex_clocklock(mutex, clock, deadline);
     return take(mutex, (struct limit){deadline, clock});
+}
+
+#endif
+
+#ifdef HAS_C11_LOCKS
+
+EXPORTED int mtx_lock(mtx_t *mutex)
+{
+    return c11_result(take((void *)mutex, FOR_EVER));
+}
+
+EXPORTED int mtx_trylock(mtx_t *mutex)
+{
+    note_taking(mutex);
+    return c11_result(next()->pthread_mutex_trylock((void *)mutex));
+}
+
+EXPORTED int mtx_timedlock(mtx_t *mutex, const struct timespec *deadline)
+{
+    if (!is_valid_deadline(CLOCK_REALTIME, deadline))
+        return c11_result(next()->pthread_mutex_timedlock((void *)mutex, deadline));
+    return c11_result(take((void *)mutex, (struct limit){deadline, CLOCK_REALTIME}));
+}
+
+EXPORTED int mtx_unlock(mtx_t *mutex)
+{
+    return c11_result(release((void *)mutex));
+}
+
+EXPORTED int mtx_init(mtx_t *mutex, int type)
+{
+    const int result = CALL_NEXT("mtx_init", GLIBC_CURRENT, mtx_init)(mutex, type);
+    return note_init((void *)mutex, PTHREAD_PROCESS_PRIVATE, result, CALL_SITE());
+}
+
+EXPORTED void mtx_destroy(mtx_t *mutex)
+{
+    (void)spk_watch_destroy(mutex, next()->pthread_mutex_destroy((void *)mutex));
 }
 
 #endif

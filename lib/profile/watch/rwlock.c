@@ -3,6 +3,14 @@
 
 #include <string.h>
 
+#ifdef __GLIBC__
+#define has_other_readers(lock) (glibc_rwlock_readers(lock) > 1)
+#else
+#define has_other_readers(lock) true
+#endif
+
+#define LATE_BITS 3
+
 enum access {
     READING,
     WRITING
@@ -10,6 +18,26 @@ enum access {
 
 /* What the first reader makes of an idle lock's first word, or 0 if libc may not be imitated. */
 static uint32_t one_reader;
+
+/* This thread's read locks that it took beside other readers, while someone waited. */
+static __thread struct late_reading {
+    const pthread_rwlock_t *lock;
+    uint64_t joined_at;
+} late_readings[1 << LATE_BITS] WITHOUT_CALLS;
+
+static struct late_reading *late_reading_of(const pthread_rwlock_t *lock)
+{
+    return &late_readings[hash_bits((uintptr_t)lock, LATE_BITS)];
+}
+
+static ALWAYS_INLINE int try_to_read(pthread_rwlock_t *lock)
+{
+    const int result = next()->pthread_rwlock_tryrdlock(lock);
+
+    if (UNLIKELY(!is_plain_release(lock)) && result == 0 && has_other_readers(lock))
+        *late_reading_of(lock) = (struct late_reading){lock, WATCHER.now()};
+    return result;
+}
 
 static ALWAYS_INLINE uint32_t *first_word(pthread_rwlock_t *lock)
 {
@@ -57,15 +85,15 @@ static OUT_OF_LINE int wait_for(pthread_rwlock_t *lock, enum access access, stru
 {
     struct observation observation;
 
-    RECORDER.wait_begins(&observation, lock, KIND_LIBC_RWLOCK, call_site);
+    recognise_lock(lock, spare_word_of_rwlock(lock));
+    begin_wait(&observation, lock, KIND_LIBC_RWLOCK, limit, call_site);
     return spk_watch_outcome(&observation, lock_within(lock, access, limit));
 }
 
 static ALWAYS_INLINE int try_to_take(pthread_rwlock_t *lock, enum access access)
 {
     note_taking(lock);
-    return access == READING ? next()->pthread_rwlock_tryrdlock(lock)
-                             : next()->pthread_rwlock_trywrlock(lock);
+    return access == READING ? try_to_read(lock) : next()->pthread_rwlock_trywrlock(lock);
 }
 
 static ALWAYS_INLINE int take(pthread_rwlock_t *lock, enum access access, struct limit limit)
@@ -80,10 +108,8 @@ static ALWAYS_INLINE int take(pthread_rwlock_t *lock, enum access access, struct
 
 static OUT_OF_LINE int read_through_libc(pthread_rwlock_t *lock, const void *call_site)
 {
-    const int result = next()->pthread_rwlock_tryrdlock(lock);
-    return result != EBUSY
-               ? result
-               : wait_for(lock, READING, (struct limit){NULL, CLOCK_REALTIME}, call_site);
+    const int result = try_to_read(lock);
+    return result != EBUSY ? result : wait_for(lock, READING, FOR_EVER, call_site);
 }
 
 EXPORTED LINE_ALIGNED int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
@@ -96,7 +122,7 @@ EXPORTED LINE_ALIGNED int pthread_rwlock_rdlock(pthread_rwlock_t *lock)
 
 EXPORTED LINE_ALIGNED int pthread_rwlock_wrlock(pthread_rwlock_t *lock)
 {
-    return take(lock, WRITING, (struct limit){NULL, CLOCK_REALTIME});
+    return take(lock, WRITING, FOR_EVER);
 }
 
 EXPORTED int pthread_rwlock_tryrdlock(pthread_rwlock_t *lock)
@@ -138,8 +164,13 @@ EXPORTED int pthread_rwlock_clockwrlock(pthread_rwlock_t *lock, clockid_t clock,
 static OUT_OF_LINE int release_slowly(pthread_rwlock_t *lock, const void *call_site,
                                       uintptr_t frame)
 {
+    struct late_reading *late = late_reading_of(lock);
+    const uint64_t joined_at = late->lock == lock ? late->joined_at : 0;
+
+    if (joined_at)
+        late->lock = NULL;
     if (is_awaited(lock))
-        spk_watch_release(lock, call_site, frame);
+        WATCHER.releasing_late(lock, call_site, taker_of(lock, frame), joined_at);
     return spk_next.pthread_rwlock_unlock(lock);
 }
 
@@ -155,8 +186,11 @@ EXPORTED int pthread_rwlock_init(pthread_rwlock_t *lock, const pthread_rwlockatt
 
     if (attributes)
         (void)pthread_rwlockattr_getpshared(attributes, &pshared);
-    return spk_watch_init(lock, pshared, next()->pthread_rwlock_init(lock, attributes),
-                          CALL_SITE());
+
+    const int result = next()->pthread_rwlock_init(lock, attributes);
+    if (result == 0)
+        mark_lock(lock, spare_word_of_rwlock(lock));
+    return spk_watch_init(lock, pshared, result, CALL_SITE());
 }
 
 EXPORTED int pthread_rwlock_destroy(pthread_rwlock_t *lock)

@@ -47,7 +47,7 @@ static OUT_OF_LINE int release_slowly(pthread_spinlock_t *lock, const void *call
                                       uintptr_t frame)
 {
     if (is_awaited(lock))
-        spk_watch_release(lock, call_site, frame);
+        RECORDER.releasing(lock, call_site, taker_of(lock, frame));
     return spk_next.pthread_spin_unlock(lock);
 }
 

@@ -10,16 +10,18 @@
 #undef _TIME_BITS
 
 #include "base/compiler.h"
-#include "diag/report_interface.h"
+#include "glibc/next.h"
+#include "profile/record/watching.h"
 
 #include <errno.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <spawn.h>
 #include <unistd.h>
 
 #define RECORDER spinpark_report_interface_2
+#define WATCHER  spinpark_watch_interface
 
-/* The mutex comes first, since an allocator may want it while the others are looked up. */
 /* clang-format off */
 #define WRAPPED_FUNCTIONS(EACH) \
     EACH(pthread_mutex_lock) EACH(pthread_mutex_trylock) EACH(pthread_mutex_unlock) \
@@ -30,13 +32,16 @@
     EACH(pthread_rwlock_wrlock) EACH(pthread_rwlock_trywrlock) EACH(pthread_rwlock_timedwrlock) \
     EACH(pthread_rwlock_unlock) EACH(pthread_rwlock_init) EACH(pthread_rwlock_destroy) \
     EACH(pthread_cond_wait) EACH(pthread_cond_timedwait) \
+    EACH(pthread_cond_signal) EACH(pthread_cond_broadcast) \
+    EACH(sem_wait) EACH(sem_trywait) EACH(sem_timedwait) EACH(sem_post) \
+    EACH(sem_init) EACH(sem_destroy) EACH(sem_open) \
     EACH(execve) EACH(execvpe) EACH(fexecve) EACH(posix_spawn) EACH(posix_spawnp) \
     WRAPPED_WITH_CLOCKS(EACH)
 
 #if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 30)
 #define HAS_CLOCK_LOCKS 1
 #define WRAPPED_WITH_CLOCKS(EACH) \
-    EACH(pthread_mutex_clocklock) EACH(pthread_cond_clockwait) \
+    EACH(pthread_mutex_clocklock) EACH(pthread_cond_clockwait) EACH(sem_clockwait) \
     EACH(pthread_rwlock_clockrdlock) EACH(pthread_rwlock_clockwrlock)
 #else
 #define WRAPPED_WITH_CLOCKS(EACH)
@@ -68,9 +73,22 @@ static ALWAYS_INLINE const struct next_library *next(void)
  * itself, with libc's very stores, if the next function is glibc's and not another preload's or a
  * sanitizer's, and if locks are not being elided.
  */
-INTERNAL bool spk_may_imitate(uintptr_t function);
+#ifdef __GLIBC__
+#include "glibc/mutex.h"
+#include "glibc/rwlock.h"
+#define MAY_IMITATE(name) (next()->name && spk_glibc_is_next(#name) && !glibc_elides_locks())
+#else
+#define MAY_IMITATE(name) false
+#endif
 
-#define MAY_IMITATE(name) spk_may_imitate((uintptr_t)next()->name)
+/* For a function that is seldom wrapped, and so is looked up at its first call. */
+#define CALL_NEXT(name, version, type)                                                             \
+    __extension__({                                                                                \
+        static uintptr_t function;                                                                 \
+        if (!__atomic_load_n(&function, __ATOMIC_RELAXED))                                         \
+            __atomic_store_n(&function, spk_glibc_next(name, version), __ATOMIC_RELAXED);          \
+        (__typeof__(type) *)__atomic_load_n(&function, __ATOMIC_RELAXED);                          \
+    })
 
 /* Pairs with libc's release. */
 #define TAKE_WORD(word, from, to) __sync_bool_compare_and_swap(word, from, to)
@@ -102,7 +120,44 @@ static ALWAYS_INLINE void note_taking(const volatile void *lock)
         (struct taking){lock, CALL_SITE(), CALLER_FRAME()};
 }
 
-INTERNAL void spk_watch_release(const volatile void *lock, const void *call_site, uintptr_t frame);
+static inline struct taker taker_in(const struct taking *taking, const volatile void *lock,
+                                    uintptr_t frame)
+{
+    const struct taker taker = {taking->frame < frame ? TAKER_HAS_LEFT : TAKER_KNOWN,
+                                taking->call_site};
+    return taking->lock == lock ? taker : NO_TAKER;
+}
+
+static inline struct taker taker_of(const volatile void *lock, uintptr_t frame)
+{
+    return taker_in(&spk_takings[hash_bits((uintptr_t)lock, TAKING_BITS)], lock, frame);
+}
+
+/*
+ * A lock that is made by a static initialiser, as std::mutex is, can take another's address without
+ * any call. So one that is initialised or waited for is marked, in a word that libc only zeroes.
+ */
+static inline void mark_lock(const volatile void *lock, uintptr_t *spare_word)
+{
+    if (spare_word)
+        __atomic_store_n(spare_word, ~(uintptr_t)lock, __ATOMIC_RELAXED);
+}
+
+#if defined(__GLIBC__) && __WORDSIZE == 64
+#define spare_word_of_mutex  glibc_mutex_spare_word
+#define spare_word_of_rwlock glibc_rwlock_spare_word
+#else
+#define spare_word_of_mutex(mutex) NULL
+#define spare_word_of_rwlock(lock) NULL
+#endif
+
+static inline void recognise_lock(const volatile void *lock, uintptr_t *spare_word)
+{
+    if (spare_word && __atomic_load_n(spare_word, __ATOMIC_RELAXED) != ~(uintptr_t)lock) {
+        WATCHER.lock_is_new(lock);
+        mark_lock(lock, spare_word);
+    }
+}
 
 static ALWAYS_INLINE bool is_awaited(const volatile void *lock)
 {
@@ -117,10 +172,20 @@ static ALWAYS_INLINE bool is_plain_release(const volatile void *lock)
     return awaited && !may_be_awaited(awaited, lock);
 }
 
-static ALWAYS_INLINE void note_release(const volatile void *lock)
+/* How long a call may wait. */
+struct limit {
+    const struct timespec *deadline; /* NULL for ever */
+    clockid_t clock;
+};
+
+#define FOR_EVER ((struct limit){NULL, CLOCK_REALTIME})
+
+static inline void begin_wait(struct observation *observation, const volatile void *lock,
+                              enum lock_kind kind, struct limit limit, const void *call_site)
 {
-    if (is_awaited(lock))
-        spk_watch_release(lock, CALL_SITE(), CALLER_FRAME());
+    RECORDER.wait_begins(observation, lock, kind, call_site);
+    if (limit.deadline)
+        WATCHER.wait_has_deadline(observation);
 }
 
 /* Returns `result`, which is that of the call that waited. */
@@ -130,12 +195,6 @@ INTERNAL int spk_watch_outcome(const struct observation *observation, int result
 INTERNAL int spk_watch_init(const volatile void *lock, int pshared, int result,
                             const void *call_site);
 INTERNAL int spk_watch_destroy(const volatile void *lock, int result);
-
-/* How long a call may wait. */
-struct limit {
-    const struct timespec *deadline; /* NULL for ever */
-    clockid_t clock;
-};
 
 /* libc may refuse a bad deadline even for a free lock, so such a call must not start with a try. */
 static inline bool is_valid_deadline(clockid_t clock, const struct timespec *deadline)

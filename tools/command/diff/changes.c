@@ -30,7 +30,7 @@ static int by_lock_change(const void *a, const void *b)
 static void add_counts(struct lock_change *change, const json_t *counts, enum side side,
                        double seconds)
 {
-    change->wait[side] += (double)number_in(counts, "total_wait_ns") / seconds;
+    change->wait[side] += (double)whole_wait_of(counts) / seconds;
     change->waits[side] += (double)waits_of(counts) / seconds;
 }
 
@@ -92,6 +92,11 @@ struct changes compare_reports(json_t *const reports[SIDES])
         changes.seconds[side] = (double)number_in(reports[side], "elapsed_ns") / SECOND;
         add_counts(&changes.total, json_object_get(reports[side], "totals"), side,
                    changes.seconds[side]);
+
+        const json_t *locks = json_object_get(reports[side], "locks");
+        for (size_t i = 0; i < json_array_size(locks); i++)
+            changes.total.wait[side] +=
+                (double)pending_wait_of(json_array_get(locks, i)) / changes.seconds[side];
     }
     changes.locks = allocate(changes.count, sizeof *changes.locks);
     for (size_t i = 0; i < changes.count; i++) {

@@ -33,6 +33,11 @@ pid_t *list_processes(size_t *count)
     return list_numbers("/proc", count);
 }
 
+int *list_own_descriptors(size_t *count)
+{
+    return list_numbers("/proc/self/fd", count);
+}
+
 pid_t *list_tasks(pid_t process, size_t *count)
 {
     char path[64];
@@ -149,7 +154,8 @@ bool read_task_times(pid_t task, struct task_times *times)
     if (!read_file(task, "schedstat", text, sizeof text))
         return false;
     times->running = strtoull(text, &rest, 10);
-    times->waiting_for_cpu = strtoull(rest, NULL, 10);
+    times->waiting_for_cpu = strtoull(rest, &rest, 10);
+    times->turns = strtoull(rest, NULL, 10);
     return true;
 }
 

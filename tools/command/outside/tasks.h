@@ -11,6 +11,7 @@
 /* An array to be freed, or NULL. */
 pid_t *list_processes(size_t *count);
 pid_t *list_tasks(pid_t process, size_t *count);
+int *list_own_descriptors(size_t *count); /* but 0 */
 
 struct task_status {
     char name[64];
@@ -49,6 +50,7 @@ bool is_forked_without_exec(pid_t process);
 struct task_times {
     uint64_t running;
     uint64_t waiting_for_cpu;
+    uint64_t turns; /* how often it has got a CPU */
 };
 
 bool read_task_times(pid_t task, struct task_times *times);

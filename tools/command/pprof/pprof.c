@@ -5,6 +5,7 @@
 #include "pprof.h"
 
 #include "../common.h"
+#include "../render/culprits.h"
 #include "../render/names.h"
 #include "contentions.h"
 
@@ -136,7 +137,7 @@ static void add_lock(struct builder *builder, const json_t *lock, const json_t *
 
     labels[0] = new_message(&pprof__label__descriptor);
     labels[0]->key = index_of(builder, cleaned("lock"));
-    labels[0]->str = index_of(builder, lock_name(lock));
+    labels[0]->str = index_of(builder, lock_key(lock, false));
     for (size_t i = 0; i < json_array_size(stacks); i++) {
         const json_t *each = json_array_get(stacks, i);
         Pprof__Sample *sample = new_sample(builder, json_object_get(each, "stack"), waits[i],

@@ -1,9 +1,12 @@
 #include "collect.h"
 
 #include "../common.h"
-#include "../render/fields.h"
+#include "../render/culprits.h"
+#include "../render/wrappers.h"
 #include "holders.h"
-#include "rows.h"
+#include "looks.h"
+#include "pending.h"
+#include "profile/format/advice.h"
 
 #include <stdlib.h>
 
@@ -16,6 +19,7 @@ struct collector {
     uint64_t stack_bytes; /* so far */
     uint64_t dropped_stacks;
     json_t *wrappers; /* of the present lock */
+    uint64_t *codes;  /* of each stack, or 0 until it is needed */
 };
 
 static void set(json_t *object, const char *field, json_t *value)
@@ -24,15 +28,48 @@ static void set(json_t *object, const char *field, json_t *value)
         fail("out of memory");
 }
 
-/* ---- Figures ---- */
+/* ---- What tells families apart ---- */
 
-/* Whether a waiter on one of libc's sleeping locks slept cannot be seen from outside. */
-static struct figures as_known(struct figures figures, enum lock_kind kind)
+static place_t start_of_variable(void *collector, place_t place)
 {
-    if (kind == KIND_LIBC_MUTEX || kind == KIND_LIBC_RWLOCK)
-        figures.parked_wins = figures.contended;
-    return figures;
+    const struct collector *self = collector;
+    const struct named_variable variable = variable_at(self->namer, self->recording, place);
+
+    return variable.symbol ? place - variable.offset : 0;
 }
+
+/* By lines where they are known, since the compiler may have copied the code. */
+static uint64_t hash_of_code(const struct collector *self, const struct stack_record *stack)
+{
+    uint64_t hash = 1;
+    unsigned nameless = 0;
+
+    for (uint32_t i = 0; i < stack->depth; i++) {
+        const json_t *frames = call_at(self->namer, self->recording, stack->frames[i])->frames;
+
+        for (size_t j = 0; j < json_array_size(frames); j++) {
+            const json_t *frame = json_array_get(frames, j);
+            const uint64_t line = number_in(frame, "line");
+
+            hash = mixed(hash_of_text(hash, text_in(frame, "function")),
+                         line ? line : stack->frames[i]);
+            /* The first without a name may be a wrapper. */
+            if (!is_lock_wrapper(frame) && (*text_in(frame, "function") || nameless++ > 0))
+                return hash;
+        }
+    }
+    return hash;
+}
+
+static uint64_t code_of(void *collector, const struct stack_record *stack)
+{
+    const struct collector *self = collector;
+    uint64_t *code = &self->codes[stack - self->recording->stacks];
+
+    return *code ? *code : (*code = hash_of_code(self, stack));
+}
+
+/* ---- Figures ---- */
 
 static void set_counts(json_t *object, const struct figures *figures)
 {
@@ -62,21 +99,19 @@ static void set_distribution(json_t *lock, const struct figures *figures)
     set(lock, "histogram", histogram);
 }
 
-static json_t *new_sites(const struct collector *self, const struct row *row, enum lock_kind kind)
+static json_t *new_sites(const struct collector *self, const struct row *row)
 {
     json_t *sites = json_array();
 
     for (const struct call_site *site = row->sites; site < row->sites + row->site_count; site++) {
-        const struct figures figures = as_known(site->figures, kind);
         json_t *object = json_object();
 
         set(object, "function", name_function(self->namer, self->recording, site->place));
         set(object, "address", new_address(site->address));
         json_object_update_new(object, name_place(self->recording, site->place));
-        set_counts(object, &figures);
+        set_counts(object, &site->figures);
         json_array_append_new(sites, object);
     }
-    sort_by(sites, "total_wait_ns");
     return sites;
 }
 
@@ -104,16 +139,28 @@ static json_t *within_budget(struct collector *self, json_t *stack)
     return stack;
 }
 
+static json_t *new_holds(const struct holds *holds)
+{
+    return json_pack("{so so so so so so so}", "brief_wait_ns", new_number(holds->brief_wait),
+                     "long_wait_ns", new_number(holds->long_wait), "long_hold_ns",
+                     new_number(long_hold_in(holds)), "running", new_number(holds->looks[RUNNING]),
+                     "waiting_for_cpu", new_number(holds->looks[WAITING_FOR_CPU]), "asleep",
+                     new_number(holds->looks[ASLEEP]), "asleep_in",
+                     new_call_name(holds->call_lead ? holds->call : UNKNOWN_CALL));
+}
+
 static void add_stack(struct collector *self, json_t *list, const struct blame *blame,
                       uint64_t wait)
 {
     json_t *stack = blame->role == ROLE_HOLDER
                         ? name_holder(self->namer, self->recording, blame->stack, self->wrappers)
                         : name_stack(self->namer, self->recording, blame->stack);
+    json_t *entry = json_pack("{so so so}", "wait_ns", new_number(wait), "samples",
+                              new_number(blame->samples), "stack", within_budget(self, stack));
 
-    json_array_append_new(list, json_pack("{so so so}", "wait_ns", new_number(wait), "samples",
-                                          new_number(blame->samples), "stack",
-                                          within_budget(self, stack)));
+    if (blame->stack->depth > 0 && (blame->holds.brief_wait || blame->holds.long_wait))
+        set(entry, "holds", new_holds(&blame->holds));
+    json_array_append_new(list, entry);
 }
 
 /* Shares an exact total among samples, so that the parts add up to it. */
@@ -135,30 +182,34 @@ static void share_out(struct collector *self, json_t *list, const struct blame *
     }
 }
 
-/* How many of the blames from `first` on are of this role and site. Skips those before them. */
-static size_t find_blames(const struct row *row, size_t *first, enum role role, place_t site)
+/* The first of the row's blames that does not come before this role and site. */
+static size_t find_blame(const struct row *row, enum role role, place_t site)
 {
-    size_t end;
+    size_t first = 0;
 
-    while (*first < row->blame_count &&
-           (row->blames[*first].role < role ||
-            (row->blames[*first].role == role && row->blames[*first].site < site)))
-        ++*first;
-    for (end = *first; end < row->blame_count; end++)
-        if (row->blames[end].role != role || row->blames[end].site != site)
-            break;
-    return end - *first;
+    for (size_t end = row->blame_count; first < end;) {
+        const struct blame *middle = &row->blames[first + (end - first) / 2];
+        if (middle->role < role || (middle->role == role && middle->site < site))
+            first = (size_t)(middle - row->blames) + 1;
+        else
+            end = (size_t)(middle - row->blames);
+    }
+    return first;
 }
 
 /* With no sample, a holder is unseen and a waiter is known by its call site alone. */
-static void add_role(struct collector *self, json_t *list, const struct row *row, size_t *first,
-                     enum role role, place_t site, uint64_t total)
+static void add_role(struct collector *self, json_t *list, const struct row *row, enum role role,
+                     place_t site, uint64_t total)
 {
     const struct stack_record stack = {.depth = role == ROLE_WAITER, .frames = {site}};
     const struct blame unsampled = {.role = role, .stack = &stack, .wait = 1};
-    const size_t count = find_blames(row, first, role, site);
+    const size_t first = find_blame(row, role, site);
+    const size_t count = find_blame(row, role, site + 1) - first;
 
-    share_out(self, list, count ? &row->blames[*first] : &unsampled, count ? count : 1, total);
+    if (count == 0 || first + count > row->blame_count)
+        share_out(self, list, &unsampled, 1, total);
+    else
+        share_out(self, list, &row->blames[first], count, total);
 }
 
 static json_t *keys_of(json_t *object)
@@ -174,12 +225,12 @@ static void set_stacks(struct collector *self, json_t *lock, const struct row *r
 {
     json_t *holders = json_array();
     json_t *waiters = json_array();
-    size_t first = 0;
 
     self->wrappers = json_object();
-    add_role(self, holders, row, &first, ROLE_HOLDER, 0, row->figures.total_wait);
+    if (row->site_count > 0)
+        add_role(self, holders, row, ROLE_HOLDER, 0, row->figures.total_wait);
     for (const struct call_site *site = row->sites; site < row->sites + row->site_count; site++)
-        add_role(self, waiters, row, &first, ROLE_WAITER, site->place, site->figures.total_wait);
+        add_role(self, waiters, row, ROLE_WAITER, site->place, site->figures.total_wait);
     sort_by(holders, "wait_ns");
     sort_by(waiters, "wait_ns");
     set(lock, "holders", holders);
@@ -190,63 +241,74 @@ static void set_stacks(struct collector *self, json_t *lock, const struct row *r
 
 /* ---- Locks ---- */
 
-/* What the locks of a row have in common. */
-static struct lock_record merge_members(const struct row *row, json_t *processes)
+static json_t *new_pids(const struct row *row)
 {
-    struct lock_record merged = *row->members->lock;
+    json_t *processes = json_array();
 
-    json_array_append_new(processes, new_number(merged.process));
-    for (size_t i = 1; i < row->member_count; i++) {
-        const struct lock_record *lock = row->members[i].lock;
-        if (lock->process != row->members[i - 1].lock->process)
-            json_array_append_new(processes, new_number(lock->process));
-        if (!merged.name[0])
-            memcpy(merged.name, lock->name, sizeof merged.name);
-        merged.count += merged.state == LOCK_LIVE ? 0 : lock->count;
-        merged.address = merged.address == lock->address ? merged.address : 0;
-        merged.place = merged.place == lock->place ? merged.place : 0;
-    }
-    return merged;
+    for (size_t i = 0; i < row->member_count; i++)
+        if (i == 0 || row->members[i].lock->process != row->members[i - 1].lock->process)
+            json_array_append_new(processes, new_number(row->members[i].lock->process));
+    return processes;
+}
+
+/* A family may have no place of its own, and yet lie in one variable. */
+static struct named_variable variable_of(struct collector *self, const struct row *row)
+{
+    struct named_variable variable = variable_at(self->namer, self->recording, row->hottest->place);
+
+    for (size_t i = 0; !row->lock.place && i < row->member_count; i++)
+        if (start_of_variable(self, row->members[i].lock->place) !=
+            variable.place - variable.offset)
+            return (struct named_variable){0};
+    variable.offset = row->lock.place ? variable.offset : 0;
+    return variable;
+}
+
+static void set_whereabouts(const struct collector *self, json_t *object,
+                            const struct lock_record *lock, struct named_variable variable)
+{
+    set(object, "symbol", name_symbol(variable.symbol));
+    set(object, "symbol_offset", new_number(variable.offset));
+    set(object, "address", new_address(lock->address));
+    json_object_update_new(object, name_place(self->recording, lock->place));
+}
+
+static json_t *new_hottest(struct collector *self, const struct row *row)
+{
+    json_t *hottest = json_pack("{so}", "wait_ns", new_number(row->hottest_wait));
+
+    set_whereabouts(self, hottest, row->hottest,
+                    variable_at(self->namer, self->recording, row->hottest->place));
+    return hottest;
 }
 
 static json_t *new_lock(struct collector *self, const struct row *row)
 {
-    static const char *const kinds[KINDS] = {
-        [KIND_SPINPARK] = "spinpark",
-        [KIND_SPINPARK_RWLOCK] = "spinpark rwlock",
-        [KIND_REPLACED_SPINLOCK] = "pthread spinlock",
-        [KIND_REPLACED_MUTEX] = "pthread mutex",
-        [KIND_REPLACED_RWLOCK] = "pthread rwlock",
-        [KIND_LIBC_SPINLOCK] = "pthread spinlock",
-        [KIND_LIBC_MUTEX] = "pthread mutex",
-        [KIND_LIBC_RWLOCK] = "pthread rwlock",
-    };
     const struct recording *recording = self->recording;
-    json_t *processes = json_array();
-    const struct lock_record record = merge_members(row, processes);
-    const enum lock_kind kind = (enum lock_kind)record.kind;
-    const struct figures figures = as_known(row->figures, kind);
-    json_t *lock = json_object();
-    uint64_t within = 0;
+    const struct lock_record *record = &row->lock;
+    json_t *lock = json_pack("{sn so}", "key", "name", new_text(record->name));
 
-    set(lock, "name", new_text(record.name));
-    set(lock, "symbol", name_variable(self->namer, recording, record.place, &within));
-    set(lock, "symbol_offset", new_number(within));
-    set(lock, "kind", new_text(kinds[kind]));
-    set(lock, "replaced",
-        json_boolean(kind >= KIND_REPLACED_SPINLOCK && kind <= KIND_REPLACED_RWLOCK));
-    set(lock, "state", new_text(state_name((enum lock_state)record.state)));
-    set(lock, "count", new_number(record.count));
-    set(lock, "program", new_text(recording->modules[record.program].path));
-    set(lock, "pids", processes);
-    set(lock, "address", new_address(record.address));
-    json_object_update_new(lock, name_place(recording, record.place));
+    set_whereabouts(self, lock, record, variable_of(self, row));
+    set(lock, "kind", new_text(spk_kind_name(record->kind)));
+    set(lock, "replaced", json_boolean(is_replaced_kind(record->kind)));
+    set(lock, "state", new_text(state_of(row)));
+    set(lock, "count", new_number(record->count));
+    if (record->count > 1 && row->hottest_wait > 0)
+        set(lock, "hottest", new_hottest(self, row));
+    set(lock, "program", new_text(recording->modules[record->program].path));
+    set(lock, "pids", new_pids(row));
     set(lock, "initialised_at",
-        within_budget(self, name_stack(self->namer, recording, &recording->stacks[record.origin])));
-    set_counts(lock, &figures);
-    set_distribution(lock, &figures);
-    set(lock, "sites", new_sites(self, row, kind));
+        within_budget(self,
+                      name_stack(self->namer, recording, &recording->stacks[record->origin])));
+    set_counts(lock, &row->figures);
+    set_distribution(lock, &row->figures);
+    set(lock, "sites", new_sites(self, row));
     set_stacks(self, lock, row);
+    set(lock, "in_progress", new_pendings(self->namer, recording, row));
+
+    char *key = lock_key(lock, true);
+    set(lock, "key", new_text(key));
+    free(key);
     return lock;
 }
 
@@ -269,25 +331,36 @@ static json_t *new_processes(const struct recording *recording)
         "not_followed_programs", named);
 }
 
+static json_t *new_missing_modules(const struct collector *self)
+{
+    json_t *paths = json_array();
+
+    for (uint32_t i = 1; i <= self->recording->head.modules; i++)
+        if (lacks_module(self->namer, i) && *self->recording->modules[i].path == '/')
+            json_array_append_new(paths, new_text(self->recording->modules[i].path));
+    return paths;
+}
+
 json_t *collect_report(const struct recording *recording, const struct run *run,
                        struct namer *namer)
 {
     const struct recording_head *head = &recording->head;
-    struct collector self = {recording, namer, 0, head->dropped_stacks, NULL};
-    struct rows rows = make_rows(recording);
-    struct figures sum = head->dropped_waits;
+    struct collector self = {recording, namer, .dropped_stacks = head->dropped_stacks,
+                             .codes = allocate(STACK_RECORDS, sizeof *self.codes)};
+    struct arena arena = {0};
+    struct rows rows;
     json_t *report = json_object();
     json_t *totals = json_object();
     json_t *locks = json_array();
 
-    for (const struct row *row = rows.rows; row < rows.rows + rows.count; row++) {
-        const struct figures figures =
-            as_known(row->figures, (enum lock_kind)row->members->lock->kind);
-        spk_figures_add(&sum, &figures);
-        json_array_append_new(locks, new_lock(&self, row));
-    }
-    free_rows(&rows);
-    set_counts(totals, &sum);
+    if (!spk_make_rows(&rows, recording, &(struct knowledge){&self, start_of_variable, code_of},
+                       &arena))
+        fail("out of memory");
+    for (size_t i = 0; i < rows.count; i++)
+        json_array_append_new(locks, new_lock(&self, rows.rows[i]));
+    arena_free(&arena);
+    free(self.codes);
+    set_counts(totals, &rows.totals);
 
     set(report, "format_version", json_integer(FORMAT_VERSION));
     set(report, "spinpark", new_text(SPINPARK_VERSION));
@@ -297,8 +370,12 @@ json_t *collect_report(const struct recording *recording, const struct run *run,
     set(report, "processes", new_processes(recording));
     set(report, "totals", totals);
     set(report, "dropped",
-        json_pack("{so so so}", "waits", new_number(waits_in(&head->dropped_waits)), "names",
+        json_pack("{so so so so}", "waits", new_number(waits_in(&head->dropped_waits)), "wait_ns",
+                  new_number(head->dropped_waits.total_wait), "names",
                   new_number(head->dropped_names), "stacks", new_number(self.dropped_stacks)));
+    set(report, "missing_modules", new_missing_modules(&self));
+    set(report, "naming_cut_short", json_boolean(has_stopped(namer)));
+    set(report, "deadlocks", new_deadlocks(recording));
     set(report, "locks", locks);
     return report;
 }

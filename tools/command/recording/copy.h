@@ -1,4 +1,4 @@
-/* The one place where the command reads memory that the program can write. */
+/* The command's own copies of a recording. */
 #ifndef SPK_COMMAND_COPY_H
 #define SPK_COMMAND_COPY_H
 
@@ -7,10 +7,7 @@
 struct recording *new_recording(void);
 void free_recording(struct recording *copy);
 
-/*
- * A private copy in which every count and index is in range and every string ends.
- * A site or sample belongs to a lock that is in use, or to lock 0.
- */
+/* A checked copy, as profile/format/copy.h describes it. */
 struct recording *copy_recording(const struct recording *shared);
 
 /* Leaves in a copy only the waiting that an earlier copy lacks. */

@@ -1,27 +1,15 @@
 #include "debug_info.h"
 
+#include "../common.h"
+#include "module_files.h"
+#include "profile/format/cells.h"
+
 #include <dwarf.h>
 #include <fcntl.h>
-#include <sys/stat.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #define MOST_SCOPES 128
-
-/* The program chose the path, so it may lead to a device, which even opening could disturb. */
-static int open_if_unchanged(const struct module_record *record)
-{
-    char first_bytes[FINGERPRINT_BYTES];
-    struct stat file;
-
-    if (stat(record->path, &file) != 0 || !S_ISREG(file.st_mode))
-        return -1;
-    const int fd = open(record->path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
-    if (fd < 0 || (pread(fd, first_bytes, sizeof first_bytes, 0) == (ssize_t)sizeof first_bytes &&
-                   fingerprint_of(first_bytes) == record->fingerprint))
-        return fd;
-    (void)close(fd);
-    return -1;
-}
 
 Dwfl_Module *open_module(const struct module_record *record)
 {
@@ -30,7 +18,7 @@ Dwfl_Module *open_module(const struct module_record *record)
         .find_debuginfo = dwfl_standard_find_debuginfo,
         .section_address = dwfl_offline_section_address,
     };
-    const int fd = open_if_unchanged(record);
+    const int fd = fcntl(module_file(record), F_DUPFD_CLOEXEC, 0);
 
     if (fd < 0)
         return NULL;
@@ -150,9 +138,74 @@ static const char *linkage_name(Dwarf_Die *die)
     return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
 }
 
+/* Clang and GCC say where a lambda is in different entries. */
+static char *name_of_lambda(Dwarf_Die *type, Dwarf_Die *function)
+{
+    Dwarf_Die *placed = dwarf_decl_file(type) ? type : function;
+    const char *file = dwarf_decl_file(placed);
+    int line = 0;
+    int column = 0;
+
+    if (!file || dwarf_decl_line(placed, &line) != 0)
+        return formatted("{lambda}");
+    (void)dwarf_decl_column(placed, &column);
+    return formatted("{lambda at %s:%d:%d}", spk_base_name(file), line, column);
+}
+
+static Dwarf_Die declaration_of(Dwarf_Die die)
+{
+    Dwarf_Attribute link;
+
+    for (int steps = 0; steps < 4 && (dwarf_attr(&die, DW_AT_abstract_origin, &link) ||
+                                      dwarf_attr(&die, DW_AT_specification, &link));
+         steps++)
+        (void)dwarf_formref_die(&link, &die);
+    return die;
+}
+
+static bool is_class(Dwarf_Die *die)
+{
+    return dwarf_tag(die) == DW_TAG_class_type || dwarf_tag(die) == DW_TAG_structure_type;
+}
+
+/* A C++ function that is private to its file has only its own name, such as "operator()". */
+static const char *qualified_name(Dwarf_Die *die)
+{
+    Dwarf_Die function = declaration_of(*die);
+    Dwarf_Die *scopes = NULL; /* the function, and what lies around it */
+    const int count = dwarf_getscopes_die(&function, &scopes);
+    char *name = formatted("%s", dwarf_diename(die));
+
+    for (int i = 1; i < count - 1; i++) {
+        const char *own = dwarf_diename(&scopes[i]);
+        const bool is_lambda = is_class(&scopes[i]) && (!own || *own == '<' || *own == '.');
+        char *scope =
+            is_lambda ? name_of_lambda(&scopes[i], &function) : formatted("%s", own ? own : "");
+        char *inner = name;
+
+        if (*scope)
+            name = is_lambda && strncmp(inner, "operator()", 10) == 0
+                       ? formatted("%s", scope)
+                       : formatted("%s::%s", scope, inner);
+        free(name == inner ? NULL : inner);
+        free(scope);
+    }
+    free(scopes);
+    return name;
+}
+
 static const char *name_of(Dwarf_Die *die)
 {
-    return linkage_name(die) ? linkage_name(die) : dwarf_diename(die);
+    Dwarf_Die unit;
+    const char *plain = dwarf_diename(die);
+
+    if (linkage_name(die) || !plain)
+        return linkage_name(die);
+    const int language = dwarf_diecu(die, &unit, NULL, NULL) ? dwarf_srclang(&unit) : 0;
+    return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_11 ||
+                   language == DW_LANG_C_plus_plus_14
+               ? qualified_name(die)
+               : plain;
 }
 
 static Dwarf_Word number_in(Dwarf_Die *die, unsigned name)
@@ -207,10 +260,16 @@ static void describe_scopes(struct call *call, Dwarf_Die *unit, Dwarf_Addr addre
 {
     Dwarf_Line *line = dwarf_getsrc_die(unit, address);
     struct scopes scopes;
+    Dwarf_Die split = {0};
+    uint8_t type = 0;
 
+    /* With -gsplit-dwarf, all but the lines are in a file of their own. */
+    if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0 ||
+        type != DW_UT_skeleton || !split.cu)
+        split = *unit;
     if (line && dwarf_lineno(line, &call->frames[0].line) == 0)
         call->frames[0].file = dwarf_linesrc(line, NULL, NULL);
-    find_scopes(&scopes, unit, address);
+    find_scopes(&scopes, &split, address);
     for (size_t i = scopes.count; i-- > 0;) {
         Dwarf_Die *scope = &scopes.dies[i];
 
@@ -242,7 +301,9 @@ struct call describe_call(Dwfl_Module *module, uint64_t offset)
 
     /* Of a C++ function that is private to its file, only the symbol has the whole name. */
     const char **function = &call.frames[call.depth - 1].function;
-    if (symbol && (!*function || (strncmp(symbol, "_Z", 2) == 0 && **function != '_')))
+    if (symbol &&
+        (!*function || (strncmp(symbol, "_Z", 2) == 0 && strncmp(*function, "_Z", 2) != 0 &&
+                        !strstr(*function, "{lambda at "))))
         *function = symbol;
     return call;
 }

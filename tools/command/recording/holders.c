@@ -49,10 +49,20 @@ static bool is_self_contained(const struct named_call *taking, const struct name
 }
 
 /* A taker that has left was most likely a wrapper, called by the function that now releases. */
-static bool cannot_have_called(const struct named_call *release, const struct named_call *taking)
+static bool cannot_have_called(const struct namer *namer, const struct named_call *release,
+                               const struct named_call *taking)
 {
     return release->callee && release->caller && taking->caller &&
-           !calls_directly(release->function, taking->caller);
+           !may_call(namer, release, taking->caller);
+}
+
+/* The program's own code may have been inlined into the library's, as into a std::function. */
+static bool is_all_library(const struct named_call *call)
+{
+    for (size_t i = 0; i < json_array_size(call->frames); i++)
+        if (!is_library_frame(json_array_get(call->frames, i)))
+            return false;
+    return true;
 }
 
 /* Unless it was compiled to a jump, spinpark's unlock is on the stack too. */
@@ -62,7 +72,7 @@ static uint32_t count_own_frames(struct namer *namer, const struct recording *re
     uint32_t count = 0;
 
     while (count + 1 < stack->depth &&
-           is_library_frame(outermost(call_at(namer, recording, stack->frames[count]))))
+           is_all_library(call_at(namer, recording, stack->frames[count])))
         count++;
     return count;
 }
@@ -103,7 +113,7 @@ json_t *name_holder(struct namer *namer, const struct recording *recording,
     if (taking && *text_in(outermost(taking), "function") &&
         *text_in(outermost(release), "function")) {
         note_wrappers(wrappers, taking->frames, json_array_size(taking->frames), frames);
-        if (!has_left || cannot_have_called(release, taking))
+        if (!has_left || cannot_have_called(namer, release, taking))
             note_wrappers(wrappers, frames, releasing, taking->frames);
     }
     return frames;

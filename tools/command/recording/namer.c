@@ -8,14 +8,71 @@
 #include <stdlib.h>
 
 struct namer {
-    void *calls; /* a tree of struct named_call */
+    void *calls;     /* a tree of struct named_call */
+    void *variables; /* and one of struct named_variable */
     Dwfl_Module *modules[MODULE_RECORDS];
     bool has_tried[MODULE_RECORDS];
+    const char *being_read;
+    pthread_mutex_t guard;
+    bool is_held;
+    bool has_stopped;
 };
 
 struct namer *new_namer(void)
 {
-    return allocate(1, sizeof(struct namer));
+    struct namer *namer = allocate(1, sizeof *namer);
+
+    (void)pthread_mutex_init(&namer->guard, NULL);
+    return namer;
+}
+
+void hold_namer(struct namer *namer)
+{
+    (void)pthread_mutex_lock(&namer->guard);
+    namer->is_held = true;
+}
+
+void release_namer(struct namer *namer)
+{
+    namer->is_held = false;
+    (void)pthread_mutex_unlock(&namer->guard);
+}
+
+void stop_namer(struct namer *namer)
+{
+    hold_namer(namer);
+    namer->has_stopped = true;
+}
+
+bool has_stopped(const struct namer *namer)
+{
+    return namer->has_stopped;
+}
+
+const char *module_being_read(const struct namer *namer)
+{
+    return __atomic_load_n(&namer->being_read, __ATOMIC_RELAXED);
+}
+
+bool lacks_module(const struct namer *namer, uint32_t index)
+{
+    return namer->has_tried[index] && !namer->modules[index];
+}
+
+/* Around each call of libdw's that may take long. */
+static bool begin_reading(struct namer *namer)
+{
+    const bool was_held = namer->is_held && !namer->has_stopped;
+
+    if (was_held)
+        release_namer(namer);
+    return was_held;
+}
+
+static void end_reading(struct namer *namer, bool was_held)
+{
+    if (was_held)
+        hold_namer(namer);
 }
 
 static void free_call(void *call)
@@ -28,6 +85,7 @@ static void free_call(void *call)
 void free_namer(struct namer *namer)
 {
     tdestroy(namer->calls, free_call);
+    tdestroy(namer->variables, free);
     free(namer);
 }
 
@@ -35,8 +93,15 @@ static Dwfl_Module *module_of(struct namer *namer, const struct recording *recor
 {
     const uint32_t index = module_at(place);
 
-    if (index && !namer->has_tried[index]) {
-        namer->modules[index] = open_module(&recording->modules[index]);
+    if (!index || namer->has_stopped)
+        return NULL;
+    __atomic_store_n(&namer->being_read, recording->modules[index].path, __ATOMIC_RELAXED);
+    if (!namer->has_tried[index]) {
+        const bool was_held = begin_reading(namer);
+        Dwfl_Module *module = open_module(&recording->modules[index]);
+
+        end_reading(namer, was_held);
+        namer->modules[index] = module;
         namer->has_tried[index] = true;
     }
     return namer->modules[index];
@@ -48,7 +113,7 @@ json_t *name_place(const struct recording *recording, place_t place)
                      "offset", new_address(module_at(place) ? offset_at(place) : 0));
 }
 
-static json_t *new_name(const char *symbol)
+json_t *name_symbol(const char *symbol)
 {
     char *name = demangled(symbol ? symbol : "");
     json_t *text = new_text(name);
@@ -60,7 +125,7 @@ static json_t *new_name(const char *symbol)
 static json_t *new_frame(const struct source_frame *frame)
 {
     const bool has_line = frame->file && frame->line > 0;
-    return json_pack("{so so so}", "function", new_name(frame->function), "file",
+    return json_pack("{so so so}", "function", name_symbol(frame->function), "file",
                      new_text(has_line ? frame->file : ""), "line",
                      has_line ? json_integer(frame->line) : json_null());
 }
@@ -79,9 +144,12 @@ const struct named_call *call_at(struct namer *namer, const struct recording *re
     if (known)
         return *known;
 
-    const struct call call = describe_call(module_of(namer, recording, place), offset_at(place));
-    struct named_call *named = allocate(1, sizeof *named);
+    Dwfl_Module *module = module_of(namer, recording, place);
+    const bool was_held = begin_reading(namer);
+    const struct call call = describe_call(module, offset_at(place));
+    end_reading(namer, was_held);
 
+    struct named_call *named = allocate(1, sizeof *named);
     *named =
         (struct named_call){place, json_array(), NULL, call.caller, call.callee, call.function};
     for (size_t i = 0; i < call.depth; i++) {
@@ -111,11 +179,28 @@ json_t *name_function(struct namer *namer, const struct recording *recording, pl
     return json_incref(function_of(call_at(namer, recording, place)));
 }
 
-json_t *name_variable(struct namer *namer, const struct recording *recording, place_t place,
-                      uint64_t *offset_in_variable)
+struct named_variable variable_at(struct namer *namer, const struct recording *recording,
+                                  place_t place)
 {
-    return new_name(
-        symbol_at(module_of(namer, recording, place), offset_at(place), offset_in_variable));
+    struct named_variable *const *known = tfind(&place, &namer->variables, by_place);
+    if (known)
+        return **known;
+
+    Dwfl_Module *module = module_of(namer, recording, place);
+    struct named_variable *named = allocate(1, sizeof *named);
+    const bool was_held = begin_reading(namer);
+
+    named->place = place;
+    named->symbol = symbol_at(module, offset_at(place), &named->offset);
+    end_reading(namer, was_held);
+    if (!tsearch(named, &namer->variables, by_place))
+        fail("out of memory");
+    return *named;
+}
+
+bool may_call(const struct namer *namer, const struct named_call *caller, const char *callee)
+{
+    return namer->has_stopped || calls_directly(caller->function, callee);
 }
 
 json_t *name_stack(struct namer *namer, const struct recording *recording,

@@ -6,12 +6,15 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/random.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #define MEMORY_NAME "spinpark-recording"
+#define MOST_LINES  256
 
 /* A program that could shrink the file could kill the command with SIGBUS. */
 #define SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
@@ -29,6 +32,11 @@ static struct recording *map(int fd, int protection)
     return memory;
 }
 
+static char *path_of(int fd)
+{
+    return formatted("/proc/%d/fd/%d", (int)getpid(), fd);
+}
+
 static void make_secret(char secret[SECRET_LENGTH + 1])
 {
     unsigned char bytes[SECRET_LENGTH / 2];
@@ -38,31 +46,88 @@ static void make_secret(char secret[SECRET_LENGTH + 1])
         (void)snprintf(secret + 2 * i, 3, "%02x", bytes[i]);
 }
 
+/* The recording counts as a file. The program keeps the limit that it was given. */
+static bool set_size(int fd)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+
+    (void)getrlimit(RLIMIT_FSIZE, &limit);
+    if (limit.rlim_max < sizeof(struct recording))
+        fail("cannot create the recording: it takes %u MiB of shared memory, which is more than "
+             "the limit on the size of files (`ulimit -f`) allows",
+             (unsigned)(sizeof(struct recording) >> 20) + 1);
+    (void)setrlimit(RLIMIT_FSIZE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    const bool has_size = ftruncate(fd, sizeof(struct recording)) == 0;
+    (void)setrlimit(RLIMIT_FSIZE, &limit);
+    return has_size;
+}
+
+static bool await_on(int events, int fd)
+{
+    return epoll_ctl(events, EPOLL_CTL_ADD, fd, &(struct epoll_event){EPOLLIN, {.fd = fd}}) == 0;
+}
+
+/* Without a path, the kernel makes up a name in the abstract namespace. -1 on failure. */
+static int listen_at(int events, struct sockaddr_un *address)
+{
+    const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    const mode_t mask = umask(0); /* the secret guards it */
+    socklen_t length = sizeof *address;
+    const bool listens = bind(fd, (struct sockaddr *)address,
+                              *address->sun_path ? length : sizeof(sa_family_t)) == 0 &&
+                         listen(fd, SOMAXCONN) == 0 &&
+                         getsockname(fd, (struct sockaddr *)address, &length) == 0 &&
+                         await_on(events, fd);
+
+    (void)umask(mask);
+    if (!listens && fd >= 0)
+        (void)close(fd);
+    return listens ? fd : -1;
+}
+
+static struct sockaddr_un in_tmp = {.sun_family = AF_UNIX};
+static pid_t maker;
+
+static void remove_socket(void)
+{
+    if (getpid() == maker)
+        (void)unlink(in_tmp.sun_path);
+}
+
 struct share share_recording(void)
 {
     struct share share = {.memory = memfd_create(MEMORY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING)};
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    socklen_t length = sizeof address;
+    struct sockaddr_un abstract = {.sun_family = AF_UNIX};
     struct stat file;
 
     check(share.memory >= 0 && fchmod(share.memory, S_IRUSR | S_IWUSR) == 0 &&
-              ftruncate(share.memory, sizeof(struct recording)) == 0 &&
-              fcntl(share.memory, F_ADD_SEALS, SEALS) == 0 && fstat(share.memory, &file) == 0,
+              set_size(share.memory) && fcntl(share.memory, F_ADD_SEALS, SEALS) == 0 &&
+              fstat(share.memory, &file) == 0,
           "create");
     share.recording = map(share.memory, PROT_READ | PROT_WRITE);
 
-    /* Binding to no name has the kernel make one up, in the abstract namespace. */
-    share.socket = socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    check(share.socket >= 0 &&
-              bind(share.socket, (struct sockaddr *)&address, sizeof address.sun_family) == 0 &&
-              getsockname(share.socket, (struct sockaddr *)&address, &length) == 0,
-          "open a socket for");
+    share.socket = epoll_create1(EPOLL_CLOEXEC);
+    share.listeners[0] = listen_at(share.socket, &abstract);
+    check(share.listeners[0] >= 0, "open a socket for");
     make_secret(share.secret);
+    (void)snprintf(in_tmp.sun_path, sizeof in_tmp.sun_path, "/tmp/.spinpark-%s", share.secret);
+    share.listeners[1] = listen_at(share.socket, &in_tmp);
+    maker = getpid();
+    (void)atexit(remove_socket);
+
+    make_secret(share.secret); /* anyone can read the first */
     set_variable(RECORDING_VARIABLE,
-                 formatted(RENDEZVOUS_WRITTEN,
-                           formatted("/proc/%d/fd/%d", (int)getpid(), share.memory),
-                           (unsigned long long)file.st_ino, address.sun_path + 1, share.secret));
+                 formatted(RENDEZVOUS_WRITTEN, path_of(share.memory),
+                           (unsigned long long)file.st_ino, abstract.sun_path + 1,
+                           share.listeners[1] < 0 ? abstract.sun_path + 1 : in_tmp.sun_path,
+                           share.secret));
     return share;
+}
+
+bool is_in_use(const struct share *share)
+{
+    struct flock lock = {.l_type = F_WRLCK};
+    return fcntl(share->memory, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
 }
 
 /* Takes as long for a near miss as for a wide one. */
@@ -75,31 +140,51 @@ static bool is_secret(const struct share *share, const char *offered)
     return difference == 0;
 }
 
-void answer_request(const struct share *share)
+/* Each process gets a description of its own, so that its lock on the file is its own. */
+static void send_recording(const struct share *share, int line)
 {
-    char offered[SECRET_LENGTH + 1];
-    struct sockaddr_un sender;
-    socklen_t length = sizeof sender;
-    const ssize_t received =
-        recvfrom(share->socket, offered, sizeof offered, 0, (struct sockaddr *)&sender, &length);
-
-    if (received < 0)
-        return;
-
+    char *path = path_of(share->memory);
+    const int reopened = open(path, O_RDWR | O_CLOEXEC);
+    const int fd = reopened >= 0 ? reopened : share->memory;
     union descriptor_room room = {.bytes = {0}};
-    struct iovec text = {offered, 1};
-    struct msghdr reply = {
-        .msg_name = &sender, .msg_namelen = length, .msg_iov = &text, .msg_iovlen = 1};
+    struct msghdr reply = {.msg_iov = &(struct iovec){path, 1}, .msg_iovlen = 1};
 
-    room.header.cmsg_len = CMSG_LEN(sizeof share->memory);
+    room.header.cmsg_len = CMSG_LEN(sizeof fd);
     room.header.cmsg_level = SOL_SOCKET;
     room.header.cmsg_type = SCM_RIGHTS;
-    memcpy(CMSG_DATA(&room.header), &share->memory, sizeof share->memory);
-    if (received == SECRET_LENGTH && is_secret(share, offered)) {
-        reply.msg_control = &room;
-        reply.msg_controllen = sizeof room;
+    memcpy(CMSG_DATA(&room.header), &fd, sizeof fd);
+    reply.msg_control = &room;
+    reply.msg_controllen = sizeof room;
+    (void)sendmsg(line, &reply, MSG_NOSIGNAL);
+    if (reopened >= 0)
+        (void)close(reopened);
+    free(path);
+}
+
+void answer_request(const struct share *share)
+{
+    static int lines[MOST_LINES]; /* 0 if closed; the oldest makes way, so that none can linger */
+    static size_t accepted;
+    char offered[SECRET_LENGTH + 1];
+    struct epoll_event event;
+
+    if (epoll_wait(share->socket, &event, 1, 0) != 1)
+        return;
+
+    const int fd = event.data.fd;
+    if (fd == share->listeners[0] || fd == share->listeners[1]) {
+        int *line = &lines[accepted++ % MOST_LINES];
+        if (*line > 0)
+            (void)close(*line);
+        *line = accept4(fd, NULL, NULL, SOCK_CLOEXEC | SOCK_NONBLOCK);
+        (void)await_on(share->socket, *line);
+        return;
     }
-    (void)sendmsg(share->socket, &reply, MSG_NOSIGNAL);
+    if (recv(fd, offered, sizeof offered, 0) == SECRET_LENGTH && is_secret(share, offered))
+        send_recording(share, fd);
+    for (size_t i = 0; i < MOST_LINES; i++)
+        lines[i] = lines[i] == fd ? 0 : lines[i];
+    (void)close(fd);
 }
 
 /* The path in /proc of the process's descriptor for its recording, or NULL. To be freed. */

@@ -11,6 +11,7 @@ struct share {
     struct recording *recording;
     int memory;
     int socket; /* call answer_request() when it is readable */
+    int listeners[2];
     char secret[SECRET_LENGTH + 1];
 };
 
@@ -18,6 +19,15 @@ struct share {
 struct share share_recording(void);
 
 void answer_request(const struct share *share);
+
+/* Whether any process that has joined still has it mapped. */
+bool is_in_use(const struct share *share);
+
+static inline bool is_part_of_share(const struct share *share, int fd)
+{
+    return fd == share->memory || fd == share->socket || fd == share->listeners[0] ||
+           fd == share->listeners[1];
+}
 
 /* Another command's recording. */
 struct view {

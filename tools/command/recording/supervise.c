@@ -2,6 +2,7 @@
 
 #include "../common.h"
 #include "../launch.h"
+#include "lookout.h"
 #include "os/os.h"
 #include "profile/format/launches.h"
 
@@ -172,6 +173,7 @@ struct outcome supervise(char **program, const struct share *share,
 
     struct watch watch = {.outcome = start(program, share->recording, &mask), .stops_at = NEVER};
     leave_input_and_output();
+    start_lookout(share->recording);
     if (watch.outcome.process)
         on_start(watch.outcome.process, context);
     while (reap(&watch)) {
@@ -191,5 +193,6 @@ struct outcome supervise(char **program, const struct share *share,
         if (read(events[0].fd, &signal, sizeof signal) == (ssize_t)sizeof signal)
             take_signal(&watch, &signal);
     }
+    stop_lookout();
     return watch.outcome;
 }

@@ -36,9 +36,10 @@ static json_t *list_stacks(const json_t *lock, enum role role)
         const json_t *each = json_array_get(stacks, i);
         json_t *stack = json_object_get(each, "stack");
         json_array_append_new(culprits,
-                              json_pack("{so sO so}", "wait_ns",
+                              json_pack("{so sO s[O*] so}", "wait_ns",
                                         new_number(number_in(each, "wait_ns")), "stack", stack,
-                                        "frame", new_number(first_telling_frame(lock, stack))));
+                                        "holds", json_object_get(each, "holds"), "frame",
+                                        new_number(first_telling_frame(lock, stack))));
     }
     json_decref(stacks);
     sort_by(culprits, "wait_ns");
@@ -150,6 +151,7 @@ json_t *find_culprits(const json_t *lock, enum role role)
             json_object_set_new(
                 group, "wait_ns",
                 new_number(number_in(group, "wait_ns") + number_in(each, "wait_ns")));
+            json_array_extend(json_object_get(group, "holds"), json_object_get(each, "holds"));
         } else {
             json_object_set(by_frame, key, each);
             json_array_append(culprits, each);
@@ -161,4 +163,74 @@ json_t *find_culprits(const json_t *lock, enum role role)
     json_decref(stacks);
     sort_by(culprits, "wait_ns");
     return culprits;
+}
+
+struct holds holds_of(const json_t *culprit, const char **call)
+{
+    static const char *const activities[ACTIVITIES] = {"running", "waiting_for_cpu", "asleep"};
+    const json_t *parts = json_object_get(culprit, "holds");
+    struct holds sum = {0};
+    uint64_t most_asleep = 0;
+
+    *call = "";
+    for (size_t i = 0; i < json_array_size(parts); i++) {
+        const json_t *part = json_array_get(parts, i);
+
+        sum.brief_wait += number_in(part, "brief_wait_ns");
+        sum.long_wait += number_in(part, "long_wait_ns");
+        sum.lengths += number_in(part, "long_hold_ns") / MICROSECOND *
+                       (number_in(part, "long_wait_ns") / MICROSECOND);
+        for (int activity = 0; activity < ACTIVITIES; activity++)
+            sum.looks[activity] += (uint32_t)number_in(part, activities[activity]);
+        if (number_in(part, "asleep") > most_asleep) {
+            most_asleep = number_in(part, "asleep");
+            *call = text_in(part, "asleep_in");
+        }
+    }
+    return sum;
+}
+
+static char *place_name(const json_t *frame, bool has_position)
+{
+    char *function = *text_in(frame, "module") || *text_in(frame, "function") ? function_name(frame)
+                                                                              : cleaned("?");
+    char *position = has_position ? source_position(frame) : cleaned("");
+    char *name = formatted("%s%s%s", function, *position ? " " : "", position);
+
+    free(position);
+    free(function);
+    return name;
+}
+
+/* Which waiter is the worst may change from run to run, so it is the first of those that matter. */
+static char *first_waiter(const json_t *lock, bool has_position)
+{
+    json_t *culprits = find_culprits(lock, ROLE_WAITER);
+    const uint64_t worst = number_in(json_array_get(culprits, 0), "wait_ns");
+    char *first = place_name(culprit_frame(json_array_get(culprits, 0)), has_position);
+
+    for (size_t i = 1; number_in(json_array_get(culprits, i), "wait_ns") > worst / 10; i++) {
+        char *name = place_name(culprit_frame(json_array_get(culprits, i)), has_position);
+        const bool is_earlier = strcmp(name, first) < 0;
+
+        free(is_earlier ? first : name);
+        first = is_earlier ? name : first;
+    }
+    json_decref(culprits);
+    return first;
+}
+
+char *lock_key(const json_t *lock, bool has_position)
+{
+    const json_t *origin = origin_if_nameless(lock);
+
+    if (*text_in(lock, "name") || *text_in(lock, "symbol") || *text_in(lock, "module"))
+        return lock_name(lock);
+
+    char *place =
+        origin ? place_name(json_array_get(origin, first_telling_frame(lock, origin)), has_position)
+               : first_waiter(lock, has_position);
+    char *key = formatted("lock %s %s", origin ? "from" : "in", place);
+    free(place);
+    return key;
 }

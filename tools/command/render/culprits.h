@@ -16,4 +16,10 @@ json_t *find_culprits(const json_t *lock, enum role role);
 /* The frame that a group has in common, or NULL if its holder was not seen. */
 const json_t *culprit_frame(const json_t *culprit);
 
+/* All of a group's holds together. `call` becomes the one in which it slept, or "". */
+struct holds holds_of(const json_t *culprit, const char **call);
+
+/* What a lock is called in every run: never its address. To be freed. */
+char *lock_key(const json_t *lock, bool has_position);
+
 #endif

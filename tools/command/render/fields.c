@@ -96,13 +96,33 @@ bool knows_holders(const json_t *report)
 
 bool is_libcs(const json_t *lock)
 {
-    return starts_with(text_in(lock, "kind"), "pthread") &&
+    return *text_in(lock, "kind") && !starts_with(text_in(lock, "kind"), "spinpark") &&
            !json_is_true(json_object_get(lock, "replaced"));
 }
 
 uint64_t waits_of(const json_t *counts)
 {
     return number_in(counts, "contended") + number_in(counts, "timeouts");
+}
+
+uint64_t pending_wait_of(const json_t *lock)
+{
+    const json_t *pendings = json_object_get(lock, "in_progress");
+    uint64_t wait = 0;
+
+    for (size_t i = 0; i < json_array_size(pendings); i++)
+        wait = time_after(wait, number_in(json_array_get(pendings, i), "wait_ns"));
+    return wait;
+}
+
+uint64_t whole_wait_of(const json_t *lock)
+{
+    return time_after(number_in(lock, "total_wait_ns"), pending_wait_of(lock));
+}
+
+unsigned hottest_percent_of(const json_t *lock)
+{
+    return share(number_in(json_object_get(lock, "hottest"), "wait_ns"), whole_wait_of(lock), 100);
 }
 
 const json_t *origin_if_nameless(const json_t *lock)
@@ -113,27 +133,39 @@ const json_t *origin_if_nameless(const json_t *lock)
     return !has_name && json_array_size(origin) > 0 ? origin : NULL;
 }
 
+static void add_pendings(json_t *stacks, const json_t *pendings, enum role role)
+{
+    for (size_t i = 0; i < json_array_size(pendings); i++) {
+        const json_t *pending = json_array_get(pendings, i);
+        json_t *stack = json_object_get(
+            role == ROLE_HOLDER ? json_object_get(pending, "holder") : pending, "stack");
+
+        json_array_append_new(stacks, json_pack("{so so}", "wait_ns",
+                                                new_number(number_in(pending, "wait_ns")), "stack",
+                                                stack ? json_incref(stack) : json_array()));
+    }
+}
+
 json_t *stacks_of(const json_t *lock, enum role role)
 {
-    json_t *stacks = json_object_get(lock, role == ROLE_HOLDER ? "holders" : "waiters");
+    json_t *sampled = json_object_get(lock, role == ROLE_HOLDER ? "holders" : "waiters");
     const json_t *sites = role == ROLE_WAITER ? json_object_get(lock, "sites") : NULL;
+    json_t *stacks = json_array();
 
-    if (json_is_array(stacks))
-        return json_incref(stacks);
-    stacks = json_array();
-    for (size_t i = 0; i < json_array_size(sites); i++) {
+    if (json_is_array(sampled))
+        json_array_extend(stacks, sampled);
+    for (size_t i = 0; !json_is_array(sampled) && i < json_array_size(sites); i++) {
         json_t *site = json_array_get(sites, i); /* which has the fields of a frame */
         json_array_append_new(stacks, json_pack("{so s[O]}", "wait_ns",
                                                 new_number(number_in(site, "total_wait_ns")),
                                                 "stack", site));
     }
+    if (role == ROLE_WAITER || json_is_array(sampled))
+        add_pendings(stacks, json_object_get(lock, "in_progress"), role);
     return stacks;
 }
 
 bool print_json(FILE *stream, const json_t *report)
 {
-    /* In ASCII, no name can steer a terminal that shows the file. */
-    return json_dumpf(report, stream,
-                      JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15)) == 0 &&
-           fputc('\n', stream) != EOF;
+    return json_dumpf(report, stream, REPORT_STYLE) == 0 && fputc('\n', stream) != EOF;
 }

@@ -10,6 +10,9 @@
 
 #define LARGEST_REPORT (256U << 20) /* bytes */
 
+/* In ASCII, no name can steer a terminal that shows the file. */
+#define REPORT_STYLE (JSON_INDENT(2) | JSON_ENSURE_ASCII | JSON_REAL_PRECISION(15))
+
 /* A field that is absent or null reads as "" or 0. */
 const char *text_in(const json_t *object, const char *field);
 uint64_t number_in(const json_t *object, const char *field);
@@ -36,10 +39,17 @@ bool is_libcs(const json_t *lock);
 /* Of a lock or of the totals, with the waits that timed out. */
 uint64_t waits_of(const json_t *counts);
 
+/* Of a lock: the time of the waits that had not ended, and that with all the others. */
+uint64_t pending_wait_of(const json_t *lock);
+uint64_t whole_wait_of(const json_t *lock);
+
+/* The share of its worst member, if it stands for several. */
+unsigned hottest_percent_of(const json_t *lock);
+
 /* The stack that initialised a lock, if the lock has no name to be known by. Otherwise NULL. */
 const json_t *origin_if_nameless(const json_t *lock);
 
-/* A new array of objects with "wait_ns" and "stack". */
+/* A new array of objects with "wait_ns" and "stack", those of waits in progress too. */
 json_t *stacks_of(const json_t *lock, enum role role);
 
 /* Returns false, with errno set, if a write fails. */

@@ -37,13 +37,13 @@ struct graph {
 /* Writes as much of the text as fits in so many columns. */
 static void put_escaped(FILE *stream, const char *text, int columns)
 {
-    const bool is_cut = spk_width_of(text) > columns;
+    const bool is_cut = width_of(text) > columns;
 
     for (int room = is_cut ? columns - 2 : columns; *text;) {
         const char *start = text;
         const uint32_t character = spk_next_character(&text);
 
-        room -= spk_columns_of(character);
+        room -= columns_of(character);
         if (room < 0)
             break;
         if (character == '<' || character == '>' || character == '&' || character == '"')
@@ -57,7 +57,7 @@ static void put_escaped(FILE *stream, const char *text, int columns)
 /* In a narrow frame, a function's own name tells more than its namespaces and classes. */
 static const char *without_outer_scopes(const char *name, int columns)
 {
-    while (spk_width_of(name) > columns && starts_with(name + strcspn(name, ":<( "), "::"))
+    while (width_of(name) > columns && starts_with(name + strcspn(name, ":<( "), "::"))
         name = strchr(name, ':') + 2;
     return name;
 }
@@ -147,7 +147,9 @@ static void put_heading(const struct graph *graph, const json_t *report, enum ro
     put_escaped(graph->stream, program, 28);
     fprintf(graph->stream, ": %s of waiting, by lock and by the %s's stack",
             time_cell(graph->total).text, role == ROLE_HOLDER ? "holder" : "waiter");
-    print_sampling(graph->stream, report);
+    if (is_sampled(report))
+        fprintf(graph->stream, ", sampled %s time%s", spk_count_cell(samples_in(report)).text,
+                plural(samples_in(report)));
     fputs("</text>\n", graph->stream);
     free(program);
 }

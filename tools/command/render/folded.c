@@ -16,18 +16,13 @@ static void put_name(FILE *line, char *name)
     free(name);
 }
 
-static char *fold(const json_t *lock, const json_t *stack)
+static char *fold(const char *lock, const json_t *stack)
 {
-    const json_t *origin = origin_if_nameless(lock);
     char *frames = NULL;
     size_t length = 0;
     FILE *line = open_text(&frames, &length);
 
-    put_name(line, lock_name(lock));
-    if (origin) {
-        fputs(" from ", line);
-        put_name(line, function_name(json_array_get(origin, first_telling_frame(lock, origin))));
-    }
+    put_name(line, formatted("%s", lock));
     if (json_array_size(stack) == 0)
         fprintf(line, "%c(not seen)", FOLD);
     for (size_t i = json_array_size(stack); i-- > 0;) {
@@ -62,16 +57,18 @@ struct folded *fold_stacks(const json_t *report, enum role role, size_t *count)
     for (size_t i = 0; i < json_array_size(locks); i++) {
         const json_t *lock = json_array_get(locks, i);
         json_t *stacks = stacks_of(lock, role);
+        char *key = lock_key(lock, false);
 
         for (size_t j = 0; j < json_array_size(stacks); j++) {
             const json_t *each = json_array_get(stacks, j);
-            char *frames = fold(lock, json_object_get(each, "stack"));
+            char *frames = fold(key, json_object_get(each, "stack"));
             const uint64_t wait = number_in(waits, frames) + number_in(each, "wait_ns");
 
             if (wait > 0)
                 json_object_set_new(waits, frames, new_number(wait));
             free(frames);
         }
+        free(key);
         json_decref(stacks);
     }
 

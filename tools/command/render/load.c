@@ -88,6 +88,10 @@ static const struct field site[] = {
     {0}};
 static const struct field blame[] = {
     {"wait_ns", NUMBER, true, NULL}, {"stack", LIST, true, frame}, {0}};
+static const struct field holder[] = {{"stack", LIST, true, frame}, {0}};
+static const struct field pending[] = {
+    {"wait_ns", NUMBER, true, NULL}, {"stack", LIST, true, frame},
+    {"holder", OBJECT, false, holder}, {0}};
 static const struct field lock[] = {
     {"name", TEXT, false, NULL}, {"symbol", TEXT, false, NULL}, {"address", TEXT, false, NULL},
     {"kind", TEXT, false, NULL}, {"state", TEXT, true, NULL}, {"count", NUMBER, true, NULL},
@@ -97,7 +101,7 @@ static const struct field lock[] = {
     {"p50_ns", NUMBER, true, NULL}, {"p99_ns", NUMBER, true, NULL}, {"sites", LIST, true, site},
     {"parks", NUMBER, true, NULL}, {"budget_ns", NUMBER, true, NULL},
     {"holders", LIST, false, blame}, {"waiters", LIST, false, blame},
-    {"initialised_at", LIST, false, frame}, {0}};
+    {"initialised_at", LIST, false, frame}, {"in_progress", LIST, false, pending}, {0}};
 static const struct field totals[] = {
     {"contended", NUMBER, true, NULL}, {"timeouts", NUMBER, true, NULL},
     {"total_wait_ns", NUMBER, true, NULL}, {0}};

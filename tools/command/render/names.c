@@ -5,17 +5,41 @@
 #include "profile/format/cells.h"
 
 #include <inttypes.h>
+#include <locale.h>
 #include <stdlib.h>
+#include <wchar.h>
 
-/* The C++ runtime's demangler, which has a header only for C++. */
-/* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
-char *__cxa_demangle(const char *symbol, char *buffer, size_t *length, int *status);
+#define HAVE_DECL_BASENAME 1 /* or libiberty declares another */
+#include <libiberty/demangle.h>
 
 char *demangled(const char *symbol)
 {
-    /* It would take a C function named "f" for the type float. */
-    char *name = starts_with(symbol, "_Z") ? __cxa_demangle(symbol, NULL, NULL, NULL) : NULL;
+    const bool is_mangled = starts_with(symbol, "_Z") || starts_with(symbol, "_R");
+    char *name = is_mangled ? cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) : NULL;
+
     return name ? name : formatted("%s", symbol);
+}
+
+/* The user's locale need not be UTF-8, which all our text is. */
+int columns_of(uint32_t character)
+{
+    static locale_t unicode;
+
+    if (!unicode)
+        unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    const locale_t before = uselocale(unicode);
+    const int columns = wcwidth((wchar_t)character);
+    (void)uselocale(before);
+    return columns < 0 ? !spk_is_control(character) : columns;
+}
+
+int width_of(const char *text)
+{
+    int width = 0;
+
+    while (*text)
+        width += columns_of(spk_next_character(&text));
+    return width;
 }
 
 char *cleaned(const char *text)

@@ -3,8 +3,13 @@
 #define SPK_COMMAND_NAMES_H
 
 #include <jansson.h>
+#include <stdint.h>
 
-/* Each returns a string to be freed. */
+/* What a terminal needs. */
+int columns_of(uint32_t character);
+int width_of(const char *text);
+
+/* Each of the following returns a string to be freed. */
 
 char *demangled(const char *symbol);
 

@@ -2,6 +2,7 @@
 
 #include "culprits.h"
 #include "names.h"
+#include "profile/format/advice.h"
 #include "profile/format/cells.h"
 #include "sampled.h"
 
@@ -10,24 +11,22 @@
 
 #define MOST_PROGRAMS 10
 
-static void print_what_was_watched(FILE *stream, const json_t *processes)
-{
-    const uint64_t followed = number_in(processes, "followed");
+/* ---- What was missed ---- */
 
-    if (followed == 0) {
-        fputs("no process could be watched.\n", stream);
-        return;
-    }
-    fprintf(
-        stream,
-        "watched the pthread mutexes, reader-writer locks and spinlocks, and spinpark's locks,\n"
-        "  of %" PRIu64 " process%s. Not seen are locks that a program builds from atomics or\n"
-        "  futexes (as Go and Rust do), libc's own (malloc, stdio), C11's mtx_t, semaphores,\n"
-        "  waits for a condition, and waits that had not ended.\n",
-        followed, followed == 1 ? "" : "es");
+static void put_what_is_unseen(struct output *output, const json_t *report)
+{
+    /* The releases that lack this field saw less. */
+    const bool saw_semaphores = json_object_get(report, "deadlocks") != NULL;
+
+    if (number_in(json_object_get(report, "processes"), "followed") == 0)
+        spk_put(output, "no process could be watched.\n");
+    else
+        spk_put(output,
+                "not seen: %sfutex locks (Go, Rust, Java), libc's own, RTLD_DEEPBIND plugins\n",
+                saw_semaphores ? "" : "semaphores, ");
 }
 
-static void print_not_followed(FILE *stream, const json_t *processes)
+static void put_not_followed(struct output *output, const json_t *processes)
 {
     const json_t *programs = json_object_get(processes, "not_followed_programs");
     const uint64_t count = number_in(processes, "not_followed");
@@ -35,90 +34,125 @@ static void print_not_followed(FILE *stream, const json_t *processes)
 
     if (count == 0)
         return;
-    fprintf(stream,
-            "could not follow %" PRIu64 " process%s (a static or set-ID program, one of another "
-            "word size,\n  or one started without the environment):\n",
-            count, count == 1 ? "" : "es");
+    spk_put(
+        output,
+        "could not follow %" PRIu64 " process%s (a static or set-ID program, one of another word "
+        "size, one\n  started without the environment, or in a sandbox with its own network and "
+        "/tmp):\n",
+        count, count == 1 ? "" : "es");
     for (size_t i = 0; i < shown; i++) {
-        const json_t *each = json_array_get(programs, i);
-        char *program = cleaned(text_in(each, "program"));
-
-        fprintf(stream, "    %s (pid %" PRIu64 ")\n", program, number_in(each, "pid"));
-        free(program);
+        spk_put(output, "    ");
+        spk_put_text(output, text_in(json_array_get(programs, i), "program"));
+        spk_put(output, " (pid %" PRIu64 ")\n", number_in(json_array_get(programs, i), "pid"));
     }
     if (count > shown)
-        fprintf(stream, "    and %" PRIu64 " more\n", count - shown);
+        spk_put(output, "    and %" PRIu64 " more\n", count - shown);
 }
 
-static void print_losses(FILE *stream, const json_t *dropped)
+static void put_missing_names(struct output *output, const json_t *report)
 {
-    const uint64_t waits = number_in(dropped, "waits");
-    const uint64_t stacks = number_in(dropped, "stacks");
-    const uint64_t names = number_in(dropped, "names");
+    const json_t *modules = json_object_get(report, "missing_modules");
 
-    if (waits || stacks || names)
-        fprintf(stream, "out of room: %s waits, %s stacks and %s names dropped\n",
-                spk_count_cell(waits).text, spk_count_cell(stacks).text,
-                spk_count_cell(names).text);
+    for (size_t i = 0; i < min_u64(json_array_size(modules), MOST_PROGRAMS); i++) {
+        const char *path = json_string_value(json_array_get(modules, i));
+
+        spk_put(output, "no names from ");
+        spk_put_text(output, path ? path : "");
+        spk_put(output, ": it was deleted or changed too soon, or cannot be read\n");
+    }
+    if (json_is_true(json_object_get(report, "naming_cut_short")))
+        spk_put(output, "some names are missing, because reading them was interrupted\n");
 }
 
-/* NULL if the lock's waits are too few to judge, or under 1% of the run. */
-static const char *cure_for(const json_t *lock, uint64_t elapsed)
+/* ---- Advice ---- */
+
+static void weigh_holders(struct evidence *evidence, const json_t *holders)
 {
-    const uint64_t total = number_in(lock, "total_wait_ns");
-    const uint64_t waits = waits_of(lock);
-    const uint64_t typical = number_in(lock, "p50_ns");
-
-    if (waits == 0 || total < elapsed / 100 || (waits < 10 && total < 100 * MILLISECOND))
-        return NULL;
-    if (typical > 400 * MICROSECOND)
-        return "The waits are long. Move sleeps, I/O and long work out from under the lock.";
-    if (total / waits / 10 > max_u64(typical, MICROSECOND))
-        return "A few waits are long: it sometimes holds on, or there are more threads than CPUs.";
-    return "The waits are short and many. Take the lock less often there, or split it.";
+    for (size_t i = json_array_size(holders); i-- > 0;) {
+        evidence->holds = holds_of(json_array_get(holders, i), &evidence->call);
+        evidence->holder_wait = number_in(json_array_get(holders, i), "wait_ns");
+        evidence->brief_wait += evidence->holds.brief_wait;
+        evidence->long_wait += evidence->holds.long_wait;
+    }
 }
 
-static void print_advice(FILE *stream, const json_t *report)
+static void put_advice(struct output *output, const json_t *report)
 {
     const json_t *lock = json_array_get(json_object_get(report, "locks"), 0);
-    const char *cure = cure_for(lock, number_in(report, "elapsed_ns"));
-
-    if (!cure)
-        return;
-    if (!knows_holders(report)) {
-        fputs("advice: this report has only the waiters. `spinpark record` finds the holders.\n",
-              stream);
-        return;
-    }
-
     json_t *holders = find_culprits(lock, ROLE_HOLDER);
-    const json_t *worst = json_array_get(holders, 0);
-    const json_t *frame =
-        json_array_get(json_object_get(worst, "stack"), (size_t)number_in(worst, "frame"));
-    char *function = function_name(frame);
+    const json_t *frame = culprit_frame(json_array_get(holders, 0));
+    char *holder = frame ? function_name(frame) : NULL;
+    struct evidence evidence = {
+        .elapsed = number_in(report, "elapsed_ns"),
+        .waits = waits_of(lock),
+        .wait = whole_wait_of(lock),
+        .typical_wait = number_in(lock, "p50_ns"),
+        .count = number_in(lock, "count"),
+        .hottest_percent = hottest_percent_of(lock),
+        .is_rwlock = strstr(text_in(lock, "kind"), "rwlock") != NULL,
+        .can_be_replaced = is_libcs(lock) && starts_with(text_in(lock, "kind"), "pthread"),
+        .knows_holders = knows_holders(report),
+        .holder = holder,
+    };
 
-    if (frame)
-        fprintf(stream, "advice: %s holds lock 1 during %u%% of the waiting for it.\n  %s\n",
-                function, share(number_in(worst, "wait_ns"), number_in(lock, "total_wait_ns"), 100),
-                cure);
-    else
-        fputs("advice: lock 1's holder was not seen. It may be in another process.\n", stream);
-    free(function);
+    weigh_holders(&evidence, holders);
+    spk_put_advice(output, &evidence);
+    free(holder);
     json_decref(holders);
 }
 
-void print_remarks(FILE *stream, const json_t *report)
+void put_remarks(struct output *output, const json_t *report)
 {
-    const json_t *processes = json_object_get(report, "processes");
-
     if (is_sampled(report)) {
-        print_idle_waits(stream, report);
-        print_losses(stream, json_object_get(report, "dropped"));
+        put_idle_waits(output, report);
         return;
     }
-    if (knows_holders(report) && json_array_size(json_object_get(report, "locks")) == 0)
-        print_what_was_watched(stream, processes);
-    print_not_followed(stream, processes);
-    print_losses(stream, json_object_get(report, "dropped"));
-    print_advice(stream, report);
+    if (knows_holders(report))
+        put_what_is_unseen(output, report);
+    put_not_followed(output, json_object_get(report, "processes"));
+    put_missing_names(output, report);
+    if (json_array_size(json_object_get(report, "deadlocks")) == 0)
+        put_advice(output, report);
+}
+
+/* ---- Deadlocks ---- */
+
+static void put_wait_of(struct output *output, const json_t *lock, const json_t *pending)
+{
+    const json_t *stack = json_object_get(pending, "stack");
+    char *name = lock_name(lock);
+    char *function = function_name(json_array_get(stack, first_telling_frame(lock, stack)));
+
+    spk_put(output, "  thread %" PRIu64 " waits in ", number_in(pending, "thread"));
+    spk_put_text(output, function);
+    spk_put(output, " for ");
+    spk_put_text(output, name);
+    spk_put(output, ", which thread %" PRIu64 " holds\n",
+            number_in(json_object_get(pending, "holder"), "thread"));
+    free(function);
+    free(name);
+}
+
+static void put_member(struct output *output, const json_t *locks, const json_t *thread)
+{
+    for (size_t i = 0; i < json_array_size(locks); i++) {
+        const json_t *pendings = json_object_get(json_array_get(locks, i), "in_progress");
+
+        for (size_t j = 0; j < json_array_size(pendings); j++)
+            if (json_equal(json_object_get(json_array_get(pendings, j), "thread"), thread))
+                put_wait_of(output, json_array_get(locks, i), json_array_get(pendings, j));
+    }
+}
+
+void put_deadlocks(struct output *output, const json_t *report)
+{
+    const json_t *cycles = json_object_get(report, "deadlocks");
+
+    for (size_t i = 0; i < min_u64(json_array_size(cycles), MOST_PROGRAMS); i++) {
+        const json_t *cycle = json_array_get(cycles, i);
+
+        spk_put(output, "deadlock:\n");
+        for (size_t j = 0; j < min_u64(json_array_size(cycle), WAIT_RECORDS); j++)
+            put_member(output, json_object_get(report, "locks"), json_array_get(cycle, j));
+    }
 }

@@ -1,10 +1,14 @@
-/* What follows the table's rows: what was missed, and what to do about the worst lock. */
+/* What follows the table's rows. */
 #ifndef SPK_COMMAND_REMARKS_H
 #define SPK_COMMAND_REMARKS_H
 
-#include <jansson.h>
-#include <stdio.h>
+#include "profile/format/output.h"
 
-void print_remarks(FILE *stream, const json_t *report);
+#include <jansson.h>
+
+/* What was missed, and what to do about the worst lock. */
+void put_remarks(struct output *output, const json_t *report);
+
+void put_deadlocks(struct output *output, const json_t *report);
 
 #endif

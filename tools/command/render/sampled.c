@@ -8,15 +8,7 @@
 
 #define MOST_IDLE_STACKS 3
 
-void print_sampling(FILE *stream, const json_t *report)
-{
-    const uint64_t samples = number_in(json_object_get(report, "sampled"), "samples");
-
-    if (is_sampled(report))
-        fprintf(stream, ", sampled %s time%s", spk_count_cell(samples).text, plural(samples));
-}
-
-static void print_idle_wait(FILE *stream, const json_t *wait)
+static void put_idle_wait(struct output *output, const json_t *wait)
 {
     const json_t *stack = json_object_get(wait, "stack");
     size_t first = 0;
@@ -27,22 +19,25 @@ static void print_idle_wait(FILE *stream, const json_t *wait)
     char *kind = cleaned(text_in(wait, "kind"));
     char *function = function_name(json_array_get(stack, first));
     char *position = source_position(json_array_get(stack, first));
-    fprintf(stream, "    %6s  %-9s  %s%s%s\n", spk_time_cell(number_in(wait, "wait_ns")).text, kind,
-            *function ? function : "(not seen)", *position ? "  " : "", position);
+    spk_put(output, "    %6s  %-9.64s  ", spk_time_cell(number_in(wait, "wait_ns")).text, kind);
+    spk_put_text(output, *function ? function : "(not seen)");
+    spk_put(output, "%s", *position ? "  " : "");
+    spk_put_text(output, position);
+    spk_put(output, "\n");
     free(position);
     free(function);
     free(kind);
 }
 
-void print_idle_waits(FILE *stream, const json_t *report)
+void put_idle_waits(struct output *output, const json_t *report)
 {
     const json_t *idle = json_object_get(json_object_get(report, "sampled"), "idle");
     const size_t count = json_array_size(idle);
 
     if (count > 0)
-        fputs("not counted, since these waits may be idle:\n", stream);
+        spk_put(output, "not counted, since these waits may be idle:\n");
     for (size_t i = 0; i < count && i < MOST_IDLE_STACKS; i++)
-        print_idle_wait(stream, json_array_get(idle, i));
+        put_idle_wait(output, json_array_get(idle, i));
     if (count > MOST_IDLE_STACKS)
-        fprintf(stream, "    and %zu more; the JSON lists them all\n", count - MOST_IDLE_STACKS);
+        spk_put(output, "    and %zu more; the JSON lists them all\n", count - MOST_IDLE_STACKS);
 }

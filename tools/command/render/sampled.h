@@ -3,6 +3,7 @@
 #define SPK_COMMAND_SAMPLED_H
 
 #include "fields.h"
+#include "profile/format/output.h"
 
 /* Of a report or of one of its locks. Its counts of waits are lower bounds, and it has no
  * percentiles.
@@ -12,10 +13,12 @@ static inline bool is_sampled(const json_t *object)
     return json_object_get(object, "sampled") || json_object_get(object, "samples");
 }
 
-/* Such as ", sampled 200 times", or nothing for a report that is exact. */
-void print_sampling(FILE *stream, const json_t *report);
+static inline uint64_t samples_in(const json_t *report)
+{
+    return number_in(json_object_get(report, "sampled"), "samples");
+}
 
 /* The longest waits for conditions and the like, which may well be idle. */
-void print_idle_waits(FILE *stream, const json_t *report);
+void put_idle_waits(struct output *output, const json_t *report);
 
 #endif

@@ -1,0 +1,187 @@
+#include "lookout.h"
+
+#include "holder_stack.h"
+#include "looks.h"
+#include "module_files.h"
+#include "os/os.h"
+#include "profile/format/shared.h"
+#include "profile/format/sightings.h"
+
+#include <pthread.h>
+#include <semaphore.h>
+#include <sys/resource.h>
+
+#define INTERVAL      (5 * MILLISECOND) /* on average */
+#define REST_FOR_WORK 100               /* so that it takes at most 1% of a CPU */
+#define LONGEST_REST  (200 * MILLISECOND)
+#define LOCKS_A_ROUND 64
+#define STACK_AFTER   (200 * MILLISECOND) /* behind one holder, and at most that often */
+
+static struct {
+    struct recording *recording;
+    pthread_t thread;
+    sem_t stop;
+    bool has_started;
+    uint32_t modules; /* that have been opened */
+    uint64_t next_stack_at;
+    struct {
+        uint64_t since;
+        bool seemed_gone;
+    } holders[WAIT_RECORDS];
+} lookout;
+
+/* What one round has found out about a lock. */
+struct held_lock {
+    uint64_t address;
+    pid_t process;
+    pid_t holder; /* or 0 */
+    struct look look;
+    uint32_t stack;
+};
+
+struct round {
+    uint64_t now;
+    struct held_lock locks[LOCKS_A_ROUND];
+    size_t count;
+    bool is_holder_unknown[KINDS];
+};
+
+static void open_new_modules(const struct recording *recording)
+{
+    while (lookout.modules < min_u64(LOAD(recording->head.modules), MODULE_RECORDS - 1)) {
+        const struct module_record *shared = &recording->modules[lookout.modules + 1];
+
+        if (!OBSERVE(shared->fingerprint)) /* pairs with the recorder's publishing */
+            return;
+        struct module_record record = *shared;
+        record.path[sizeof record.path - 1] = '\0';
+        (void)module_file(&record);
+        lookout.modules++;
+    }
+}
+
+static struct held_lock *look_at_lock(struct round *round, const struct seen_wait *wait)
+{
+    struct held_lock *lock = round->locks;
+
+    for (; lock < round->locks + round->count; lock++)
+        if (lock->address == wait->address && lock->process == wait->process)
+            return lock;
+    if (round->count == LOCKS_A_ROUND)
+        return NULL;
+    round->count++;
+    *lock = (struct held_lock){.address = wait->address, .process = wait->process};
+    if (!spk_read_holder(wait, &lock->holder))
+        round->is_holder_unknown[wait->kind] = true;
+    if (lock->holder)
+        lock->look = look_at(lock->holder);
+    return lock;
+}
+
+static uint32_t stack_of_holder(struct held_lock *lock, uint64_t now)
+{
+#ifndef OUTSIDE_LACKS
+    if (!lock->stack && lock->look.activity == ASLEEP && now >= lookout.next_stack_at) {
+        lock->stack = record_stack_of_sleeper(lookout.recording, lock->holder);
+        lookout.next_stack_at = now + STACK_AFTER;
+    }
+#else
+    (void)now;
+#endif
+    return lock->stack;
+}
+
+static void note_holder(struct sighting *sighting, size_t index, struct held_lock *lock,
+                        uint64_t now)
+{
+    const bool seems_gone = lock->holder && !lock->look.thread;
+    const bool seemed_gone = lookout.holders[index].seemed_gone;
+
+    /* The threads of a process that is being killed go one by one. */
+    lookout.holders[index].seemed_gone = seems_gone;
+    if (seems_gone && !seemed_gone)
+        return;
+    if (sighting->holder != (uint32_t)lock->holder) {
+        sighting->holder = (uint32_t)lock->holder;
+        sighting->holder_stack = 0;
+        lookout.holders[index].since = now;
+    }
+    sighting->holder_activity = seems_gone ? ACTIVITIES : lock->look.activity;
+    sighting->holder_call = lock->look.call;
+    if (!sighting->holder_stack && lock->look.thread &&
+        now - lookout.holders[index].since >= STACK_AFTER)
+        sighting->holder_stack = stack_of_holder(lock, now);
+}
+
+static void do_round(struct recording *recording)
+{
+    struct round round = {.now = spk_os_now()};
+    const size_t first = hash_bits((uintptr_t)round.now, 16); /* in case there is no room for all */
+
+    open_new_modules(recording);
+    for (size_t i = 0; i < WAIT_RECORDS; i++) {
+        const size_t index = (first + i) % WAIT_RECORDS;
+        struct seen_wait wait;
+
+        if (!spk_sight_wait(recording, index, round.now - LONG_HOLD / 4, &wait))
+            continue;
+        struct held_lock *lock = look_at_lock(&round, &wait);
+        if (lock)
+            note_holder(wait.sighting, index, lock, round.now);
+    }
+    for (enum lock_kind kind = 0; kind < KINDS; kind++)
+        if (round.is_holder_unknown[kind])
+            look_at_likely_holders(kind);
+    count_looks(recording);
+}
+
+static uint64_t time_on(clockid_t clock)
+{
+    struct timespec time = {0, 0};
+
+    (void)clock_gettime(clock, &time);
+    return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
+}
+
+static struct timespec deadline_after(clockid_t clock, uint64_t duration)
+{
+    const uint64_t time = time_on(clock) + duration;
+    return (struct timespec){(time_t)(time / SECOND), (long)(time % SECOND)};
+}
+
+/* Its rounds are irregular, so that they cannot fall into step with the program's. */
+static void *keep_watch(void *recording)
+{
+    for (bool stops = false;;) {
+        const uint64_t began = time_on(CLOCK_THREAD_CPUTIME_ID);
+
+        do_round(recording);
+        if (stops)
+            return NULL;
+
+        const uint64_t work = time_on(CLOCK_THREAD_CPUTIME_ID) - began;
+        const uint64_t rest = min_u64(max_u64(INTERVAL, REST_FOR_WORK * work), LONGEST_REST);
+        const struct timespec until = deadline_after(CLOCK_REALTIME, jittered(rest, spk_os_now()));
+        stops = sem_timedwait(&lookout.stop, &until) == 0;
+    }
+}
+
+void start_lookout(struct recording *recording)
+{
+    struct rlimit files;
+
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    lookout.recording = recording;
+    lookout.has_started = sem_init(&lookout.stop, 0, 0) == 0 &&
+                          pthread_create(&lookout.thread, NULL, keep_watch, recording) == 0;
+}
+
+/* It may be stuck on a file system, and the report must not wait for that. */
+void stop_lookout(void)
+{
+    const struct timespec until = deadline_after(CLOCK_REALTIME, SECOND);
+
+    if (lookout.has_started && sem_post(&lookout.stop) == 0)
+        (void)pthread_timedjoin_np(lookout.thread, NULL, &until);
+}
