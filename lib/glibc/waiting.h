@@ -23,12 +23,25 @@ struct glibc_stream_lock {
     uint64_t owner; /* a pthread_t */
 };
 
+/* How a pthread_t begins on x86-64. Its first word alone would also fit __dso_handle. */
+struct glibc_thread_head {
+    uint64_t control_block; /* its own address */
+    uint64_t vector;
+    uint64_t self; /* likewise */
+};
+
 /* On a 64-bit, little-endian CPU. */
 struct glibc_semaphore {
     uint32_t value;
     uint32_t waiters;
     uint32_t is_shared; /* 0 or 128 */
 };
+
+/* The bits above these two count the forks. */
+static inline bool glibc_once_is_running(uint32_t word)
+{
+    return (word & 3) == 1;
+}
 
 /* Whether these bytes can be a mutex that is in use. */
 static inline bool glibc_mutex_is_plausible(const pthread_mutex_t *mutex)

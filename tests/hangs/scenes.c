@@ -83,6 +83,12 @@ static void *take(void *mutex)
     return NULL;
 }
 
+static void *announce_and_take(void *mutex)
+{
+    announce();
+    return take(mutex);
+}
+
 /* ---- Deadlocks ---- */
 
 static NAMED void *audit(void *unused)
@@ -104,8 +110,23 @@ static NAMED void deadlock(void)
     pthread_mutex_lock(&ledger);
 }
 
+static struct {
+    long balance;
+    struct {
+        pthread_mutex_t lock;
+        char name[8];
+    } branches[2][3];
+} bank;
+
+static void member(void)
+{
+    pthread_mutex_lock(&bank.branches[1][2].lock);
+    announce_and_take(&bank.branches[1][2].lock);
+}
+
 static void relock(void)
 {
+    init_mutex(&accounts, argument);
     pthread_mutex_lock(&accounts);
     announce();
     pthread_mutex_lock(&accounts);
@@ -172,6 +193,18 @@ static void natives(void)
     spinpark_lock(&other_native);
 }
 
+static void native_writer(void)
+{
+    static spinpark_rwlock_t native_table;
+
+    spinpark_rwlock_wrlock(&native_table);
+    announce();
+    if (*argument)
+        spinpark_rwlock_wrlock(&native_table);
+    else
+        spinpark_rwlock_rdlock(&native_table);
+}
+
 static void *print(void *unused)
 {
     pthread_mutex_lock(&accounts);
@@ -197,6 +230,8 @@ static void ticking(void)
 {
     handle_signal(SIGALRM, ignore);
     ualarm(2000, 2000);
+    if (*argument)
+        relock();
     deadlock();
 }
 
@@ -263,12 +298,6 @@ static void *hold(void *mutex)
     pthread_barrier_wait(&both);
     stay();
     return NULL;
-}
-
-static void *announce_and_take(void *mutex)
-{
-    announce();
-    return take(mutex);
 }
 
 static void forked(void)
@@ -369,6 +398,19 @@ static void spinning(void)
     pthread_spin_lock(&spin);
 }
 
+static pthread_once_t set_up = PTHREAD_ONCE_INIT;
+
+static void once_again(void)
+{
+    announce();
+    pthread_once(&set_up, once_again);
+}
+
+static void once(void)
+{
+    pthread_once(&set_up, once_again);
+}
+
 static void *await_job(void *unused)
 {
     while (sem_wait(&jobs) != 0)
@@ -380,6 +422,16 @@ static void *await_word(void *unused)
 {
     while (!word)
         syscall(SYS_futex, &word, 0, 0, NULL);
+    return unused;
+}
+
+static void *await_native_news(void *unused)
+{
+    static spinpark_cond_t native_news;
+
+    spinpark_lock(&native);
+    while (!word)
+        spinpark_cond_wait(&native_news, &native);
     return unused;
 }
 
@@ -396,6 +448,7 @@ static void idle(void)
     sem_init(&jobs, 0, 0);
     start_thread(await_job, NULL);
     start_thread(await_word, NULL);
+    start_thread(await_native_news, NULL);
     announce();
     join_thread(start_thread(await_news, NULL));
 }
@@ -446,6 +499,21 @@ static void handing_over(void)
     announce();
     for (;;)
         pthread_mutex_lock(&accounts);
+}
+
+/* It is stopped for as long as the test likes, in the middle of a short hold. */
+static void pausing(void)
+{
+    pthread_mutex_lock(&accounts);
+
+    const pthread_t waiter = start_thread(pass_through, &accounts);
+    usleep(50000);
+    announce();
+    raise(SIGSTOP);
+    usleep(50000);
+    pthread_mutex_unlock(&accounts);
+    join_thread(waiter);
+    exit(0);
 }
 
 static void count_signal(int number)
@@ -530,6 +598,7 @@ int main(int count, char **arguments)
         SCENE(forked), SCENE(daemonised), SCENE(dead_thread), SCENE(dead_main), SCENE(reading),
         SCENE(accepting), SCENE(computing), SCENE(timeout), SCENE(upgrade), SCENE(spinning),
         SCENE(idle), SCENE(busy), SCENE(handing_over), SCENE(sensitive), SCENE(contended),
+        SCENE(member), SCENE(once), SCENE(native_writer), SCENE(pausing),
     };
     /* clang-format on */
 

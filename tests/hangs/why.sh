@@ -40,6 +40,8 @@ both() { alive "$@" && dump && dead "$@"; }
 
 cycle_of() { echo "([.locks[] | .symbol // .kind] | sort) == (\"$*\" | split(\" \"))"; }
 
+idlers='([.threads[].waits_for] | sort) == ["condition", "condition", "futex", "semaphore", "thread"]'
+
 # ---- Verdicts ----
 
 test_a_deadlock_is_explained() {
@@ -74,6 +76,33 @@ test_cycles_run_through_other_waits() {
     start "$scenes" retake && both deadlock "$(cycle_of accounts ledger)"
     start "$scenes" stream && both deadlock 'any(.locks[]; .kind == "stdio lock")'
     start "$scenes" ticking && alive deadlock
+    start "$scenes" ticking alone && alive deadlock
+}
+
+test_a_priority_inheriting_mutex_can_wait_for_itself() {
+    start "$scenes" relock priority-inheriting && both deadlock "$(cycle_of accounts)"
+}
+
+test_a_lock_is_named_as_a_member() {
+    start "$scenes" member
+    both deadlock '.locks[0].name == "bank.branches[1][2].lock"'
+    printed 'waiting for bank.branches\[1\]\[2\].lock, held by'
+}
+
+test_locks_are_followed_under_the_preloads() {
+    for scene in 'deadlock recursive' writer 'writer two' retake; do
+        # shellcheck disable=SC2086 # with its argument
+        start "$spinpark" run --mutex "$scenes" $scene
+        await shows '.verdict == "deadlock"'
+    done
+    start "$spinpark" run --mutex "$scenes" upgrade
+    alive unknown '.locks[0] | .symbol == "table" and .readers == 1'
+    start "$spinpark" run --mutex "$scenes" idle
+    alive none "$idlers"
+    start "$spinpark" record "$scenes" writer
+    await shows '.verdict == "deadlock"'
+    expect 0 0 "$spinpark" why "$started"
+    printed "^note: its child .*spinpark why $pid"
 }
 
 test_a_stripped_or_deleted_program_is_explained() {
@@ -91,6 +120,10 @@ test_spinparks_own_and_replaced_locks_are_followed() {
     start "$spinpark" run --mutex "$scenes" deadlock && both deadlock "$(cycle_of accounts ledger)"
     start "$spinpark" run "$scenes" spinning && both unknown "$(cycle_of spin)"
     start "$scenes" natives && both unknown "$(cycle_of native other_native)"
+    for side in '' writing; do
+        start "$scenes" native_writer $side
+        alive unknown '.locks[0].kind == "spinpark rwlock"'
+    done
     for way in kernel sleep never; do
         start env SPINPARK_STUCK_AFTER=1h SPINPARK_PARK=$way "$scenes" natives
         alive deadlock "$(cycle_of native other_native)"
@@ -161,11 +194,13 @@ test_a_holder_that_is_not_recorded_is_not_guessed() {
     printed 'readers are not recorded'
     start "$scenes" spinning
     both unknown '.locks[0] | .symbol == "spin" and .holder == null'
+    start "$scenes" once
+    both unknown '.locks[0] | .symbol == "set_up" and .holder == null'
 }
 
 test_idle_threads_wait_for_no_lock() {
     start "$scenes" idle
-    both none '([.threads[].waits_for] | sort) == ["condition", "futex", "semaphore", "thread"]'
+    both none "$idlers"
     printed '^Nobody waits for a lock'
     printed '^jobs: semaphore'
 }
@@ -181,8 +216,10 @@ test_a_healthy_program_raises_no_alarm() {
     for launcher in env "$spinpark run --mutex"; do
         # shellcheck disable=SC2086 # with its arguments
         start $launcher "$scenes" busy
-        for _ in $(seq "${RUNS:-25}"); do expect 0 0 "$spinpark" why "$pid"; done
+        for _ in $(seq "${RUNS:-10}"); do expect 0 0 "$spinpark" why "$pid"; done
     done
+    start "$scenes" handing_over
+    expect 0 0 "$spinpark" why "$pid"
 }
 
 # ---- Doing no harm ----

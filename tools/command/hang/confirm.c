@@ -41,9 +41,8 @@ static bool has_same_holder(const struct thread *waiter)
            waiter->awaited->holding.holder;
 }
 
-/* The holders are read while no waiter moves. A signal can wake one, which only spoils this look.
- */
-static bool prove(struct claim *claim)
+/* Reads the holders while no waiter moves. Returns the first waiter's mark, or 0 for no proof. */
+static uint64_t prove(struct claim *claim)
 {
     uint64_t *marks = allocate(claim->count, sizeof *marks);
     bool is_proved = true;
@@ -54,8 +53,35 @@ static bool prove(struct claim *claim)
         claim->is_refuted |= !has_same_holder(claim->waiters[i]);
     for (size_t i = 0; i < claim->count; i++)
         is_proved &= marks[i] && marks[i] == mark_of(claim->waiters[i]);
+
+    const uint64_t mark = is_proved && !claim->is_refuted ? marks[0] : 0;
     free(marks);
-    return is_proved && !claim->is_refuted;
+    return mark;
+}
+
+/* A signal leaves the interrupted registers behind, below the stack pointer. */
+static bool has_handled_signal(const struct thread *thread)
+{
+    const struct space *space = &thread->process->target.space;
+    const uint64_t top = thread->call.stack_pointer;
+    const struct mapping *stack = mapping_at(space, top);
+    uint64_t below[SIGNAL_FRAME_BYTES / sizeof(uint64_t)];
+    const size_t size = (size_t)min_u64(sizeof below, stack ? top - stack->start : 0);
+
+    return read_memory(space, top - size, below, size) &&
+           has_signal_frame(below, size / sizeof *below, &thread->call);
+}
+
+/*
+ * A thread that another keeps unlocking for seems to wait for itself at every look. Unlike one that
+ * is stuck, it runs in between, although no signal wakes it.
+ */
+static bool may_have_moved_on(const struct claim *claim, uint64_t mark)
+{
+    const struct thread *waiter = claim->waiters[0];
+
+    return waiter->awaited->holder == waiter && mark != claim->first_mark &&
+           (waiter->wait.sign_address || !has_handled_signal(waiter));
 }
 
 /* Returns whether it is still open. */
@@ -63,10 +89,14 @@ static bool look_at(struct claim *claim)
 {
     if (claim->is_confirmed || claim->is_refuted)
         return false;
-    if (!prove(claim))
+
+    const uint64_t mark = prove(claim);
+    if (!mark)
         return !claim->is_refuted;
-    if (!claim->first_proved_at)
+    if (!claim->first_proved_at || may_have_moved_on(claim, mark)) {
         claim->first_proved_at = spk_os_now();
+        claim->first_mark = mark;
+    }
     claim->is_confirmed = spk_os_now() - claim->first_proved_at >= MUST_LAST;
     return !claim->is_confirmed;
 }

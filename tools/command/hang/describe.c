@@ -1,13 +1,15 @@
 #include "describe.h"
 
 #include "../common.h"
+#include "../outside/members.h"
 #include "../outside/naming.h"
 #include "../render/fields.h"
 
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#define WHY_VERSION 1
+#define WHY_VERSION   1
+#define NAMED_MEMBERS 20
 
 static json_t *new_verdict(enum verdict verdict)
 {
@@ -40,6 +42,19 @@ static json_t *new_finding(const struct finding *finding)
                      finding->is_cycle, "held_up", new_number(finding->held_up));
 }
 
+/* Members are looked up only for the first few, since each takes a search. */
+static json_t *new_name(const struct lock *lock)
+{
+    const struct thread *waiter = lock->waiters[0];
+
+    if (waiter->wait.name)
+        return json_string(waiter->wait.name);
+    if (lock->number >= NAMED_MEMBERS || kind_of(lock) == AWAITS_FUTEX ||
+        kind_of(lock) == AWAITS_FUTEX_LOCK)
+        return json_null();
+    return text_from(name_member(&waiter->process->target, waiter->wait.address, &waiter->trace));
+}
+
 static json_t *new_lock(const struct lock *lock)
 {
     static const char *const states[] = {"unrecorded", "alive", "exited", "before fork",
@@ -50,9 +65,9 @@ static json_t *new_lock(const struct lock *lock)
 
     json_object_update_new(
         object,
-        json_pack("{si ss ss? sb so ss so so}", "pid", waiter->process->id, "kind",
-                  awaited_name(kind_of(lock)), "variety", lock->holding.variety, "shared",
-                  lock->is_shared, "holder",
+        json_pack("{so si ss ss? sb so ss so so}", "name", new_name(lock), "pid",
+                  waiter->process->id, "kind", awaited_name(kind_of(lock)), "variety",
+                  lock->holding.variety, "shared", lock->is_shared, "holder",
                   lock->holder_state == HOLDER_UNRECORDED ? json_null() : json_integer(holder),
                   "holder_state", states[lock->holder_state], "readers",
                   new_number(lock->holding.readers), "waiters",

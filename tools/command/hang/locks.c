@@ -135,6 +135,8 @@ static struct lock *new_lock(const struct survey *survey, const struct thread *w
 
     lock->is_shared = mapping && mapping->may_be_shared && !image_at(&target->images, address);
     lock->identity = (struct lock_identity){UINT64_MAX, (uint64_t)waiter->process->id, address};
+    if (waiter->wait.name)
+        lock->identity.offset = (uintptr_t)waiter->wait.name;
     if (lock->is_shared && !survey->core_path)
         lock->identity = (struct lock_identity){mapping->device, mapping->inode,
                                                 mapping->offset + (address - mapping->start)};

@@ -8,8 +8,7 @@ enum holder_state {
     HOLDER_UNRECORDED,
     HOLDER_ALIVE,
     HOLDER_EXITED,
-    HOLDER_BEFORE_FORK, /* a thread of the parent, of which the child's first thread may be a copy
-                         */
+    HOLDER_BEFORE_FORK, /* a thread of the parent; the child's first may be a copy of it */
     HOLDER_OUT_OF_SIGHT /* in another process, or in one of several */
 };
 

@@ -3,6 +3,7 @@
 #include "../common.h"
 #include "../render/fields.h"
 #include "../render/names.h"
+#include "../render/wrappers.h"
 #include "profile/format/cells.h"
 
 #include <inttypes.h>
@@ -99,7 +100,7 @@ static void print_threads(const struct page *page, const json_t *ids)
 
 static void print_lock(const json_t *lock)
 {
-    if (!has(lock, "symbol"))
+    if (!has(lock, "symbol") && !has(lock, "name"))
         printf("the %s at ", text_in(lock, "kind"));
     print_after("", lock_name(lock));
 }
@@ -257,12 +258,36 @@ static void print_locks(const struct page *page)
 
 /* ---- Stacks ---- */
 
-/* libc's nameless insides, and what starts a program, tell nothing. */
+static bool is_nameless_in_libc(const json_t *frame)
+{
+    const char *module = spk_base_name(text_in(frame, "module"));
+    return !has(frame, "function") &&
+           (starts_with(module, "libc.so") || starts_with(module, "libstdc++.so"));
+}
+
+/* libc's insides, and what starts a program, tell nothing. */
 static bool is_worth_showing(const json_t *frame)
 {
-    return has(frame, "function")
-               ? !is(frame, "function", "_start") && !is(frame, "function", "__libc_start_main")
-               : !starts_with(spk_base_name(text_in(frame, "module")), "libc.so");
+    return !is_nameless_in_libc(frame) && !is(frame, "function", "_start") &&
+           !is(frame, "function", "__libc_start_main");
+}
+
+static bool is_librarys(const json_t *frame)
+{
+    const char *file = text_in(frame, "file");
+
+    if (starts_with(spk_base_name(text_in(frame, "module")), "libspinpark"))
+        return true;
+    if (!*file)
+        return is_library_frame(frame) || is_nameless_in_libc(frame);
+    return (strstr(file, "/include/") && strstr(file, "/c++/")) || starts_with(file, "/rustc/") ||
+           starts_with(file, "library/");
+}
+
+/* Of a run of frames in the C++ library, Rust's or spinpark's, only the program's call tells. */
+static bool is_inside_library(const json_t *frame, const json_t *caller)
+{
+    return caller && is_librarys(frame) && is_librarys(caller);
 }
 
 static void print_stack(const json_t *stack)
@@ -272,7 +297,8 @@ static void print_stack(const json_t *stack)
     for (size_t i = 0; i < json_array_size(stack); i++) {
         const json_t *frame = json_array_get(stack, i);
 
-        if (!is_worth_showing(frame) && json_array_size(stack) > 1)
+        if ((!is_worth_showing(frame) && json_array_size(stack) > 1) ||
+            (i > 0 && is_inside_library(frame, json_array_get(stack, i + 1))))
             continue;
         print_after("    ", function_name(frame));
         print_after("  ", source_position(frame));

@@ -12,12 +12,14 @@
 #include <search.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+#include <unistd.h>
 
 /* A thread stops only once it has a CPU. On a crowded machine, some stacks are given up. */
 #define PATIENCE_FOR_STOP (250 * MILLISECOND)
 #define TIME_FOR_STOPS    SECOND
 
 #define LOOKS_AT_SLEEPER 3
+#define MOST_CHILDREN    5
 
 static void add_note(struct survey *survey, char *note)
 {
@@ -197,6 +199,24 @@ static void stop_those_that_need_it(struct survey *survey)
     survey->last_stop_at = spk_os_now() + PATIENCE_FOR_STOP; /* for holders that turn up later */
 }
 
+/* A watchdog often has the id of a shell, of timeout(1) or of `spinpark record`. */
+static void note_children(struct survey *survey)
+{
+    const struct thread *first = survey->threads[0];
+    pid_t *children = NULL;
+    size_t count = 0;
+    struct task_status status;
+
+    if (first->wait.kind == AWAITS_NOTHING)
+        add_children(first->id, &children, &count);
+    for (size_t i = 0; i < count && i < MOST_CHILDREN; i++)
+        if (children[i] != getpid() && read_task_status(children[i], &status) &&
+            !has_exited(&status))
+            add_note(survey, formatted("its child \"%s\" was not looked at; try `spinpark why %d`",
+                                       status.name, (int)children[i]));
+    free(children);
+}
+
 struct survey survey_process(pid_t id)
 {
     struct survey survey = {0};
@@ -212,6 +232,7 @@ struct survey survey_process(pid_t id)
     if (survey.thread_count == 0)
         fail("cannot look into process %d: it has exited", (int)id);
     stop_those_that_need_it(&survey);
+    note_children(&survey);
     return survey;
 }
 

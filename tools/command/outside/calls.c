@@ -53,7 +53,7 @@ static const struct known_call known_calls[] = {
     CALL(vfork, 0), CALL(rename, 0), CALL(unlink, 0),
 #endif
 #ifdef SYS_epoll_pwait2
-    CALL(epoll_pwait2, FAILS), CALL(io_uring_enter, 0), CALL(clone3, 0), CALL(statx, ON_PATH),
+    CALL(epoll_pwait2, FAILS), CALL(io_uring_enter, FAILS), CALL(clone3, 0), CALL(statx, ON_PATH),
 #endif
     {CALL_NONE, "a page fault", SURVIVES},
 };

@@ -7,6 +7,7 @@
 #include <elf.h>
 #include <errno.h>
 #include <string.h>
+#include <sys/ucontext.h>
 #include <sys/user.h>
 
 /* The kernel's codes for a call that it will resume. No program ever sees them. */
@@ -15,6 +16,9 @@
 #define LAST_RESTART_CODE      516
 
 #define OWN_MACHINE EM_X86_64
+
+/* With the widest vector registers. */
+#define SIGNAL_FRAME_BYTES 16384
 
 /* In DWARF's numbering. */
 enum {
@@ -53,6 +57,17 @@ static inline bool resume_failed_call(struct user_regs_struct *registers)
         return false;
     registers->rax = -(uint64_t)RESTART_UNLESS_HANDLED;
     return true;
+}
+
+/* Whether these words hold the registers that a signal saved when it interrupted this call. */
+static inline bool has_signal_frame(const uint64_t *words, size_t count,
+                                    const struct system_call *call)
+{
+    for (const uint64_t *saved = words; saved + NGREG <= words + count; saved++)
+        if (saved[REG_RSP] == call->stack_pointer && saved[REG_RDI] == call->arguments[0] &&
+            call->program_counter - saved[REG_RIP] <= 2) /* it steps back to repeat the call */
+            return true;
+    return false;
 }
 
 /* Whether a call ends at `end`, given the 8 bytes before it. An indirect one has the target 0. */

@@ -46,6 +46,19 @@ pid_t *list_tasks(pid_t process, size_t *count)
     return list_numbers(path, count);
 }
 
+void add_children(pid_t task, pid_t **children, size_t *count)
+{
+    char path[64];
+    char word[16];
+
+    (void)snprintf(path, sizeof path, "/proc/%d/task/%d/children", (int)task, (int)task);
+    FILE *file = fopen(path, "re");
+    while (file && fscanf(file, "%15s", word) == 1)
+        APPEND(*children, *count, (pid_t)strtol(word, NULL, 10));
+    if (file)
+        (void)fclose(file);
+}
+
 static bool read_file(pid_t task, const char *name, char *text, size_t size)
 {
     char path[64];

@@ -13,6 +13,9 @@ pid_t *list_processes(size_t *count);
 pid_t *list_tasks(pid_t process, size_t *count);
 int *list_own_descriptors(size_t *count); /* but 0 */
 
+/* Adds, as APPEND() does, the processes that this one thread has started or inherited. */
+void add_children(pid_t task, pid_t **children, size_t *count);
+
 struct task_status {
     char name[64];
     char state; /* as ps(1) shows it; R is running or waiting for a CPU */

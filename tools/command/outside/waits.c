@@ -3,6 +3,7 @@
 #include "glibc/mutex.h"
 #include "glibc/rwlock.h"
 #include "glibc/waiting.h"
+#include "runtimes.h"
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
@@ -11,7 +12,7 @@
 #define LARGEST_ID        (1 << 22) /* Linux's */
 #define LOCK_PI_ANY_CLOCK 13        /* FUTEX_LOCK_PI2, which older headers lack */
 
-/* libc's own frames, and those of a language's wrappers, are no more than this many. */
+/* libc's own frames are no more than this many. */
 #define FRAMES_OF_A_WAIT 6
 
 const char *awaited_name(enum awaited_kind kind)
@@ -23,7 +24,7 @@ const char *awaited_name(enum awaited_kind kind)
         [AWAITS_MUTEX] = "pthread mutex",       [AWAITS_RWLOCK] = "pthread rwlock",
         [AWAITS_SPINLOCK] = "pthread spinlock", [AWAITS_STREAM] = "stdio lock",
         [AWAITS_SPINPARK] = "spinpark",         [AWAITS_SPINPARK_RWLOCK] = "spinpark rwlock",
-        [AWAITS_FUTEX_LOCK] = "futex lock",
+        [AWAITS_FUTEX_LOCK] = "futex lock",     [AWAITS_RUNTIME_LOCK] = "runtime lock",
     };
     return names[kind];
 }
@@ -42,13 +43,14 @@ static uint64_t offset_of_thread_id(void)
     return offset;
 }
 
-/* The id of a pthread_t, 0 if that has exited, or -1 if it is none. One begins with its address. */
+/* The id of a pthread_t, 0 if that has exited, or -1 if it is none. */
 static pid_t id_of_thread(const struct space *space, uint64_t thread)
 {
-    uint64_t first = 0;
+    struct glibc_thread_head head;
     pid_t id = 0;
 
-    if (!thread || !read_memory(space, thread, &first, sizeof first) || first != thread ||
+    if (!thread || !read_memory(space, thread, &head, sizeof head) ||
+        head.control_block != thread || head.self != thread ||
         !read_memory(space, thread + offset_of_thread_id(), &id, sizeof id))
         return -1;
     return id > 0 ? id : 0;
@@ -137,14 +139,6 @@ struct scene {
     struct futex_wait futex;
 };
 
-static bool is_within(const struct scene *scene, size_t frames, const char *part_of_name)
-{
-    for (size_t i = 0; i < scene->trace->depth && i < frames; i++)
-        if (strstr(function_at(scene->target, scene->trace->frames[i]), part_of_name))
-            return true;
-    return false;
-}
-
 /* Asks only of the frames that are in the same file as the system call. */
 static bool is_in_libc_call(const struct scene *scene, const char *part_of_name)
 {
@@ -155,7 +149,7 @@ static bool is_in_libc_call(const struct scene *scene, const char *part_of_name)
     while (frames < scene->trace->depth && frames < FRAMES_OF_A_WAIT &&
            image_at(images, scene->trace->frames[frames]) == libc)
         frames++;
-    return is_within(scene, frames, part_of_name);
+    return is_within(scene->target, scene->trace, frames, part_of_name);
 }
 
 static struct thread_wait waiting_for(const struct scene *scene, enum awaited_kind kind,
@@ -167,30 +161,26 @@ static struct thread_wait waiting_for(const struct scene *scene, enum awaited_ki
                                 .is_handed_over = inherits_priority(scene->futex)};
 }
 
-static bool is_doomed_mutex(const struct space *space, uint64_t address)
+static bool is_doomed_mutex(const struct space *space, uint64_t address, uint32_t flags)
 {
     pthread_mutex_t mutex;
     return read_held_mutex(space, address, &mutex) &&
            (glibc_mutex_kind(&mutex) & GLIBC_INHERITS_PRIORITY) &&
-           (glibc_mutex_word(&mutex) & FUTEX_WAITERS);
+           (glibc_mutex_word(&mutex) & flags) == flags;
 }
 
 /* The compiler may have kept only the address of the mutex's kind. Returns 0 for neither. */
-static uint64_t doomed_mutex_at(const struct space *space, uint64_t pointer)
+static uint64_t doomed_mutex_at(const struct space *space, uint64_t pointer, uint32_t flags)
 {
     const uint64_t by_kind = pointer - offsetof(pthread_mutex_t, __data.__kind);
 
-    if (is_doomed_mutex(space, by_kind))
+    if (is_doomed_mutex(space, by_kind, flags))
         return by_kind;
-    return is_doomed_mutex(space, pointer) ? pointer : 0;
+    return is_doomed_mutex(space, pointer, flags) ? pointer : 0;
 }
 
-/*
- * When the kernel refuses a priority-inheriting mutex, for a cycle or a dead holder, glibc sleeps
- * for ever on a word of its own stack. The mutex is then only in a register, or saved below that
- * word. Returns 0 unless exactly one is there.
- */
-static uint64_t find_doomed_mutex(const struct scene *scene)
+/* Returns 0 unless exactly one has these flags in its word. */
+static uint64_t only_doomed_mutex(const struct scene *scene, uint32_t flags)
 {
     const struct capture *capture = scene->capture;
     const uint64_t saved = (scene->futex.address - capture->call.stack_pointer) / sizeof(uint64_t);
@@ -200,13 +190,27 @@ static uint64_t find_doomed_mutex(const struct scene *scene)
         const uint64_t word = i >= REGISTERS           ? capture->stack[i - REGISTERS]
                               : capture->has_registers ? capture->registers[i]
                                                        : 0;
-        const uint64_t mutex = doomed_mutex_at(scene->space, word);
+        const uint64_t mutex = doomed_mutex_at(scene->space, word, flags);
 
         if (mutex && found && mutex != found)
             return 0;
         found = mutex ? mutex : found;
     }
     return found;
+}
+
+/*
+ * When the kernel refuses a priority-inheriting mutex, for a cycle or a dead holder, glibc sleeps
+ * for ever on a word of its own stack. The mutex is then only in a register, or saved below that
+ * word. The kernel has marked it as awaited, unless the thread holds it itself.
+ */
+static uint64_t find_doomed_mutex(const struct scene *scene)
+{
+    if (!may_be_doomed(&scene->capture->call))
+        return 0;
+
+    const uint64_t awaited = only_doomed_mutex(scene, FUTEX_WAITERS);
+    return awaited ? awaited : only_doomed_mutex(scene, 0);
 }
 
 /* Each of the lock's three futexes is awaited with values of its own, but for one they share. */
@@ -244,14 +248,22 @@ static bool is_mutex_wait(const struct scene *scene)
 /* Rust, C++ and others make the call themselves. Their locks sleep on a 2, as glibc's do. */
 static enum awaited_kind foreign_kind(const struct scene *scene)
 {
-    if (is_within(scene, FRAMES_OF_A_WAIT, "ondvar") || is_within(scene, FRAMES_OF_A_WAIT, "cond_"))
+    if (is_within_condition(scene->target, scene->trace))
         return AWAITS_CONDITION;
     if (scene->futex.expected == GLIBC_CONTENDED || inherits_priority(scene->futex) ||
-        is_within(scene, FRAMES_OF_A_WAIT, "_contended") ||
-        is_within(scene, FRAMES_OF_A_WAIT, "lock_slow") ||
-        is_within(scene, FRAMES_OF_A_WAIT, "LockSlow") || is_within(scene, 2, "__cxa_guard"))
+        is_within_lock(scene->target, scene->trace))
         return AWAITS_FUTEX_LOCK;
     return AWAITS_FUTEX;
+}
+
+/* pthread_once() leaves no named frame. Of libc's other waits, only a barrier's can look alike. */
+static bool is_once_wait(const struct scene *scene)
+{
+    const struct image *caller = image_at(&scene->target->images, scene->trace->frames[0]);
+
+    return caller && caller->is_libc && scene->futex.command == FUTEX_WAIT &&
+           scene->futex.is_private && !scene->futex.has_timeout &&
+           glibc_once_is_running(scene->futex.expected);
 }
 
 /* A static program has no libc of its own, and without symbols any of its code may be libc's. */
@@ -292,9 +304,20 @@ static struct thread_wait recognise_futex(const struct scene *scene)
         return waiting_for(scene, AWAITS_RWLOCK, rwlock);
     if (futex.expected == 0 && is_semaphore(scene->space, address, futex.is_private))
         return waiting_for(scene, AWAITS_SEMAPHORE, address);
-    if (may_be_doomed(&scene->capture->call) && find_doomed_mutex(scene))
+    if (find_doomed_mutex(scene))
         return waiting_for(scene, AWAITS_MUTEX, find_doomed_mutex(scene));
-    return waiting_for(scene, foreign_kind(scene), address);
+    return waiting_for(scene, is_once_wait(scene) ? AWAITS_FUTEX_LOCK : foreign_kind(scene),
+                       address);
+}
+
+/* A runtime's timeouts are its own affair, and do not end the program's wait. */
+static struct thread_wait recognise_sleep(const struct scene *scene)
+{
+    const struct thread_wait wait = recognise_futex(scene);
+    const char *name =
+        is_lock(wait.kind) ? NULL : runtime_lock_name(scene->target, scene->trace, wait.address);
+
+    return name ? (struct thread_wait){.kind = AWAITS_RUNTIME_LOCK, .name = name} : wait;
 }
 
 /* A waiter that left by longjmp() leaves its sign up, so its call must be on the stack too. */
@@ -324,8 +347,11 @@ static struct thread_wait find_sign(const struct scene *scene)
             continue;
         memcpy(&sign, (const char *)capture->stack + at, sizeof sign);
         if (sign.kind < SIGN_KINDS && is_current(scene, &sign))
-            return (struct thread_wait){kinds[sign.kind], sign.lock, sign.has_deadline != 0, false,
-                                        address,          sign};
+            return (struct thread_wait){.kind = kinds[sign.kind],
+                                        .address = sign.lock,
+                                        .has_deadline = sign.has_deadline != 0,
+                                        .sign_address = address,
+                                        .sign = sign};
     }
     return (struct thread_wait){.kind = AWAITS_NOTHING};
 }
@@ -360,9 +386,9 @@ struct thread_wait recognise_wait(struct target *target, const struct capture *c
     if (signed_wait.kind != AWAITS_NOTHING)
         return signed_wait;
     if (is_in_futex)
-        return recognise_futex(&scene);
+        return recognise_sleep(&scene);
     if (capture->has_registers && image_at(&target->images, trace->frames[0]) &&
-        is_called_by_libc(&scene) && is_within(&scene, 1, "pthread_spin_lock"))
+        is_called_by_libc(&scene) && is_within(target, trace, 1, "pthread_spin_lock"))
         return waiting_for(&scene, AWAITS_SPINLOCK, capture->registers[FIRST_ARGUMENT]);
     return signed_wait;
 }

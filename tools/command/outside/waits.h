@@ -1,5 +1,4 @@
-/* Tells what a thread waits for, and who holds that. It needs no symbols but libc's exported ones.
- */
+/* Tells what a thread waits for, and who holds that. libc's exported symbols are enough. */
 #ifndef SPK_COMMAND_WAITS_H
 #define SPK_COMMAND_WAITS_H
 
@@ -23,7 +22,8 @@ enum awaited_kind {
     AWAITS_STREAM,
     AWAITS_SPINPARK,
     AWAITS_SPINPARK_RWLOCK,
-    AWAITS_FUTEX_LOCK, /* libc's inner locks, Rust's, and any other that works as they do */
+    AWAITS_FUTEX_LOCK,   /* libc's inner locks, Rust's, and any other that works as they do */
+    AWAITS_RUNTIME_LOCK, /* it has a name in place of an address; see runtimes.h */
     AWAITED_KINDS
 };
 
@@ -37,6 +37,7 @@ const char *awaited_name(enum awaited_kind kind);
 struct thread_wait {
     enum awaited_kind kind;
     uint64_t address; /* where the lock begins */
+    const char *name; /* of a runtime's locks, or NULL */
     bool has_deadline;
     bool is_handed_over;   /* the kernel makes the waiter the holder before its call returns */
     uint64_t sign_address; /* 0 unless spinpark does the waiting */

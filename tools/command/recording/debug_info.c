@@ -9,8 +9,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define MOST_SCOPES 128
-
 Dwfl_Module *open_module(const struct module_record *record)
 {
     static const Dwfl_Callbacks callbacks = {
@@ -55,7 +53,7 @@ struct scopes {
 };
 
 /* Clang leaves out the table of addresses by which libdw finds a unit. */
-static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t offset, Dwarf_Addr *bias)
+Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t offset, Dwarf_Addr *bias)
 {
     Dwarf_Die *unit = dwfl_module_addrdie(module, offset, bias);
 
@@ -67,20 +65,13 @@ static Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t offset, Dwarf_Addr *bi
     return unit;
 }
 
-/* A walk through everything below one entry. */
-struct walk {
-    Dwarf_Die path[MOST_SCOPES];
-    size_t depth;
-};
-
-/* Each returns NULL at the end. */
-static Dwarf_Die *begin_walk(struct walk *walk, Dwarf_Die *root)
+Dwarf_Die *begin_walk(struct walk *walk, Dwarf_Die *root)
 {
     walk->depth = dwarf_child(root, walk->path) == 0;
     return walk->depth ? walk->path : NULL;
 }
 
-static Dwarf_Die *walk_on(struct walk *walk, bool descends)
+Dwarf_Die *walk_on(struct walk *walk, bool descends)
 {
     Dwarf_Die *path = walk->path;
 

@@ -7,6 +7,7 @@
 #include <elfutils/libdwfl.h>
 
 #define MOST_INLINED 32
+#define MOST_SCOPES  128
 
 /* Any text may be NULL, and lasts as long as the command. Names may be mangled. */
 struct source_frame {
@@ -34,5 +35,18 @@ const char *symbol_at(Dwfl_Module *module, uint64_t offset, uint64_t *offset_in_
 
 /* Only optimised code has a record of its calls. */
 bool calls_directly(Dwarf_Die function, const char *name);
+
+/* The source file's entry for some code, or NULL. */
+Dwarf_Die *find_unit(Dwfl_Module *module, uint64_t offset, Dwarf_Addr *bias);
+
+/* A walk through everything below one entry. */
+struct walk {
+    Dwarf_Die path[MOST_SCOPES];
+    size_t depth;
+};
+
+/* Each returns NULL at the end. */
+Dwarf_Die *begin_walk(struct walk *walk, Dwarf_Die *root);
+Dwarf_Die *walk_on(struct walk *walk, bool descends);
 
 #endif
