@@ -146,6 +146,7 @@ if has_outside
     'command/outside/tally.c',
     'command/outside/target.c',
     'command/outside/waits.c',
+    'command/outside/watched.c',
     'command/recording/holder_stack.c',
   )
 else

@@ -11,10 +11,8 @@ succeeds() {
 
 is_alive() { grep -q '^State:.[RSDt]' "/proc/$pid/status" || wrong "the program has ended"; }
 
-# Of the waiting whose holder was seen, the share of one function.
 blame_of() {
-    echo ".locks[0].holders | map(select(.stack != [])) |
-        (map(select(.stack[0].function == \"$1\").wait_ns) | add) / (map(.wait_ns) | add)"
+    echo ".locks[0] | (.holders | map(select(.stack[0].function == \"$1\").wait_ns) | add) / .total_wait_ns"
 }
 
 test_the_holder_is_blamed_whether_it_runs_or_sleeps() {
@@ -24,7 +22,7 @@ test_the_holder_is_blamed_whether_it_runs_or_sleeps() {
         is_alive
         said '^spinpark: scenes .* sampled [0-9]+ times'
         said '^ 1  accounts +pthread mutex'
-        holds "$(blame_of hog) > 0.6" spinpark.json
+        holds "$(blame_of hog) > 0.5" spinpark.json
         holds '.locks[0].waiters[0].stack[0].function == "pass_through"' spinpark.json
         holds '(.locks | length) == 1 and any(.sampled.idle[]; .kind == "condition")' spinpark.json
     done
@@ -42,13 +40,36 @@ test_a_deadlock_is_waiting_all_the_time() {
         # shellcheck disable=SC2086 # with its arguments
         start $launcher "$scenes" deadlock
         await is_deadlocked
-        succeeds "$spinpark" record -p "$pid" --delay=50ms --duration=300ms
+        succeeds "$spinpark" record -p "$pid" --delay=50ms --duration=500ms
         holds '.elapsed_ns as $all | [.locks[] | select(.total_wait_ns > $all / 2).symbol] | sort ==
             ["accounts", "ledger"]' spinpark.json
+        holds ".locks[] | select(.symbol == \"accounts\").in_progress[0].holder.thread == $pid" spinpark.json
+        said '^deadlock:'
     done
     succeeds "$spinpark" top --once "$pid"
     printed 'sampled [0-9]+ time'
     printed 'held by +[0-9]+%  audit'
+}
+
+test_pythons_locks_are_told_from_its_idle_waits() {
+    [ -x /usr/bin/python3 ] || skip "needs Python"
+    cat >turns.py <<'END'
+import os, threading, time
+lock = threading.Lock()
+def take_turns():
+    while True:
+        with lock:
+            time.sleep(0.002)
+        time.sleep(0.001)
+for _ in range(4):
+    threading.Thread(target=take_turns).start()
+print(os.getpid(), flush=True)
+threading.Event().wait()
+END
+    start /usr/bin/python3 turns.py
+    succeeds "$spinpark" record -p "$pid" --duration=500ms
+    holds '[.locks[] | select(.kind == "semaphore")] | length == 1' spinpark.json
+    holds 'any(.sampled.idle[]; .kind == "semaphore")' spinpark.json
 }
 
 catches_sigterm() { grep -q '^SigBlk:.*[4-7c-f]...$' "/proc/$1/status"; }
@@ -73,6 +94,7 @@ test_sampling_disturbs_nothing() {
     is_alive
     start "$scenes" busy
     succeeds "$spinpark" record -p "$pid" --duration=300ms
+    holds '.deadlocks == []' spinpark.json
     is_alive
 }
 

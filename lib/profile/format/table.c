@@ -27,7 +27,7 @@ void spk_table_heading(struct output *output, const struct table_heading *headin
         spk_put(output, ", sampled %s time%s", spk_count_cell(heading->samples).text,
                 plural(heading->samples));
     spk_put(output, "\n");
-    if (heading->pending)
+    if (heading->pending_wait)
         spk_put(output, "  and %s wait%s had not ended, after %s in all\n",
                 spk_count_cell(heading->pending).text, plural(heading->pending),
                 spk_time_cell(heading->pending_wait).text);
@@ -114,7 +114,7 @@ void spk_table_lock(struct output *output, const struct table_lock *lock)
     spk_put(output, COLUMNS, spk_count_cell(lock->contended + lock->timeouts).text,
             spk_time_cell(lock->wait).text, has_percentiles ? spk_time_cell(lock->p50).text : "-",
             has_percentiles ? spk_time_cell(lock->p99).text : "-",
-            has_ended_waits ? spk_time_cell(lock->worst).text : "-");
+            has_ended_waits && lock->worst ? spk_time_cell(lock->worst).text : "-");
     put_details(output, lock);
 }
 

@@ -3,13 +3,16 @@
 #include "../common.h"
 #include "naming.h"
 
+#include <stdlib.h>
+
 /* The report must stay small enough to open, and a frame takes some hundred bytes of it. */
 #define FRAMES_PER_REPORT 100000
 
+/* As in `spinpark why`, since one thread may unlock what another has locked. */
+#define DEADLOCK_MUST_LAST (200 * MILLISECOND)
+
 struct reporter {
-    struct target *target;
-    const char *program;
-    pid_t process;
+    const struct sampling *from;
     size_t frames; /* so far */
     uint64_t dropped_stacks;
 };
@@ -27,24 +30,104 @@ static json_t *new_counts(struct counts counts)
                      "worst_wait_ns", new_number(counts.longest));
 }
 
+static json_t *new_frames(struct reporter *self, const struct stack_tally *stack)
+{
+    const bool has_room = self->frames < FRAMES_PER_REPORT;
+    json_t *frames = name_frames(self->from->target, stack->frames, has_room ? stack->depth : 0);
+
+    self->frames += json_array_size(frames);
+    self->dropped_stacks += !has_room;
+    return frames;
+}
+
 static json_t *new_stacks(struct reporter *self, const struct stack_tallies *stacks)
 {
     json_t *list = json_array();
 
     for (size_t i = 0; i < stacks->count; i++) {
         const struct stack_tally *stack = stacks->all[i];
-        const bool has_room = self->frames < FRAMES_PER_REPORT;
-        json_t *frames = name_frames(self->target, stack->frames, has_room ? stack->depth : 0);
-
-        self->frames += json_array_size(frames);
-        self->dropped_stacks += !has_room;
-        json_array_append_new(list,
-                              json_pack("{so so so}", "wait_ns", new_number(stack->time), "samples",
-                                        new_number(stack->samples), "stack", frames));
+        json_array_append_new(list, json_pack("{so so so}", "wait_ns", new_number(stack->time),
+                                              "samples", new_number(stack->samples), "stack",
+                                              new_frames(self, stack)));
     }
     sort_by(list, "wait_ns");
     return list;
 }
+
+/* ---- Waits in progress ---- */
+
+static json_t *new_holder(struct reporter *self, const struct holder_sighting *holder)
+{
+    if (!holder->thread)
+        return json_null();
+
+    char *call = holder->call == CALL_RUNNING ? NULL : call_name(holder->call);
+    json_t *object =
+        json_pack("{si ss ss? so}", "thread", holder->thread, "state", call ? "asleep" : "running",
+                  "asleep_in", call, "stack", new_frames(self, holder->stack));
+    free(call);
+    return object;
+}
+
+/* Those that the last two samples or more have seen. */
+static json_t *new_waits_in_progress(struct reporter *self, const struct wait_tally *lock)
+{
+    const struct sampling *from = self->from;
+    json_t *list = json_array();
+
+    for (size_t i = 0; lock->holder.sample == from->tally->samples && i < from->threads.count;
+         i++) {
+        const struct watched *thread = &from->threads.all[i];
+
+        if (thread->awaited == lock && is_held_up(thread) &&
+            thread->first_seen_at < from->sampled_at)
+            json_array_append_new(list,
+                                  json_pack("{so si si so so}", "wait_ns",
+                                            new_number(from->sampled_at - thread->first_seen_at),
+                                            "pid", from->process, "thread", thread->id, "stack",
+                                            new_frames(self, thread->stack), "holder",
+                                            new_holder(self, &lock->holder)));
+    }
+    sort_by(list, "wait_ns");
+    return list;
+}
+
+/* The thread behind which this one has been waiting for long, with no timeout. Or NULL. */
+static const struct watched *lasting_holder(const struct sampling *from,
+                                            const struct watched *thread)
+{
+    return is_held_up(thread) && !thread->wait.has_deadline &&
+                   from->sampled_at - thread->behind_holder_since >= DEADLOCK_MUST_LAST
+               ? watched_by_id(from->threads, thread->holder)
+               : NULL;
+}
+
+/* Each thread of a cycle has been in its wait since before the others were seen to wait for it. */
+static json_t *new_deadlocks(const struct sampling *from)
+{
+    const struct watched *all = from->threads.all;
+    size_t *reached_in = allocate(from->threads.count, sizeof *reached_in);
+    json_t *cycles = json_array();
+
+    for (size_t walk = 1; walk <= from->threads.count; walk++) {
+        const struct watched *at = &all[walk - 1];
+
+        for (; at && !reached_in[at - all]; at = lasting_holder(from, at))
+            reached_in[at - all] = walk;
+        if (!at || reached_in[at - all] != walk)
+            continue;
+
+        json_t *cycle = json_array();
+        for (const struct watched *member = at; member && (member != at || !json_array_size(cycle));
+             member = lasting_holder(from, member))
+            json_array_append_new(cycle, json_integer(member->id));
+        json_array_append_new(cycles, cycle);
+    }
+    free(reached_in);
+    return cycles;
+}
+
+/* ---- The report ---- */
 
 static json_t *new_lock(struct reporter *self, const struct wait_tally *wait, struct counts *totals)
 {
@@ -64,8 +147,8 @@ static json_t *new_lock(struct reporter *self, const struct wait_tally *wait, st
 
     json_t *lock = json_pack("{so ss sb ss si so s[i] so}", "name", new_text(wait->name), "kind",
                              awaited_name(wait->kind), "replaced", is_replaced, "state", "live",
-                             "count", 1, "program", new_text(self->program), "pids", self->process,
-                             "samples", new_number(samples));
+                             "count", 1, "program", new_text(self->from->program), "pids",
+                             self->from->process, "samples", new_number(samples));
     json_object_update(lock, wait->place);
     json_object_update_new(lock, new_counts(counts));
 
@@ -75,6 +158,7 @@ static json_t *new_lock(struct reporter *self, const struct wait_tally *wait, st
                                            "histogram", "sites", "initialised_at", "wrappers"));
     json_object_set_new(lock, "holders", new_stacks(self, &wait->stacks[ROLE_HOLDER]));
     json_object_set_new(lock, "waiters", new_stacks(self, waiters));
+    json_object_set_new(lock, "in_progress", new_waits_in_progress(self, wait));
     return lock;
 }
 
@@ -89,16 +173,16 @@ static void add_idle_waits(struct reporter *self, json_t *list, const struct wai
     json_decref(stacks);
 }
 
-json_t *report_tally(const struct tally *tally, struct target *target, const char *program,
-                     pid_t process, uint64_t elapsed)
+json_t *report_sampling(const struct sampling *from)
 {
-    struct reporter self = {target, program, process, 0, tally->dropped_stacks};
+    const struct tally *tally = from->tally;
+    struct reporter self = {from, 0, tally->dropped_stacks};
     struct counts totals = {0};
     json_t *locks = json_array();
     json_t *idle = json_array();
 
     for (size_t i = 0; i < tally->count; i++) {
-        if (tally->all[i]->is_idle)
+        if (!is_contention(tally->all[i]))
             add_idle_waits(&self, idle, tally->all[i]);
         else
             json_array_append_new(locks, new_lock(&self, tally->all[i], &totals));
@@ -107,12 +191,13 @@ json_t *report_tally(const struct tally *tally, struct target *target, const cha
     sort_by(idle, "wait_ns");
 
     json_t *report = json_pack(
-        "{si ss so si so s{so so} s{si si s[]} so s{so si so} so}", "format_version",
-        FORMAT_VERSION, "spinpark", SPINPARK_VERSION, "program", new_text(program), "pid", process,
-        "elapsed_ns", new_number(elapsed), "sampled", "samples", new_number(tally->samples), "idle",
-        idle, "processes", "followed", 1, "not_followed", 0, "not_followed_programs", "totals",
-        new_counts(totals), "dropped", "waits", new_number(tally->dropped_waits), "names", 0,
-        "stacks", new_number(self.dropped_stacks), "locks", locks);
+        "{si ss so si so s{so so} s{si si s[]} so s{so si so} so so}", "format_version",
+        FORMAT_VERSION, "spinpark", SPINPARK_VERSION, "program", new_text(from->program), "pid",
+        from->process, "elapsed_ns", new_number(tally->elapsed), "sampled", "samples",
+        new_number(tally->samples), "idle", idle, "processes", "followed", 1, "not_followed", 0,
+        "not_followed_programs", "totals", new_counts(totals), "dropped", "waits",
+        new_number(tally->dropped_waits), "names", 0, "stacks", new_number(self.dropped_stacks),
+        "locks", locks, "deadlocks", new_deadlocks(from));
     if (!report)
         fail("out of memory");
     return report;

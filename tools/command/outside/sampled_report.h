@@ -2,9 +2,17 @@
 #ifndef SPK_COMMAND_SAMPLED_REPORT_H
 #define SPK_COMMAND_SAMPLED_REPORT_H
 
-#include "tally.h"
+#include "watched.h"
 
-json_t *report_tally(const struct tally *tally, struct target *target, const char *program,
-                     pid_t process, uint64_t elapsed);
+struct sampling {
+    const struct tally *tally;
+    struct watch_list threads;
+    struct target *target;
+    const char *program;
+    pid_t process;
+    uint64_t sampled_at; /* last */
+};
+
+json_t *report_sampling(const struct sampling *sampling);
 
 #endif

@@ -10,36 +10,26 @@
 #include <stdlib.h>
 #include <time.h>
 
-/* Sampling takes a fortieth of one CPU at most, so a process with many threads gets fewer samples.
- */
+/* Sampling takes at most a fortieth of a CPU, so many threads mean fewer samples. */
 #define PAUSE_FOR_COST 40
 #define SHORTEST_PAUSE (10 * MILLISECOND)
 
+/* A sample that comes later than this follows a stop of the command, and that time is left out. */
+#define LATEST_SAMPLE SECOND
+
 #define READ_MAPPINGS_EVERY SECOND
 #define PATIENCE_FOR_STOP   (100 * MILLISECOND)
-#define LOOKS_FOR_HOLDER    3
+#define CAPTURES_OF_HOLDER  3 /* of one lock in one sample */
 
-/* A thread, and the wait in which it was last seen. */
-struct watched {
-    pid_t id; /* first, as the key */
-    pid_t inner_id;
-    struct system_call call;  /* in this sample */
-    struct system_call known; /* the call that the rest is about */
-    uint64_t switches;
-    uint64_t first_seen_at;
-    struct thread_wait wait;
-    struct wait_tally *awaited; /* NULL if there is no such wait */
-    struct stack_tally *stack;
-};
+#define AWAIT_HOLDER_FOR      (2 * MILLISECOND)
+#define LOOK_FOR_HOLDER_EVERY (200 * MICROSECOND)
 
 struct sampler {
     pid_t process;
     char *program;
     struct target *target;
-    struct watched *threads; /* by id */
-    size_t thread_count;
+    struct watch_list threads;
     struct tally tally;
-    uint64_t began;
     uint64_t sampled_at;
     uint64_t due;
     uint64_t mappings_read_at;
@@ -47,7 +37,7 @@ struct sampler {
     struct capture capture;
 };
 
-/* ---- The process and its threads ---- */
+/* ---- The process ---- */
 
 /* Returns NULL, or why not. */
 static char *attach_anew(struct sampler *self)
@@ -82,83 +72,102 @@ static bool keep_up_with_process(struct sampler *self, uint64_t now)
         free(refusal);
         return !refusal;
     }
-    if (now - self->mappings_read_at >= READ_MAPPINGS_EVERY && read_mappings(&target->space)) {
+    if (now - self->mappings_read_at < READ_MAPPINGS_EVERY)
+        return true;
+
+    const pid_t task = living_task(self->process);
+    target->space.task = task ? task : target->space.task;
+    if (task && read_mappings(&target->space))
         prepare_target(target);
-        self->mappings_read_at = now;
-    }
+    self->mappings_read_at = now;
     return true;
-}
-
-static int by_id(const void *first, const void *second)
-{
-    return *(const pid_t *)first - *(const pid_t *)second;
-}
-
-static void list_threads(struct sampler *self)
-{
-    size_t count = 0;
-    pid_t *ids = list_tasks(self->process, &count);
-    struct watched *threads = allocate(count, sizeof *threads);
-
-    if (ids)
-        qsort(ids, count, sizeof *ids, by_id);
-    for (size_t i = 0; ids && i < count; i++) {
-        const struct watched *old =
-            self->threads ? bsearch(&ids[i], self->threads, self->thread_count, sizeof *old, by_id)
-                          : NULL;
-        struct task_status status;
-
-        if (old)
-            threads[i] = *old;
-        else
-            threads[i] = (struct watched){
-                .id = ids[i], .inner_id = read_task_status(ids[i], &status) ? status.inner_id : 0};
-    }
-    free(ids);
-    free(self->threads);
-    self->threads = threads;
-    self->thread_count = count;
 }
 
 /* ---- Holders ---- */
 
 /* The stack counts only if the thread held the lock while it was copied. */
-static bool capture_holder(struct sampler *self, const struct thread_wait *wait)
+static bool capture_holder(struct sampler *self, const struct thread_wait *wait,
+                           const struct watched *holder)
 {
     const struct space *space = &self->target->space;
-    const pid_t holder = read_holding(space, wait).holder;
     struct holder_record record = locate_holder(wait);
     const struct glimpse glimpse = {record.address, &record.as, record.size};
-    const struct watched *thread = self->threads;
     struct system_call call;
 
-    while (thread < self->threads + self->thread_count && thread->inner_id != holder)
-        thread++;
-    if (!holder || thread == self->threads + self->thread_count ||
-        !read_task_call(thread->id, &call))
+    if (!read_task_call(holder->id, &call))
         return false;
     if (call.number != CALL_RUNNING)
-        return capture_sleeper(&self->capture, space, thread->id, &call) &&
-               read_holding(space, wait).holder == holder;
-    return capture_stopped(&self->capture, space, thread->id, &glimpse, PATIENCE_FOR_STOP) &&
-           decode_holder(space, wait, &record).holder == holder;
+        return capture_sleeper(&self->capture, space, holder->id, &call) &&
+               read_holding(space, wait).holder == holder->inner_id;
+    return capture_stopped(&self->capture, space, holder->id, &glimpse, PATIENCE_FOR_STOP) &&
+           decode_holder(space, wait, &record).holder == holder->inner_id;
 }
 
-static struct stack_tally *holder_of(struct sampler *self, const struct watched *waiter)
+/* Leaves the sighting open if the lock is free, or changes hands meanwhile. */
+static void look_for_holder(struct sampler *self, const struct watched *waiter)
 {
     struct wait_tally *lock = waiter->awaited;
+    struct holder_sighting *seen = &lock->holder;
     struct trace trace;
-    bool is_seen = false;
 
-    if (lock->held_in_sample == self->tally.samples)
-        return lock->holder;
-    for (int look = 0; look < LOOKS_FOR_HOLDER && !is_seen; look++)
-        is_seen = capture_holder(self, &waiter->wait);
-    if (is_seen)
-        unwind(self->target, &self->capture, &trace);
-    lock->held_in_sample = self->tally.samples;
-    return lock->holder = tally_of_stack(&self->tally, self->target, &lock->stacks[ROLE_HOLDER],
-                                         is_seen ? &trace : NULL);
+    if (seen->sample != self->tally.samples)
+        *seen = (struct holder_sighting){.sample = self->tally.samples,
+                                         .is_open = locate_holder(&waiter->wait).size > 0};
+    while (seen->is_open) {
+        const struct holding holding = read_holding(&self->target->space, &waiter->wait);
+        const struct watched *holder = watched_by_inner_id(self->threads, holding.holder);
+
+        if (!holding.holder && !holding.readers)
+            return;
+        seen->is_open = holder && ++seen->captures < CAPTURES_OF_HOLDER;
+        if (holder && capture_holder(self, &waiter->wait, holder)) {
+            unwind(self->target, &self->capture, &trace);
+            seen->stack =
+                tally_of_stack(&self->tally, self->target, &lock->stacks[ROLE_HOLDER], &trace);
+            seen->thread = holder->id;
+            seen->call = self->capture.call.number;
+            seen->is_open = false;
+        }
+    }
+}
+
+/*
+ * A lock is free while the one waiter that was woken waits for a CPU, and the others sleep on. As
+ * in a recording, that time goes to the next holder.
+ */
+static void await_holders(struct sampler *self)
+{
+    const uint64_t end = spk_os_now() + AWAIT_HOLDER_FOR;
+
+    for (uint64_t round = 1;; round++) {
+        bool is_open = false;
+
+        for (size_t i = 0; i < self->threads.count; i++) {
+            const struct watched *thread = &self->threads.all[i];
+
+            if (!is_held_up(thread) || thread->awaited->holder.round == round)
+                continue;
+            look_for_holder(self, thread);
+            thread->awaited->holder.round = round;
+            is_open |= thread->awaited->holder.is_open;
+        }
+        if (!is_open || spk_os_now() >= end)
+            return;
+        spk_os_sleep(LOOK_FOR_HOLDER_EVERY);
+    }
+}
+
+static void blame_holder(struct sampler *self, struct watched *waiter, uint64_t time)
+{
+    struct wait_tally *lock = waiter->awaited;
+
+    charge(lock->holder.stack
+               ? lock->holder.stack
+               : tally_of_stack(&self->tally, self->target, &lock->stacks[ROLE_HOLDER], NULL),
+           time);
+    if (waiter->holder != lock->holder.thread || waiter->first_seen_at == self->sampled_at)
+        waiter->behind_holder_since = self->sampled_at;
+    waiter->holder = lock->holder.thread;
 }
 
 /* ---- Waiters ---- */
@@ -166,8 +175,9 @@ static struct stack_tally *holder_of(struct sampler *self, const struct watched 
 /* A short wait is over before its stack is copied, but an earlier one can tell what it was for. */
 static void recall_wait(struct sampler *self, struct watched *thread)
 {
-    for (const struct watched *other = self->threads; other < self->threads + self->thread_count;
-         other++) {
+    for (size_t i = 0; i < self->threads.count; i++) {
+        const struct watched *other = &self->threads.all[i];
+
         if (other->awaited && !other->wait.sign_address &&
             other->known.arguments[0] == thread->call.arguments[0]) {
             thread->wait = other->wait;
@@ -199,42 +209,44 @@ static void recognise(struct sampler *self, struct watched *thread)
         self->tally.dropped_waits++;
 }
 
-static void charge(struct stack_tally *stack, uint64_t time)
+/* Returns whether the wait has begun since the last sample. */
+static bool follow_wait(struct sampler *self, struct watched *thread)
 {
-    stack->time += time;
-    stack->samples++;
-}
-
-static void sample_waiter(struct sampler *self, struct watched *thread, uint64_t time)
-{
-    const bool is_alike = thread->awaited && is_same_futex_wait(&thread->call, &thread->known);
+    const bool is_alike = is_same_futex_wait(&thread->call, &thread->known);
     const uint64_t signed_at = is_alike ? thread->wait.sign.began : 0;
     struct task_status status = {0};
 
     /* Most threads idle in one place, and cost no more than this. */
-    if (is_alike && thread->awaited->is_idle && thread->stack->depth) {
-        charge(thread->stack, time);
-        return;
-    }
+    if (is_alike && thread->awaited && thread->awaited->is_idle && thread->stack->depth)
+        return false;
 
-    bool is_new =
+    const bool has_run =
         !read_task_status(thread->id, &status) || !is_alike || status.switches != thread->switches;
-    if (is_new)
+    if (has_run || !thread->awaited)
         recognise(self, thread);
     thread->known = thread->call;
     thread->switches = status.switches;
-    if (!thread->awaited)
-        return;
 
     /* spinpark's waiters wake now and then within one wait. */
-    is_new &= !signed_at || signed_at != thread->wait.sign.began;
-    thread->awaited->waits += is_new;
+    return has_run && (!signed_at || signed_at != thread->wait.sign.began);
+}
+
+static void sample_waiter(struct sampler *self, struct watched *thread, uint64_t time)
+{
+    const bool is_in_tally = thread->awaited != NULL;
+    const bool is_new = follow_wait(self, thread);
+    struct wait_tally *awaited = thread->awaited;
+
     thread->first_seen_at = is_new ? self->sampled_at : thread->first_seen_at;
-    thread->awaited->longest =
-        max_u64(thread->awaited->longest, self->sampled_at - thread->first_seen_at);
+    if (!awaited)
+        return;
+    awaited->waits += is_new || !is_in_tally;
+    awaited->longest = max_u64(awaited->longest, self->sampled_at - thread->first_seen_at);
+    awaited->has_several_waiters |= awaited->last_waiter && awaited->last_waiter != thread->id;
+    awaited->last_waiter = thread->id;
     charge(thread->stack, time);
-    if (!thread->awaited->is_idle)
-        charge(holder_of(self, thread), time);
+    if (!awaited->is_idle)
+        look_for_holder(self, thread);
 }
 
 /* ---- Samples ---- */
@@ -256,27 +268,41 @@ static void plan_next_sample(struct sampler *self)
     self->due = now + jittered(pause, now);
 }
 
+/* Returns the time that the sample stands for. */
+static uint64_t move_clock(struct sampler *self)
+{
+    const uint64_t now = spk_os_now();
+    const uint64_t time = (now > self->due + LATEST_SAMPLE ? self->due : now) - self->sampled_at;
+
+    self->sampled_at = now;
+    self->tally.elapsed += time;
+    return time;
+}
+
 bool take_sample(struct sampler *self)
 {
     const uint64_t cpu_time = own_cpu_time();
 
     if (!keep_up_with_process(self, spk_os_now()))
         return false;
-    list_threads(self);
+    update_watch_list(&self->threads, self->process);
+
+    struct watched *const end = self->threads.all + self->threads.count;
 
     /* Who waits is settled first, since stopping a holder makes more threads wait. */
-    for (struct watched *thread = self->threads; thread < self->threads + self->thread_count;
-         thread++)
+    for (struct watched *thread = self->threads.all; thread < end; thread++)
         if (!read_task_call(thread->id, &thread->call))
             thread->call.number = CALL_RUNNING;
 
-    const uint64_t now = spk_os_now();
-    const uint64_t time = now - self->sampled_at;
-    self->sampled_at = now;
+    const uint64_t time = move_clock(self);
     self->tally.samples++;
-    for (size_t i = 0; i < self->thread_count; i++)
-        if (is_futex_wait(&self->threads[i].call))
-            sample_waiter(self, &self->threads[i], time);
+    for (struct watched *thread = self->threads.all; thread < end; thread++)
+        if (is_futex_wait(&thread->call))
+            sample_waiter(self, thread, time);
+    await_holders(self);
+    for (struct watched *thread = self->threads.all; thread < end; thread++)
+        if (is_held_up(thread))
+            blame_holder(self, thread, time);
 
     /* The first reading of a library's symbols is dear, and must not put off the next samples. */
     const uint64_t cost = min_u64(own_cpu_time() - cpu_time, 8 * self->cost);
@@ -301,9 +327,9 @@ struct sampler *new_sampler(pid_t process)
 void restart_sampler(struct sampler *self)
 {
     clear_tally(&self->tally);
-    for (size_t i = 0; i < self->thread_count; i++)
-        self->threads[i].awaited = NULL;
-    self->began = self->sampled_at = spk_os_now();
+    for (size_t i = 0; i < self->threads.count; i++)
+        self->threads.all[i].awaited = NULL;
+    self->sampled_at = spk_os_now();
     plan_next_sample(self);
 }
 
@@ -314,6 +340,6 @@ uint64_t next_sample_at(const struct sampler *self)
 
 json_t *report_samples(struct sampler *self)
 {
-    return report_tally(&self->tally, self->target, self->program, self->process,
-                        self->sampled_at - self->began);
+    return report_sampling(&(struct sampling){&self->tally, self->threads, self->target,
+                                              self->program, self->process, self->sampled_at});
 }

@@ -2,6 +2,7 @@
 
 #include "../common.h"
 #include "naming.h"
+#include "runtimes.h"
 
 #include <search.h>
 #include <stdlib.h>
@@ -9,30 +10,7 @@
 /* Of locks and stacks together, so that a recording can go on for ever. */
 #define MOST_ENTRIES 20000
 
-#define FRAMES_OF_A_RUNTIME 10
-
 /* ---- Locks ---- */
-
-/* These runtimes build their locks on conditions and semaphores. */
-static const struct runtime_lock {
-    const char *part_of_function;
-    const char *name; /* of them all, if the address is not the lock's */
-} runtime_locks[] = {
-    {"ObjectMonitor5enter", "Java's monitors"},
-    {"ObjectMonitor6EnterI", "Java's monitors"},
-    {"take_gil", "Python's GIL"},
-    {"PyEval_RestoreThread", "Python's GIL"},
-    {"PyThread_acquire_lock", NULL},
-};
-
-static const struct runtime_lock *runtime_lock_in(struct target *target, const struct trace *trace)
-{
-    for (size_t i = 0; i < trace->depth && i < FRAMES_OF_A_RUNTIME; i++)
-        for (size_t j = 0; j < sizeof runtime_locks / sizeof *runtime_locks; j++)
-            if (strstr(function_at(target, trace->frames[i]), runtime_locks[j].part_of_function))
-                return &runtime_locks[j];
-    return NULL;
-}
 
 static int by_identity(const void *first, const void *second)
 {
@@ -47,14 +25,13 @@ static int by_identity(const void *first, const void *second)
 struct wait_tally *tally_of_wait(struct tally *tally, struct target *target,
                                  const struct thread_wait *wait, const struct trace *trace)
 {
-    const struct runtime_lock *runtime =
-        is_lock(wait->kind) ? NULL : runtime_lock_in(target, trace);
-    struct wait_tally key = {.name = runtime && runtime->name ? runtime->name : "",
+    const bool is_pythons = !is_lock(wait->kind) && is_within_python_lock(target, trace);
+    struct wait_tally key = {.name = wait->name ? wait->name : "",
                              .kind = wait->kind,
-                             .is_idle = !is_lock(wait->kind) && !runtime,
+                             .is_idle = !is_lock(wait->kind) && !is_pythons,
                              .is_spinparks = wait->sign_address != 0};
 
-    key.address = key.is_idle || *key.name ? 0 : wait->address;
+    key.address = key.is_idle ? 0 : wait->address;
     struct wait_tally *const *known = tfind(&key, &tally->tree, by_identity);
     if (known)
         return *known;

@@ -1,4 +1,4 @@
-/* What sampling has seen so far, and the report of that. */
+/* What sampling has seen so far. */
 #ifndef SPK_COMMAND_TALLY_H
 #define SPK_COMMAND_TALLY_H
 
@@ -14,10 +14,28 @@ struct stack_tally {
     uint64_t frames[];
 };
 
+static inline void charge(struct stack_tally *stack, uint64_t time)
+{
+    stack->time += time;
+    stack->samples++;
+}
+
 struct stack_tallies {
     void *tree;
     struct stack_tally **all;
     size_t count;
+};
+
+/* Who held a lock in one sample. */
+struct holder_sighting {
+    uint64_t sample;
+    uint64_t round; /* of looks */
+    int captures;
+    bool is_open; /* it is worth another look */
+
+    pid_t thread; /* 0 if it was not seen, and then so is the rest */
+    int64_t call;
+    struct stack_tally *stack;
 };
 
 /* One lock, one runtime's locks of a kind, or all idle waits of a kind. */
@@ -32,11 +50,16 @@ struct wait_tally {
     uint64_t waits;    /* those that were seen */
     uint64_t longest;  /* from the first to the last sight of one wait */
     struct stack_tallies stacks[ROLES];
-
-    /* For the sampler: who held it in which sample. */
-    uint64_t held_in_sample;
-    struct stack_tally *holder;
+    pid_t last_waiter;
+    bool has_several_waiters;
+    struct holder_sighting holder; /* the latest */
 };
+
+/* Python makes a new lock for each wait for an event or a queue, so only one thread waits there. */
+static inline bool is_contention(const struct wait_tally *wait)
+{
+    return is_lock(wait->kind) || (!wait->is_idle && wait->has_several_waiters);
+}
 
 struct tally {
     void *tree;
@@ -44,11 +67,12 @@ struct tally {
     size_t count;
     size_t entries;
     uint64_t samples;
+    uint64_t elapsed;
     uint64_t dropped_waits;
     uint64_t dropped_stacks;
 };
 
-/* NULL if there is no more room. `trace` tells which of a runtime's waits are for its locks. */
+/* NULL if there is no more room. */
 struct wait_tally *tally_of_wait(struct tally *tally, struct target *target,
                                  const struct thread_wait *wait, const struct trace *trace);
 

@@ -105,9 +105,15 @@ uint64_t waits_of(const json_t *counts)
     return number_in(counts, "contended") + number_in(counts, "timeouts");
 }
 
+/* The figures of a sampled lock have its waits in progress in them already. */
+static const json_t *uncounted_waits_of(const json_t *lock)
+{
+    return json_object_get(lock, "samples") ? NULL : json_object_get(lock, "in_progress");
+}
+
 uint64_t pending_wait_of(const json_t *lock)
 {
-    const json_t *pendings = json_object_get(lock, "in_progress");
+    const json_t *pendings = uncounted_waits_of(lock);
     uint64_t wait = 0;
 
     for (size_t i = 0; i < json_array_size(pendings); i++)
@@ -161,7 +167,7 @@ json_t *stacks_of(const json_t *lock, enum role role)
                                                 "stack", site));
     }
     if (role == ROLE_WAITER || json_is_array(sampled))
-        add_pendings(stacks, json_object_get(lock, "in_progress"), role);
+        add_pendings(stacks, uncounted_waits_of(lock), role);
     return stacks;
 }
 

@@ -5,9 +5,7 @@
 #include "fields.h"
 #include "profile/format/output.h"
 
-/* Of a report or of one of its locks. Its counts of waits are lower bounds, and it has no
- * percentiles.
- */
+/* Of a report or a lock. Its counts of waits are lower bounds, and it has no percentiles. */
 static inline bool is_sampled(const json_t *object)
 {
     return json_object_get(object, "sampled") || json_object_get(object, "samples");
