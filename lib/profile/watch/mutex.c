@@ -66,18 +66,22 @@ static ALWAYS_INLINE bool looks_free(const pthread_mutex_t *mutex)
     return glibc_mutex_word(mutex) == 0;
 }
 
-static bool is_own(const pthread_mutex_t *mutex)
+/* The other types wait for ever for themselves. */
+static bool returns_at_once(const pthread_mutex_t *mutex)
 {
-    return glibc_mutex_holder(mutex) == syscall(SYS_gettid);
+    const int type = glibc_mutex_kind(mutex) & GLIBC_TYPE;
+
+    return (type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK) &&
+           glibc_mutex_holder(mutex) == syscall(SYS_gettid);
 }
 
 #else
-#define learn_own_id()      ((void)0)
-#define is_plain(mutex)     false
-#define take_if_free(mutex) false
-#define must_not_try(mutex) false
-#define looks_free(mutex)   false
-#define is_own(mutex)       false
+#define learn_own_id()         ((void)0)
+#define is_plain(mutex)        false
+#define take_if_free(mutex)    false
+#define must_not_try(mutex)    false
+#define looks_free(mutex)      false
+#define returns_at_once(mutex) false
 #endif
 
 static int lock_within(pthread_mutex_t *mutex, struct limit limit)
@@ -96,7 +100,7 @@ static OUT_OF_LINE int wait_for(pthread_mutex_t *mutex, struct limit limit, cons
     struct observation observation;
 
     /* Without a try, taking a recursive mutex again looks like a wait. */
-    if (must_not_try(mutex) && is_own(mutex))
+    if (must_not_try(mutex) && returns_at_once(mutex))
         return lock_within(mutex, limit);
     recognise_lock(mutex, spare_word_of_mutex(mutex));
     begin_wait(&observation, mutex, KIND_LIBC_MUTEX, limit, call_site);
