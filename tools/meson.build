@@ -111,6 +111,7 @@ if has_record
     'command/recording/pending.c',
     'command/recording/save.c',
     'command/recording/share.c',
+    'command/recording/stuck_waits.c',
     'command/recording/supervise.c',
   )
   command_deps += libdw_dep

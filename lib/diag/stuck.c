@@ -7,6 +7,7 @@
 #include "settings/settings.h"
 #include "site.h"
 #include "spinpark.h"
+#include "stuck_message.h"
 #include "wait/slow_path.h"
 
 #include <errno.h>
@@ -16,11 +17,6 @@
 #define SLOT_BITS         9
 #define SLOTS             (1 << SLOT_BITS)
 #define EPISODES_PER_SLOT 3
-
-/* A waiter sleeps in slices of STUCK_AFTER. A stop of the process counts as one slice at most. */
-#define SLICES         16
-#define SHORTEST_SLICE MILLISECOND
-#define LONGEST_SLICE  (250 * MILLISECOND)
 
 /* What is known of the locks with one hash. A cache line, so that unrelated locks share none. */
 static union slot {
@@ -154,40 +150,18 @@ void spk_stuck_after_fork(void)
 
 /* ---- Announcing ---- */
 
-static void add_diagnosis(struct text *text, const spinpark_stuck_t *stuck)
-{
-    const unsigned long long holder = stuck->holder;
-
-    if (stuck->holder_state == SPINPARK_HOLDER_UNKNOWN)
-        spk_text_add(text, "the holder is unknown (was it never initialised, is it locked twice, "
-                           "or has the holder died?)");
-    else if (stuck->holder_state == SPINPARK_HOLDER_DEAD)
-        spk_text_add(text, "the holder is thread %llu, which died without unlocking", holder);
-    else if (stuck->holder == stuck->waiter)
-        spk_text_add(text, "the holder is thread %llu itself (is it locked twice?)", holder);
-    else
-        spk_text_add(text, "the holder is thread %llu, which is alive (deadlocked or slow?)",
-                     holder);
-}
-
 /* Returns false if stderr had no room. A waiter never waits for it: it has a lock to wait for. */
 static OUT_OF_LINE bool log_stuck(const spinpark_stuck_t *stuck, const void *taken_at)
 {
     char line[1000]; /* no more than a message holds, as this may be a signal's stack */
     struct text text = spk_text_in(line, sizeof line);
 
-    spk_text_add(&text, "lock %p is stuck: ", (void *)(uintptr_t)stuck->lock);
-    add_diagnosis(&text, stuck);
-    if (setting(SETTING_STUCK_ACTION) == STUCK_ABORT)
-        spk_text_add(&text, "; `spinpark why CORE` tells more");
-    else
-        spk_text_add(&text, "; `spinpark why %llu` tells more", (unsigned long long)stuck->waiter);
+    stuck_add_diagnosis(&text, stuck, setting(SETTING_STUCK_ACTION) == STUCK_ABORT);
     if (taken_at) {
         spk_text_add(&text, "; the lock was taken at ");
         spk_add_call_site(&text, taken_at);
     }
-    spk_text_add(&text, "; thread %llu has waited ", (unsigned long long)stuck->waiter);
-    spk_text_add_time(&text, stuck->waited - stuck->waited % MILLISECOND);
+    stuck_add_waiter(&text, stuck);
     spk_text_add(&text, " at ");
     spk_add_call_site(&text, stuck->call_site);
     return spk_log_through(spk_os_write_at_once, spk_stderr_for(SETTING_STUCK_AFTER), "%s", line);
@@ -301,8 +275,8 @@ uint64_t spk_stuck_check(struct stuck_watch *watch, uint64_t holder, uint64_t no
         watch->checked_at = spk_os_now();
     }
 
-    const uint64_t slice = min_u64(max_u64(patience / SLICES, SHORTEST_SLICE), LONGEST_SLICE);
-    return watch->due = watch->checked_at + min_u64(slice, patience - watch->counted);
+    return watch->due =
+               watch->checked_at + min_u64(stuck_slice(patience), patience - watch->counted);
 }
 
 EXPORTED spinpark_stuck_handler_t spinpark_on_stuck(spinpark_stuck_handler_t handler)

@@ -13,7 +13,7 @@ foreach name, flags : {
   )
 endforeach
 
-foreach script : ['why.sh', 'sampling.sh']
+foreach script : ['why.sh', 'sampling.sh', 'stuck.sh']
   cases = run_command('sed', '-n', 's/^test_\\(.*\\)() {$/\\1/p', files(script), check: true)
   foreach name : cases.stdout().split()
     test(name, find_program(script),

@@ -6,6 +6,8 @@
 #include "os/os.h"
 #include "profile/format/shared.h"
 #include "profile/format/sightings.h"
+#include "settings/environment.h"
+#include "stuck_waits.h"
 
 #include <pthread.h>
 #include <semaphore.h>
@@ -133,6 +135,7 @@ static void do_round(struct recording *recording)
         if (round.is_holder_unknown[kind])
             look_at_likely_holders(kind);
     count_looks(recording);
+    check_for_stuck_waits(recording);
 }
 
 static uint64_t time_on(clockid_t clock)
@@ -172,6 +175,7 @@ void start_lookout(struct recording *recording)
 
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    (void)spk_read_environment(false); /* for STUCK_AFTER */
     lookout.recording = recording;
     lookout.has_started = sem_init(&lookout.stop, 0, 0) == 0 &&
                           pthread_create(&lookout.thread, NULL, keep_watch, recording) == 0;
