@@ -53,6 +53,13 @@ static inline bool glibc_mutex_is_plain(const pthread_mutex_t *mutex)
     return __builtin_expect(kind == PTHREAD_MUTEX_NORMAL, 1) || kind == PTHREAD_MUTEX_ADAPTIVE_NP;
 }
 
+/* Recursive or error-checking, and neither robust, shared nor of a priority protocol. */
+static inline bool glibc_mutex_checks_owner(const pthread_mutex_t *mutex)
+{
+    const int kind = glibc_mutex_kind(mutex);
+    return kind == PTHREAD_MUTEX_RECURSIVE || kind == PTHREAD_MUTEX_ERRORCHECK;
+}
+
 /* Whether glibc runs a priority protocol on it, elides it, or refuses it as destroyed. */
 static inline bool glibc_mutex_is_special(const pthread_mutex_t *mutex)
 {

@@ -140,6 +140,12 @@ static inline void slot_give_up(struct place place, unsigned slot)
     } while (!arch_cas_release(&place.bucket->dealt, dealt, left & ALL_TAKEN ? left : 0));
 }
 
+static inline void await_release(struct place place, unsigned slot)
+{
+    AWAIT_WHILE(slot_is(place, slot, CLAIMED));
+    light_fence(); /* pairs with slots_release() */
+}
+
 /* Returns the gate with which to wait in glibc, or NULL once the waiter has been signalled. */
 static inline pthread_mutex_t *slot_stop_spinning(struct place place, unsigned slot)
 {
@@ -150,8 +156,7 @@ static inline pthread_mutex_t *slot_stop_spinning(struct place place, unsigned s
     }
     if (slot_is(place, slot, IN_GLIBC))
         return &place.gates[slot];
-    AWAIT_WHILE(slot_is(place, slot, CLAIMED));
-    light_fence(); /* pairs with slots_release() */
+    await_release(place, slot);
     return NULL;
 }
 
@@ -196,7 +201,7 @@ static inline uint32_t slots_notify(struct place place, enum slot_state state)
 /* Until now they could neither wait again and be woken twice, nor free the condition. */
 static inline void slots_release(struct place place, uint32_t claimed)
 {
-    light_fence(); /* pairs with slot_stop_spinning() */
+    light_fence(); /* pairs with await_release() */
     for (unsigned slot = 0; claimed >> slot; slot++)
         if (claimed & 1U << slot)
             arch_store_wide(&place.bucket->slots[slot], place.cond | SIGNALLED); /* 3 */

@@ -9,7 +9,7 @@
 static ALWAYS_INLINE bool conditions_are_ours(void)
 {
     const bool is_ready = is_replaceable(REPLACE_CONDITION);
-    light_fence(); /* pairs with the release in decide() */
+    light_fence(); /* pairs with publish() */
     return LIKELY(is_ready);
 }
 

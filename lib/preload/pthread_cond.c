@@ -10,12 +10,13 @@
 #include "mutexes.h"
 #include "replacing.h"
 #include "sync/table_spinners.h"
-#include "wait/backoff.h"
 #include "wait/budget.h"
 #include "wait/slow_path.h"
 
 #include <errno.h>
 #include <sys/mman.h>
+
+#define IDLE_AFTER_SPINS 8
 
 static struct cond_table {
     struct cond_slots slots;
@@ -83,8 +84,6 @@ static OUT_OF_LINE int notify_waiters(pthread_cond_t *cond, bool wakes_all)
         notify_glibcs(cond, wakes_all);
     if (wakes_all)
         slots_release(place, spinners);
-    if (spinners)
-        backoff_note_awaited(own_backoff());
     errno = saved_errno;
     return 0;
 }
@@ -132,18 +131,29 @@ static void note_sleep(const pthread_cond_t *cond)
     spk_count(COUNT_PARKS);
 }
 
-static void spin(const struct cond_waiter *self, struct limit limit)
+static void spin(const struct cond_waiter *self, struct waiter *waiter)
 {
     volatile uint32_t *spinners = spk_spinners_of(self->cond);
-    struct waiter waiter = {.lock = self->cond};
 
-    spk_wait_begin(&waiter.wait, self->cond, spin_deadline(limit));
-    while (slot_is(self->place, self->slot, SPINNING) && !wait_is_late(&waiter.wait) &&
-           table_spin(&waiter, spinners))
+    while (slot_is(self->place, self->slot, SPINNING) && !wait_is_late(&waiter->wait) &&
+           table_spin(waiter, spinners))
         continue;
     if (!slot_is(self->place, self->slot, SPINNING))
-        spk_wait_saw(&waiter.wait, SAW_FREE);
-    table_leave(&waiter, spinners);
+        spk_wait_saw(&waiter->wait, SAW_FREE);
+    table_leave(waiter, spinners);
+}
+
+/*
+ * An idle pool's waits outlast the longest spin many times over. Each such wait counts as a second
+ * failure, and the next one does not try the full budget.
+ */
+static void learn_from_sleep(const pthread_cond_t *cond, const struct wait *wait)
+{
+    if (wait_elapsed(wait) / IDLE_AFTER_SPINS <= setting(SETTING_SPIN_MAX))
+        return;
+    spk_history_learn(cond, false);
+    if (history_probes(spk_history_of(cond)))
+        spk_history_learn(cond, false);
 }
 
 /* Like glibc, a waiter stays among the mutex's users, so that destroying that fails. */
@@ -156,7 +166,7 @@ static void leave_mutex(const struct cond_waiter *self)
 static void return_to_mutex(const struct cond_waiter *self)
 {
     slot_give_up(self->place, self->slot);
-    (void)spk_mutex_lock(self->mutex, NO_LIMIT, self->call_site);
+    spk_mutex_retake(self->mutex, self->call_site);
     self->mutex->__data.__nusers--;
 }
 
@@ -174,7 +184,10 @@ static void pass_signal_on(void *waiter)
 
 static int await_signal(const struct cond_waiter *self, struct limit limit)
 {
-    spin(self, limit);
+    struct waiter waiter = {.lock = self->cond};
+
+    spk_wait_begin(&waiter.wait, self->cond, spin_deadline(limit));
+    spin(self, &waiter);
 
     pthread_mutex_t *gate = slot_stop_spinning(self->place, self->slot);
     if (!gate) {
@@ -184,6 +197,8 @@ static int await_signal(const struct cond_waiter *self, struct limit limit)
     }
     note_sleep(self->cond);
     const int result = WAIT_WITHIN(GLIBC, self->cond, gate, limit);
+    spk_wait_note_sleep(&waiter.wait);
+    learn_from_sleep(self->cond, &waiter.wait);
     spk_count(result ? COUNT_TIMEOUTS : COUNT_PARKED_WINS);
     return result;
 }

@@ -9,6 +9,7 @@
 #include "sync/word/glibc_mutex.h"
 
 #include "base/own_mutex.h"
+#include "own_id.h"
 #include "replacing.h"
 #include "sync/mutex.h"
 
@@ -16,12 +17,10 @@
 
 /* ---- Whose mutex it is ---- */
 
-/* The thread's id, once it may take the fast paths. There is always room for a preload's. */
-static __thread uint32_t own_id __attribute__((tls_model("initial-exec")));
-
+/* A thread finds its id once mutexes are replaced, and may take the fast paths from then on. */
 static ALWAYS_INLINE bool is_known_to_be_ours(const pthread_mutex_t *mutex)
 {
-    return LIKELY(glibc_mutex_is_plain(mutex)) && LIKELY(own_id);
+    return LIKELY(glibc_mutex_is_plain(mutex)) && knows_own_id();
 }
 
 /* Whether it is of a kind that spinpark either runs or spins in front of. */
@@ -34,21 +33,13 @@ static ALWAYS_INLINE bool is_ours(const pthread_mutex_t *mutex)
 {
     if (!is_replaced_kind(mutex) || !replaces(REPLACE_MUTEX))
         return false;
-    if (UNLIKELY(!own_id))
-        own_id = (uint32_t)spk_os_thread_id();
+    find_own_id();
     return true;
 }
 
-static void forget_own_id(void)
-{
-    own_id = 0;
-}
-
+/* Another library may wrap them, and keep other books. */
 const char *spk_mutexes_start(void)
 {
-    if (!NEXT(pthread_mutex_clocklock))
-        return "it is older than glibc 2.32";
-    (void)pthread_atfork(NULL, NULL, forget_own_id);
     return glibc_mutex_objection(NEXT(pthread_mutex_lock), NEXT(pthread_mutex_unlock),
                                  (uint32_t)spk_os_thread_id());
 }
@@ -63,14 +54,17 @@ static ALWAYS_INLINE word_t *word_of(pthread_mutex_t *mutex)
 static ALWAYS_INLINE int own_if_taken(pthread_mutex_t *mutex, int result)
 {
     if (LIKELY(result == 0))
-        glibc_mutex_own(mutex, own_id);
+        glibc_mutex_own(mutex, own_id());
     return result;
 }
 
 /* Like glibc, a process with one thread uses no atomic. */
-static ALWAYS_INLINE bool is_alone_with(pthread_mutex_t *mutex, uint32_t bits)
+static ALWAYS_INLINE bool change_alone(pthread_mutex_t *mutex, uint32_t from, uint32_t to)
 {
-    return __libc_single_threaded && arch_load(word_of(mutex)) == bits;
+    if (!__libc_single_threaded || arch_load(word_of(mutex)) != from)
+        return false;
+    arch_store_release(word_of(mutex), to);
+    return true;
 }
 
 /* ---- Locking. What is rare is out of line, so the rest needs no stack. ---- */
@@ -87,6 +81,11 @@ static OUT_OF_LINE int lock_any_kind(pthread_mutex_t *mutex, struct limit limit,
     return own_if_taken(mutex, acquire_slowly(word_of(mutex), deadline, true, call_site));
 }
 
+static ALWAYS_INLINE bool take_quickly(pthread_mutex_t *mutex)
+{
+    return change_alone(mutex, 0, GLIBC_HELD) || LIKELY(word_take_free(word_of(mutex)));
+}
+
 static OUT_OF_LINE int lock_after_failed_attempt(pthread_mutex_t *mutex, const void *call_site)
 {
     if (!replaces(REPLACE_MUTEX))
@@ -94,19 +93,20 @@ static OUT_OF_LINE int lock_after_failed_attempt(pthread_mutex_t *mutex, const v
     return own_if_taken(mutex, lock_contended(word_of(mutex), NEVER, call_site));
 }
 
-/* glibc's function if it has been looked up, and this is another kind that we spin in front of. */
-#define SHORTCUT(name, mutex)                                                                      \
-    (own_id && !glibc_mutex_is_plain(mutex) && is_replaced_kind(mutex)                             \
-         ? (__typeof__(name) *)arch_load_wide(&spk_glibc_functions.name)                           \
-         : NULL)
-
-/* glibc's lock does without an atomic while there is one thread, and its try does not. */
-static OUT_OF_LINE int lock_other_kind(pthread_mutex_t *mutex, const void *call_site)
+/* A private mutex that checks its owner needs no call of glibc while it is free or the caller's. */
+static ALWAYS_INLINE int lock_other_kind(pthread_mutex_t *mutex, const void *call_site)
 {
-    if (!(glibc_mutex_kind(mutex) & GLIBC_SHARED) && is_alone_with(mutex, 0)) {
-        int (*lock)(pthread_mutex_t *) = SHORTCUT(pthread_mutex_lock, mutex);
-        if (lock)
-            return lock(mutex);
+    const bool is_recursive = glibc_mutex_kind(mutex) == PTHREAD_MUTEX_RECURSIVE;
+
+    if (knows_own_id() && glibc_mutex_checks_owner(mutex)) {
+        if (is_recursive && glibc_mutex_holder(mutex) == own_id()) {
+            if (LIKELY(++mutex->__data.__count))
+                return 0;
+            mutex->__data.__count--;
+        } else if (take_quickly(mutex)) {
+            mutex->__data.__count = is_recursive;
+            return own_if_taken(mutex, 0);
+        }
     }
     return lock_any_kind(mutex, NO_LIMIT, call_site);
 }
@@ -117,9 +117,7 @@ static ALWAYS_INLINE int lock_mutex(pthread_mutex_t *mutex, const void *call_sit
         return lock_any_kind(mutex, NO_LIMIT, call_site);
     if (!is_known_to_be_ours(mutex))
         return lock_other_kind(mutex, call_site);
-    if (is_alone_with(mutex, 0))
-        arch_store(word_of(mutex), GLIBC_HELD);
-    else if (UNLIKELY(!word_take_free(word_of(mutex))))
+    if (!take_quickly(mutex))
         return lock_after_failed_attempt(mutex, call_site);
     return own_if_taken(mutex, 0);
 }
@@ -127,6 +125,18 @@ static ALWAYS_INLINE int lock_mutex(pthread_mutex_t *mutex, const void *call_sit
 int spk_mutex_lock(pthread_mutex_t *mutex, struct limit limit, const void *call_site)
 {
     return limit.time ? lock_any_kind(mutex, limit, call_site) : lock_mutex(mutex, call_site);
+}
+
+/* A signaller that still holds the mutex often has more to give, so this does not poll at once. */
+void spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site)
+{
+    if (glibc_mutex_looks_free(mutex) || !glibc_mutex_is_plain(mutex) || !is_ours(mutex)) {
+        (void)lock_mutex(mutex, call_site);
+        return;
+    }
+    (void)lock_by_waiting(word_of(mutex), NEVER, call_site, BRIEF_UNDECIDED);
+    diag_acquired(mutex, call_site);
+    glibc_mutex_own(mutex, own_id());
 }
 
 /* ---- Unlocking ---- */
@@ -145,25 +155,41 @@ static OUT_OF_LINE int unlock_any_kind(pthread_mutex_t *mutex)
         glibc_mutex_disown(mutex);
         return release_atomically(word_of(mutex), false);
     }
-    if (!glibc_mutex_is_nested(mutex) && glibc_mutex_holder(mutex) == own_id)
+    if (!glibc_mutex_is_nested(mutex) && glibc_mutex_holder(mutex) == own_id())
         diag_releasing(mutex);
     return GLIBC(pthread_mutex_unlock)(mutex);
+}
+
+static ALWAYS_INLINE bool release_quickly(pthread_mutex_t *mutex)
+{
+    glibc_mutex_disown(mutex);
+    return change_alone(mutex, GLIBC_HELD, 0) ||
+           LIKELY(word_release_quickly(word_of(mutex)) == QUICK_RELEASED);
+}
+
+/* If there is a sleeper to wake, this puts the books back and has glibc unlock. */
+static ALWAYS_INLINE int unlock_other_kind(pthread_mutex_t *mutex)
+{
+    if (knows_own_id() && glibc_mutex_checks_owner(mutex) &&
+        LIKELY(glibc_mutex_holder(mutex) == own_id())) {
+        const unsigned count = mutex->__data.__count;
+
+        mutex->__data.__count = count - (count > 0);
+        if (count > 1 || release_quickly(mutex))
+            return 0;
+        mutex->__data.__count = count;
+        glibc_mutex_own(mutex, own_id());
+    }
+    return unlock_any_kind(mutex);
 }
 
 static ALWAYS_INLINE int unlock_mutex(pthread_mutex_t *mutex)
 {
     if (UNLIKELY(releases_are_watched()))
         return unlock_any_kind(mutex);
-    if (!is_known_to_be_ours(mutex)) {
-        int (*glibcs)(pthread_mutex_t *) = SHORTCUT(pthread_mutex_unlock, mutex);
-        return glibcs ? glibcs(mutex) : unlock_any_kind(mutex);
-    }
-    glibc_mutex_disown(mutex);
-    if (is_alone_with(mutex, GLIBC_HELD))
-        arch_store_release(word_of(mutex), 0);
-    else if (UNLIKELY(word_release_quickly(word_of(mutex)) != QUICK_RELEASED))
-        return release_atomically(word_of(mutex), false);
-    return 0;
+    if (!is_known_to_be_ours(mutex))
+        return unlock_other_kind(mutex);
+    return release_quickly(mutex) ? 0 : release_atomically(word_of(mutex), false);
 }
 
 int spk_mutex_unlock(pthread_mutex_t *mutex)

@@ -6,8 +6,11 @@
 
 #include "in_front.h"
 
+#include "own_id.h"
 #include "replacing.h"
 #include "rwlock_readers.h"
+
+#include <string.h>
 
 /* The count at which glibc begins to refuse readers is twice this. */
 #define MANY_READERS (1U << 30)
@@ -51,17 +54,20 @@ static OUT_OF_LINE int try_read_in_glibc(pthread_rwlock_t *lock)
     return after_counted_read(lock, GLIBC(pthread_rwlock_tryrdlock)(lock));
 }
 
+/* In a read phase without a writer, this is all that glibc does. */
+static ALWAYS_INLINE bool read_if_unopposed(pthread_rwlock_t *lock)
+{
+    const uint32_t count = arch_load(count_of(lock));
+
+    return LIKELY(count % GLIBC_ONE_READER == 0 && count < MANY_READERS &&
+                  arch_cas_acquire(count_of(lock), count, count + GLIBC_ONE_READER));
+}
+
 static ALWAYS_INLINE int try_read(pthread_rwlock_t *lock)
 {
     if (table_is_open(lock) && LIKELY(table_enter(lock)))
         return 0;
-
-    /* In a read phase without a writer, this is all that glibc does. */
-    const uint32_t count = arch_load(count_of(lock));
-    if (LIKELY(count % GLIBC_ONE_READER == 0 && count < MANY_READERS &&
-               arch_cas_acquire(count_of(lock), count, count + GLIBC_ONE_READER)))
-        return after_counted_read(lock, 0);
-    return try_read_in_glibc(lock);
+    return read_if_unopposed(lock) ? after_counted_read(lock, 0) : try_read_in_glibc(lock);
 }
 
 static enum outlook look_as_reader(const void *lock)
@@ -103,20 +109,32 @@ static ALWAYS_INLINE int read_lock(pthread_rwlock_t *lock, struct limit limit)
 
 /* ---- Writing ---- */
 
-static OUT_OF_LINE int close_table_and_try(pthread_rwlock_t *lock)
+static OUT_OF_LINE int try_write_in_glibc(pthread_rwlock_t *lock)
 {
     const int saved_errno = errno;
 
+    find_own_id();
     table_close(lock);
     errno = saved_errno;
     return GLIBC(pthread_rwlock_trywrlock)(lock);
 }
 
+/* With no reader and no writer, this is all that glibc does. An open table counts as readers. */
+static ALWAYS_INLINE bool write_if_idle(pthread_rwlock_t *lock)
+{
+    const uint32_t count = arch_load(count_of(lock));
+
+    if (UNLIKELY(count > GLIBC_WRITE_PHASE || !knows_own_id() ||
+                 !arch_cas_acquire(count_of(lock), count, GLIBC_WRITE_PHASE | GLIBC_HAS_WRITER)))
+        return false;
+    glibc_rwlock_own(lock, count, own_id());
+    return true;
+}
+
 static ALWAYS_INLINE int try_write(pthread_rwlock_t *lock)
 {
     note_write(lock);
-    return UNLIKELY(table_is_open(lock)) ? close_table_and_try(lock)
-                                         : GLIBC(pthread_rwlock_trywrlock)(lock);
+    return write_if_idle(lock) ? 0 : try_write_in_glibc(lock);
 }
 
 /* A writer that spins keeps nobody out, so where the lock prefers writers it does not spin. */
@@ -177,6 +195,8 @@ static OUT_OF_LINE int wait_to_write(pthread_rwlock_t *lock, struct limit limit,
     static const struct taking taking = {look_as_writer, attempt_to_write, sleep_to_write,
                                          writer_of};
 
+    if (try_write_in_glibc(lock) == 0)
+        return 0;
     if (!replaces(REPLACE_RWLOCK) || is_callers(lock))
         return sleep_to_write(lock, limit);
     return wait_in_front(&taking, lock, limit, call_site);
@@ -184,7 +204,8 @@ static OUT_OF_LINE int wait_to_write(pthread_rwlock_t *lock, struct limit limit,
 
 static ALWAYS_INLINE int write_lock(pthread_rwlock_t *lock, struct limit limit)
 {
-    return LIKELY(try_write(lock) == 0) ? 0 : wait_to_write(lock, limit, CALL_SITE());
+    note_write(lock);
+    return write_if_idle(lock) ? 0 : wait_to_write(lock, limit, CALL_SITE());
 }
 
 /* ---- Unlocking ---- */
@@ -208,6 +229,28 @@ static ALWAYS_INLINE int unlock(pthread_rwlock_t *lock)
         LIKELY(arch_cas_release(count_of(lock), count, count - GLIBC_ONE_READER)))
         return 0;
     return GLIBC(pthread_rwlock_unlock)(lock);
+}
+
+/* ---- Starting ---- */
+
+/* The fast paths must leave in a lock what glibc would, from either phase. */
+const char *spk_rwlocks_start(void)
+{
+    pthread_rwlock_t ours = PTHREAD_RWLOCK_INITIALIZER;
+    pthread_rwlock_t glibcs = PTHREAD_RWLOCK_INITIALIZER;
+    bool is_alike = true;
+
+    find_own_id();
+    for (const char *step = "rww"; *step && is_alike; step++) {
+        const bool writes = *step == 'w';
+        is_alike = (writes ? write_if_idle(&ours) : read_if_unopposed(&ours)) &&
+                   (writes ? GLIBC(pthread_rwlock_trywrlock)(&glibcs)
+                           : GLIBC(pthread_rwlock_tryrdlock)(&glibcs)) == 0 &&
+                   memcmp(ours.__size, glibcs.__size, sizeof ours) == 0 &&
+                   GLIBC(pthread_rwlock_unlock)(&ours) == 0 &&
+                   GLIBC(pthread_rwlock_unlock)(&glibcs) == 0;
+    }
+    return is_alike ? NULL : "this libc's reader-writer lock is not one that spinpark knows";
 }
 
 /* ---- The exported functions ---- */

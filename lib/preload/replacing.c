@@ -1,10 +1,13 @@
 /* Decides once, at load, what the mutex preload may replace. */
+#include "libc.h"
+
 #include "replacing.h"
 
 #include "base/checkers.h"
 #include "base/log.h"
 #include "glibc/mutex.h"
 #include "glibc/redirect.h"
+#include "glibc/thread.h"
 #include "os/linux/confine.h"
 #include "settings/control.h"
 #include "sync/reader_table.h"
@@ -14,6 +17,8 @@
 
 volatile uint32_t spk_replaceable = REPLACE_UNDECIDED;
 RACES_BY_DESIGN(spk_replaceable);
+
+int spk_thread_id_word;
 
 /* ---- Making sure that no code is bound to glibc where it would miss what happens in front ---- */
 
@@ -94,7 +99,13 @@ static const char *objection_to_everything(void)
 {
     if (arch_load(&spk_slow_path) & SLOW_SANITIZER)
         return "a race checker is watching them";
-    return glibc_elides_locks() ? "GLIBC_TUNABLES turns lock elision on" : NULL;
+    if (!GLIBC(pthread_mutex_clocklock))
+        return "it is older than glibc 2.32";
+    spk_thread_id_word = glibc_thread_find_id(GLIBC(pthread_getcpuclockid));
+    if (spk_thread_id_word < 0)
+        return "this libc's threads are not those that spinpark knows";
+    return glibc_mutex_objection(GLIBC(pthread_mutex_lock), GLIBC(pthread_mutex_unlock),
+                                 *glibc_thread_id_at(spk_thread_id_word));
 }
 
 static void say(const char *what, const char *why)
@@ -124,13 +135,20 @@ static uint32_t find_replaceable(uint32_t wanted)
     if (wanted & REPLACE_RWLOCK) {
         if (!objection && writers.objection == is_wrapped)
             objection = is_wrapped;
-        kinds |= unless(objection, REPLACE_RWLOCK, "reader-writer locks");
+        kinds |= unless(objection ? objection : spk_rwlocks_start(), REPLACE_RWLOCK,
+                        "reader-writer locks");
     }
     if (kinds & REPLACE_RWLOCK) {
         objection = spk_common->is_common ? writers.objection : "their table may be replaced";
         kinds |= unless(objection, REPLACE_READERS, "counts of readers");
     }
     return kinds;
+}
+
+/* Other libraries' constructors may have started threads. */
+static void publish(uint32_t kinds)
+{
+    arch_store_release(&spk_replaceable, kinds); /* pairs with each kind's first fence */
 }
 
 /* Runs after spk_start(). */
@@ -147,6 +165,6 @@ __attribute__((constructor(102))) static void decide(void)
         spk_undo_redirection(&conditions.redirection);
     if (!(kinds & REPLACE_READERS))
         spk_undo_redirection(&writers.redirection);
-    arch_store_release(&spk_replaceable, kinds); /* for threads that constructors have started */
+    publish(kinds);
     errno = saved_errno;
 }

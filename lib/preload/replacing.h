@@ -35,5 +35,6 @@ static inline bool replaces(enum replaced_kind kind)
 
 INTERNAL const char *spk_mutexes_start(void);
 INTERNAL const char *spk_conditions_start(void);
+INTERNAL const char *spk_rwlocks_start(void);
 
 #endif

@@ -81,6 +81,7 @@ static inline uint32_t gather_slots(const pthread_rwlock_t *lock)
 
     for (struct reader_row *row = NULL; (row = spk_slot_find(lock, row)) != NULL;)
         cleared += slot_leave(row, lock);
+    light_fence(); /* pairs with slot_leave() */
     return cleared;
 }
 
@@ -93,7 +94,7 @@ static inline bool table_enter(pthread_rwlock_t *lock)
 
     if (!slot_enter(row, lock))
         return false;
-    light_fence(); /* after an atomic, this is a full one; pairs with the first in table_close() */
+    light_fence(); /* after an atomic, this is a full one; pairs with table_close() */
 
     /* If the slot is gone, a writer has counted it, or a reader has left its own hold instead. */
     const bool is_in = LIKELY(table_is_open(lock)) || !slot_leave(row, lock);
@@ -156,7 +157,6 @@ static inline void table_close(pthread_rwlock_t *lock)
     arch_fence(); /* pairs with table_enter() */
 
     const uint32_t holds = gather_slots(lock);
-    light_fence(); /* pairs with slot_leave() */
 
     /* The last of the share goes through glibc, which may have a writer to wake. */
     add_and_release(count_of(lock), (holds + 1 - TABLE_SHARE) * GLIBC_ONE_READER);

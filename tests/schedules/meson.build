@@ -98,6 +98,9 @@ orderings = {
   'lib/wait': ['native'],
   'lib/os': ['queue', 'cond-queue', 'ldcw'],
 }
+if has_mutex_preload
+  orderings += {'lib/preload': ['glibc-cond', 'glibc-rwlock', 'mutex']}
+endif
 foreach path, names : orderings
   arguments = [path]
   foreach name : names

@@ -31,6 +31,7 @@ const struct scenario scenarios[] = {
     {"4-crowd",        PRELOADED, "W V D MA", 0, 0,    2,   0, 0,      WOKEN},
 
     {"weak-signal",    PRELOADED, "WW GSGS",  0, WEAK, 3,   0, 0,      WOKEN},
+    {"weak-cancelled", PRELOADED, "C Y",      0, WEAK, ALL, 0, 0,      NO_PATH},
     {"weak-destroy",   PRELOADED, "W MAX",    0, WEAK, ALL, 0, 0,      WOKEN},
     {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},
 };

@@ -43,10 +43,10 @@ uint64_t spk_os_thread_id(void)
     return 0;
 }
 
-int spk_mutex_lock(pthread_mutex_t *mutex, struct limit limit, const void *call_site)
+void spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site)
 {
-    (void)limit, (void)call_site;
-    return foreign_lock(mutex);
+    (void)call_site;
+    (void)foreign_lock(mutex);
 }
 
 int spk_mutex_unlock(pthread_mutex_t *mutex)

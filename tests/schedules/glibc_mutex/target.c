@@ -63,13 +63,15 @@ const struct action target_actions[] = {
 };
 
 volatile uint32_t spk_replaceable;
+int spk_thread_id_word;
+static const uint32_t thread_id = 1;
 
 /* Zeroes are a free mutex. */
 void target_init(void *mutex, enum lock_kind kind)
 {
     (void)mutex, (void)kind;
     spk_replaceable = REPLACE_MUTEX;
-    own_id = 1;
+    own_id_at = &thread_id;
 }
 
 /* No scenario has a mutex of a kind that is left to glibc. */

@@ -13,6 +13,7 @@
 #define GLIBC(name) foreign_##name
 
 #define glibc_rwlock_word(lock) arch_load(&((const pthread_rwlock_t *)(lock))->__data.__readers)
+#define glibc_rwlock_own(...)   ((void)0) /* the stand-ins keep only the count */
 #define OPENS_AFTER             1U
 
 #include "sync/reader_table.h"
@@ -37,6 +38,8 @@
 #include "waiting.h"
 
 volatile uint32_t spk_replaceable;
+int spk_thread_id_word;
+static const uint32_t thread_id = 1;
 
 uint64_t spk_os_thread_id(void)
 {
@@ -79,6 +82,7 @@ unsigned target_lock_state(const void *lock)
 void target_init(void *lock, enum lock_kind kind)
 {
     (void)kind;
+    own_id_at = &thread_id;
     spk_replaceable = REPLACE_RWLOCK | REPLACE_READERS;
     if (lock != memory_lock(0, 0))
         return;
