@@ -17,6 +17,14 @@ namespace spinpark
 namespace detail
 {
 
+// A function that ended by jumping to the unlock would be missing from a profile of the holders.
+inline void stay_on_stack() noexcept
+{
+#ifdef __GNUC__
+    __asm__ __volatile__("");
+#endif
+}
+
 // Floating point, so that hours::max() and time_point::min() do not overflow on the way.
 using wide_duration = std::chrono::duration<long double, std::nano>;
 
@@ -82,6 +90,7 @@ class SPINPARK_ANNOTATE(__capability__("mutex")) mutex
         SPINPARK_ANNOTATE(__no_thread_safety_analysis__)
     {
         spinpark_unlock(&lock_);
+        detail::stay_on_stack();
     }
 
     bool try_lock() noexcept SPINPARK_ANNOTATE(__try_acquire_capability__(true))
@@ -231,6 +240,7 @@ class SPINPARK_ANNOTATE(__capability__("mutex")) shared_mutex
         SPINPARK_ANNOTATE(__no_thread_safety_analysis__)
     {
         spinpark_rwlock_wrunlock(&lock_);
+        detail::stay_on_stack();
     }
 
     bool try_lock() noexcept SPINPARK_ANNOTATE(__try_acquire_capability__(true))
@@ -264,6 +274,7 @@ class SPINPARK_ANNOTATE(__capability__("mutex")) shared_mutex
         SPINPARK_ANNOTATE(__no_thread_safety_analysis__)
     {
         spinpark_rwlock_rdunlock(&lock_);
+        detail::stay_on_stack();
     }
 
     bool try_lock_shared() noexcept SPINPARK_ANNOTATE(__try_acquire_shared_capability__(true))

@@ -1,6 +1,7 @@
 #include "debug_info.h"
 
 #include "../common.h"
+#include "../render/names.h"
 #include "module_files.h"
 #include "profile/format/cells.h"
 
@@ -129,11 +130,26 @@ static const char *linkage_name(Dwarf_Die *die)
     return dwarf_formstring(dwarf_attr_integrate(die, DW_AT_linkage_name, &attribute));
 }
 
+/* As dwarf_decl_file(), which aborts on split DWARF in elfutils 0.188. */
+static const char *file_of(Dwarf_Die *die)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word index = 0;
+    Dwarf_Files *files = NULL;
+    Dwarf_Die unit;
+
+    if (dwarf_formudata(dwarf_attr_integrate(die, DW_AT_decl_file, &attribute), &index) != 0 ||
+        !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
+        dwarf_getsrcfiles(&unit, &files, NULL) != 0)
+        return NULL;
+    return dwarf_filesrc(files, (size_t)index, NULL, NULL);
+}
+
 /* Clang and GCC say where a lambda is in different entries. */
 static char *name_of_lambda(Dwarf_Die *type, Dwarf_Die *function)
 {
-    Dwarf_Die *placed = dwarf_decl_file(type) ? type : function;
-    const char *file = dwarf_decl_file(placed);
+    Dwarf_Die *placed = file_of(type) ? type : function;
+    const char *file = file_of(placed);
     int line = 0;
     int column = 0;
 
@@ -243,7 +259,7 @@ static void find_callee(struct call *call, Dwarf_Die *scope, Dwarf_Addr address)
         call->callee_frame.function = name_of(&callee);
         if (!dwarf_hasattr(&callee, DW_AT_declaration) &&
             dwarf_decl_line(&callee, &call->callee_frame.line) == 0)
-            call->callee_frame.file = dwarf_decl_file(&callee);
+            call->callee_frame.file = file_of(&callee);
     }
 }
 
@@ -292,9 +308,8 @@ struct call describe_call(Dwfl_Module *module, uint64_t offset)
 
     /* Of a C++ function that is private to its file, only the symbol has the whole name. */
     const char **function = &call.frames[call.depth - 1].function;
-    if (symbol &&
-        (!*function || (strncmp(symbol, "_Z", 2) == 0 && strncmp(*function, "_Z", 2) != 0 &&
-                        !strstr(*function, "{lambda at "))))
+    if (symbol && (!*function || (is_mangled(symbol) && !is_mangled(*function) &&
+                                  !strstr(*function, "{lambda at "))))
         *function = symbol;
     return call;
 }

@@ -18,12 +18,27 @@ static bool skips_a_function(const struct named_call *outer, const struct named_
            module_at(outer->place) == module_at(inner->place);
 }
 
+/* The program's own code may have been inlined into the library's, as into a std::function. */
+static bool is_all_library(const struct named_call *call)
+{
+    for (size_t i = 0; i < json_array_size(call->frames); i++)
+        if (!is_library_frame(json_array_get(call->frames, i)))
+            return false;
+    return true;
+}
+
+static bool is_in_wrapper(const struct named_call *call)
+{
+    return is_library_frame(outermost(call)) ? is_all_library(call)
+                                             : is_lock_wrapper(outermost(call));
+}
+
 /* Whether the function that took the lock ended with a jump to the unlock. */
 static bool taker_jumped(const struct named_call *taking, const struct named_call *release)
 {
     if (release->callee)
         return taking->caller && strcmp(release->callee, taking->caller) == 0;
-    return !is_lock_wrapper(outermost(taking)) && !is_lock_wrapper(outermost(release));
+    return !is_in_wrapper(taking) && !is_in_wrapper(release);
 }
 
 static bool has_function(const json_t *frames, const json_t *frame)
@@ -54,15 +69,6 @@ static bool cannot_have_called(const struct namer *namer, const struct named_cal
 {
     return release->callee && release->caller && taking->caller &&
            !may_call(namer, release, taking->caller);
-}
-
-/* The program's own code may have been inlined into the library's, as into a std::function. */
-static bool is_all_library(const struct named_call *call)
-{
-    for (size_t i = 0; i < json_array_size(call->frames); i++)
-        if (!is_library_frame(json_array_get(call->frames, i)))
-            return false;
-    return true;
 }
 
 /* Unless it was compiled to a jump, spinpark's unlock is on the stack too. */

@@ -12,10 +12,15 @@
 #define HAVE_DECL_BASENAME 1 /* or libiberty declares another */
 #include <libiberty/demangle.h>
 
+bool is_mangled(const char *symbol)
+{
+    return starts_with(symbol, "_Z") || starts_with(symbol, "_R");
+}
+
 char *demangled(const char *symbol)
 {
-    const bool is_mangled = starts_with(symbol, "_Z") || starts_with(symbol, "_R");
-    char *name = is_mangled ? cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) : NULL;
+    char *name =
+        is_mangled(symbol) ? cplus_demangle(symbol, DMGL_AUTO | DMGL_PARAMS | DMGL_ANSI) : NULL;
 
     return name ? name : formatted("%s", symbol);
 }

@@ -3,6 +3,7 @@
 #define SPK_COMMAND_NAMES_H
 
 #include <jansson.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 /* What a terminal needs. */
@@ -24,5 +25,8 @@ char *source_position(const json_t *frame);
 
 /* The best that is known: its name, its variable, or its address. */
 char *lock_name(const json_t *lock);
+
+/* By the rules of C++ or of Rust. */
+bool is_mangled(const char *symbol);
 
 #endif

@@ -13,7 +13,7 @@
 #define LOCK_NOUNS " lock unlock mutex mtx spin spinlock rwlock latch cond condvar "
 #define LOCK_VERBS                                                                                 \
     " acquire release enter exit leave wait shared exclusive read write init create "              \
-    "new mutex "
+    "new mutex timed "
 
 /* A function such as hold_lock() or work_under_lock() does something while it has the lock. */
 #define WORKING_WORDS " hold holds holding held hog with under inside in "
