@@ -49,9 +49,16 @@ static ALWAYS_INLINE int after_counted_read(pthread_rwlock_t *lock, int result)
     return result;
 }
 
+/* A reader that passes a waiting writer, and leaves before the others, is not to blame for it. */
+static __thread const pthread_rwlock_t *joined_late __attribute__((tls_model("initial-exec")));
+
 static OUT_OF_LINE int try_read_in_glibc(pthread_rwlock_t *lock)
 {
-    return after_counted_read(lock, GLIBC(pthread_rwlock_tryrdlock)(lock));
+    const int result = GLIBC(pthread_rwlock_tryrdlock)(lock);
+
+    if (UNLIKELY(observer()) && result == 0 && glibc_rwlock_readers(lock) > 1)
+        joined_late = lock;
+    return after_counted_read(lock, result);
 }
 
 /* In a read phase without a writer, this is all that glibc does. */
@@ -212,7 +219,10 @@ static ALWAYS_INLINE int write_lock(pthread_rwlock_t *lock, struct limit limit)
 
 static OUT_OF_LINE int unlock_in_glibc(pthread_rwlock_t *lock)
 {
-    observer_releasing(lock);
+    if (joined_late != lock || glibc_rwlock_readers(lock) == 1)
+        observer_releasing(lock);
+    if (joined_late == lock)
+        joined_late = NULL;
     return GLIBC(pthread_rwlock_unlock)(lock);
 }
 
