@@ -109,6 +109,8 @@ if has_record
     'command/recording/module_files.c',
     'command/recording/namer.c',
     'command/recording/pending.c',
+    'command/recording/recorded.c',
+    'command/recording/retakers.c',
     'command/recording/save.c',
     'command/recording/share.c',
     'command/recording/stuck_waits.c',

@@ -8,6 +8,7 @@ self_sources = files('format/sightings.c', 'self/destination.c', 'self/json.c', 
   'self/symbols.c', 'self/table.c')
 
 report_sources = format_sources + self_sources + files(
+  '../os/linux/confine.c',
   'record/blame.c',
   'record/debt.c',
   'record/frame_rules.c',
@@ -28,9 +29,9 @@ report_sources = format_sources + self_sources + files(
   'self/report.c',
 )
 
-watch_sources = glibc_sources + files('watch/cond.c', 'watch/exec.c', 'watch/memory.c',
-  'watch/mutex.c', 'watch/retaking.c', 'watch/rwlock.c', 'watch/semaphore.c', 'watch/spin.c',
-  'watch/watch.c')
+watch_sources = glibc_sources + seccomp_sources + files(
+  'watch/cond.c', 'watch/exec.c', 'watch/memory.c', 'watch/mutex.c', 'watch/retaking.c',
+  'watch/rwlock.c', 'watch/semaphore.c', 'watch/spin.c', 'watch/watch.c')
 
 # Some 32-bit CPUs add 64-bit counts in a library.
 wide_atomics_dep = cc.sizeof('void *') == 4 ? cc.find_library('atomic', required: false) : []

@@ -36,8 +36,9 @@ static void fill(struct recording *recording)
             (struct lock_record){i, i, i, i, i, 1, 0x2000, place, .first_wait = 1};
         recording->sites[i] = (struct site_record){i, 0x1000, place, figures};
         recording->samples[i] = (struct sample_record){i, i, i % ROLES, 1, MILLISECOND, holds};
-        recording->waits[i] = (struct wait_record){i, 1, i, 0, 1, .depth = 1, .frames = {place}};
-        recording->sightings[i] = (struct sighting){1, SECOND, 0, 3 - i, i, ASLEEP, 0};
+        recording->waits[i] =
+            (struct wait_record){i, 1, i, .began = 1, .depth = 1, .frames = {place}};
+        recording->sightings[i] = (struct sighting){1, SECOND, 0, 3 - i, i, ASLEEP, 0, 0, 0};
     }
 }
 

@@ -42,6 +42,8 @@ static void put_cures_for_brief_holds(struct output *output, const struct eviden
                 spk_count_cell(evidence->count).text);
     else
         spk_put(output, "  - Split the lock, with one for each part of the data.\n");
+    if (evidence->typical_wait >= 10 * LONG_HOLD)
+        spk_put(output, "  - Run fewer threads: a typical wait is far longer than a hold.\n");
     if (!evidence->is_rwlock)
         spk_put(output, "  - If most holders only read, use a reader-writer lock.\n");
 }

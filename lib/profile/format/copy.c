@@ -66,13 +66,17 @@ static void copy_wait(struct recording *copy, const struct recording *shared, si
     __atomic_thread_fence(__ATOMIC_ACQUIRE); /* pairs with the waiter's clearing of `began` */
     const bool is_whole = __atomic_load_n(&shared->waits[index].began, __ATOMIC_RELAXED) == began;
 
-    wait->began = began;
-    wait->lock = is_whole ? checked_lock(copy, wait->lock) : 0;
-    wait->depth = (uint32_t)min_u64(wait->depth, FEW_FRAMES);
-    for (uint32_t i = 0; i < FEW_FRAMES; i++)
-        wait->frames[i] = checked_place(copy, wait->frames[i]);
     if (sighting->began != began)
         *sighting = (struct sighting){0};
+    wait->began = began;
+    if (sighting->retaking_since) {
+        wait->began = sighting->began = sighting->retaking_since;
+        wait->lock = sighting->retaken_lock;
+    }
+    wait->lock = is_whole ? checked_lock(copy, wait->lock) : 0;
+    wait->depth = (uint8_t)min_u64(wait->depth, FEW_FRAMES);
+    for (uint32_t i = 0; i < FEW_FRAMES; i++)
+        wait->frames[i] = checked_place(copy, wait->frames[i]);
     sighting->holder_stack = checked(sighting->holder_stack, copy->head.stacks);
     sighting->holder_activity = checked(sighting->holder_activity, ACTIVITIES);
 }

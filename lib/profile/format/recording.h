@@ -12,6 +12,7 @@
 #include "base/compiler.h"
 #include "diag/report_interface.h"
 #include "figures.h"
+#include "shared.h"
 
 #include <string.h>
 
@@ -24,7 +25,9 @@
 #define SITE_RECORDS    32768
 #define SAMPLE_RECORDS  32768
 #define LAUNCH_RECORDS  256
-#define WAIT_RECORDS    2048
+#define LOCK_WAITS      2048
+#define SLEEPS          1024
+#define WAIT_RECORDS    (LOCK_WAITS + SLEEPS)
 #define HOLD_RECORDS    4096
 #define SHARED_ACCOUNTS 4096
 #define INDEX_BITS      18
@@ -205,17 +208,35 @@ struct hold_record {
     uint64_t ended;
 };
 
-/* A wait in progress. */
+/* Who has taken a semaphore. It lies in the program's own memory, and is read from outside. */
+struct semaphore_note {
+    uintptr_t semaphore; /* the rest is about this one */
+    uint32_t holder;
+    bool only_signals;
+    bool serves_as_lock;
+};
+
+/*
+ * A wait in progress. The last SLEEPS are of waits for conditions. Those have no lock, and count
+ * only once the command has seen the thread wait to take its mutex back.
+ */
 struct wait_record {
     uint32_t thread; /* 0 if unused */
     uint32_t process;
     uint32_t lock;
-    uint32_t has_deadline;
-    uint64_t began;    /* 0 until the record is complete */
-    uint64_t began_at; /* the address at which the waiter keeps that too */
-    uint64_t address;  /* of the lock */
-    uint32_t depth;
+    uint8_t has_deadline;
+    uint8_t may_be_for_signal;
+    uint8_t depth;
+    uint64_t began;       /* 0 until the record is complete */
+    uint64_t began_at;    /* the address at which the waiter keeps that too */
+    uint64_t address;     /* of the lock */
+    uint64_t holder_note; /* the address of a semaphore's, or 0 */
     place_t frames[FEW_FRAMES];
+
+    /* Of a sleep's mutex, as in struct lock_record. */
+    place_t place;
+    uint32_t program;
+    uint32_t origin;
 } LINE_ALIGNED;
 
 /* What was last seen, from outside, of the wait with the same index. */
@@ -227,6 +248,8 @@ struct sighting {
     uint32_t holder_stack;
     uint32_t holder_activity; /* or ACTIVITIES if the holder has exited */
     int64_t holder_call;
+    uint64_t retaking_since; /* of a sleep, or 0 */
+    uint32_t retaken_lock;
 };
 
 /* A program that was started, and has not joined the recording. */
@@ -279,6 +302,15 @@ struct recording_head {
 
     uint64_t copied_at; /* in a copy */
 };
+
+/* Takes a record for good. Returns 0 if there is no room. */
+static inline uint32_t take_record(uint32_t *given_out, uint32_t capacity)
+{
+    for (uint32_t before; (before = LOAD(*given_out)) < capacity - 1;)
+        if (CLAIM(*given_out, before, before + 1))
+            return before + 1;
+    return 0;
+}
 
 struct recording {
     struct recording_head head;

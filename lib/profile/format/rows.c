@@ -151,6 +151,15 @@ static int by_row_and_length(const void *first, const void *second)
     return a->row != b->row ? order(a->row, b->row) : order(b->length, a->length);
 }
 
+/* A semaphore that has never served as a lock matters if its taker is held up in turn. */
+static bool is_waiting(const struct recording *recording, uint32_t thread)
+{
+    for (size_t i = 0; thread && i < WAIT_RECORDS; i++)
+        if (recording->waits[i].lock && recording->waits[i].thread == thread)
+            return true;
+    return false;
+}
+
 static void list_pendings(const struct maker *maker, struct pending *pendings)
 {
     const struct recording *recording = maker->recording;
@@ -162,9 +171,8 @@ static void list_pendings(const struct maker *maker, struct pending *pendings)
         const uint64_t until =
             sighting->has_vanished ? sighting->seen_at : recording->head.copied_at;
 
-        /* Only a wait that has ended shows that a semaphore is a lock. */
         if (is_used(maker, wait->lock) && until > wait->began &&
-            (recording->locks[wait->lock].kind != KIND_SEMAPHORE || maker->waits[wait->lock] > 0))
+            (!wait->may_be_for_signal || is_waiting(recording, sighting->holder)))
             pendings[count++] =
                 (struct pending){maker->row_of[wait->lock], until - wait->began, wait, sighting};
     }
@@ -243,8 +251,10 @@ static void merge_members(const struct maker *maker, struct member *members)
     const struct recording *recording = maker->recording;
     size_t count = 0;
 
+    /* A semaphore has a record even if all its waits were for signals. */
     for (uint32_t i = 1; i <= recording->head.locks; i++)
-        if (is_used(maker, i))
+        if (is_used(maker, i) &&
+            (recording->locks[i].kind != KIND_SEMAPHORE || maker->waits[i] > 0))
             members[count++] = (struct member){maker->row_of[i], spk_identity_of(recording, i),
                                                maker->waits[i], &recording->locks[i]};
     sort(members, count, sizeof *members, by_row_and_identity);
@@ -287,7 +297,7 @@ bool spk_make_rows(struct rows *rows, const struct recording *recording,
     merge_members(&maker, members);
 
     for (struct row *row = maker.rows; row <= maker.rows + head->locks; row++) {
-        if (row->site_count == 0 && row->pending_count == 0)
+        if (!row->hottest || (row->site_count == 0 && row->pending_count == 0))
             continue;
         row->sites = row->sites ? row->sites : sites;
         sort(row->sites, row->site_count, sizeof *row->sites, worst_site_first);

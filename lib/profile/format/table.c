@@ -1,5 +1,6 @@
 #include "table.h"
 
+#include "base/arithmetic.h"
 #include "cells.h"
 #include "figures.h"
 
@@ -13,6 +14,8 @@
 
 void spk_table_heading(struct output *output, const struct table_heading *heading)
 {
+    const uint64_t waits = heading->waits + heading->pending;
+
     spk_put(output, "spinpark:%s", *heading->program ? " " : "");
     spk_put_text(output, spk_base_name(heading->program));
     if (heading->processes > 1)
@@ -20,17 +23,16 @@ void spk_table_heading(struct output *output, const struct table_heading *headin
     else if (heading->process)
         spk_put(output, " (pid %" PRIu64 ")", heading->process);
     spk_put(output, " waited %s%s time%s, for %s in all, %s %s",
-            heading->is_sampled ? "at least " : "", spk_count_cell(heading->waits).text,
-            plural(heading->waits), spk_time_cell(heading->wait).text,
+            heading->is_sampled ? "at least " : "", spk_count_cell(waits).text, plural(waits),
+            spk_time_cell(heading->wait + heading->pending_wait).text,
             heading->is_live ? "in the last" : "over", spk_time_cell(heading->elapsed).text);
     if (heading->is_sampled)
         spk_put(output, ", sampled %s time%s", spk_count_cell(heading->samples).text,
                 plural(heading->samples));
     spk_put(output, "\n");
-    if (heading->pending_wait)
-        spk_put(output, "  and %s wait%s had not ended, after %s in all\n",
-                spk_count_cell(heading->pending).text, plural(heading->pending),
-                spk_time_cell(heading->pending_wait).text);
+    if (heading->pending)
+        spk_put(output, "  %s of these waits had not ended, after %s in all\n",
+                spk_count_cell(heading->pending).text, spk_time_cell(heading->pending_wait).text);
     if (heading->has_rows)
         spk_put(output, "    %-*s %-*s" COLUMNS, NAME_WIDTH, "lock", KIND_WIDTH, "kind", "waits",
                 "total", "p50", "p99", "worst");
@@ -104,17 +106,19 @@ static void put_details(struct output *output, const struct table_lock *lock)
 
 void spk_table_lock(struct output *output, const struct table_lock *lock)
 {
-    const bool has_ended_waits = lock->contended + lock->timeouts > 0;
-    const bool has_percentiles = has_ended_waits && !lock->is_sampled;
+    const uint64_t ended = lock->contended + lock->timeouts;
+    const uint64_t worst = max_u64(lock->worst, lock->longest_pending);
+    const bool has_percentiles = ended > 0 && !lock->is_sampled;
 
     spk_put(output, "%2zu  ", lock->rank);
     put_column(output, lock->name, 4, NAME_WIDTH);
     spk_put(output, " ");
     put_column(output, lock->kind, 5 + NAME_WIDTH, KIND_WIDTH);
-    spk_put(output, COLUMNS, spk_count_cell(lock->contended + lock->timeouts).text,
-            spk_time_cell(lock->wait).text, has_percentiles ? spk_time_cell(lock->p50).text : "-",
+    spk_put(output, COLUMNS, spk_count_cell(ended + lock->pending).text,
+            spk_time_cell(lock->wait + lock->pending_wait).text,
+            has_percentiles ? spk_time_cell(lock->p50).text : "-",
             has_percentiles ? spk_time_cell(lock->p99).text : "-",
-            has_ended_waits && lock->worst ? spk_time_cell(lock->worst).text : "-");
+            worst ? spk_time_cell(worst).text : "-");
     put_details(output, lock);
 }
 

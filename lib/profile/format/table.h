@@ -36,6 +36,9 @@ struct table_lock {
     uint64_t p50;
     uint64_t p99;
     uint64_t worst;
+    uint64_t pending; /* waits in progress, which the above leave out */
+    uint64_t pending_wait;
+    uint64_t longest_pending;
 
     uint64_t count; /* of a family; 0 if unknown */
     uint64_t destroyed;

@@ -1,8 +1,7 @@
 #include "debt.h"
 
+#include "os/os.h"
 #include "store.h"
-
-#include <sched.h>
 
 #define WAITER_BITS 16
 #define BUSY_LOCKS  512 /* that get lanes */
@@ -78,8 +77,7 @@ enum lock_kind spk_debt_kind_if_awaited(uint64_t shared_id)
 static void add_to(struct debt *debt, uint64_t change)
 {
     struct lane *own = LOAD(debt->lanes);
-    uint64_t *word =
-        own ? &own[(unsigned)sched_getcpu() % LANES].waiting : &account_of(debt)->waiting;
+    uint64_t *word = own ? &own[spk_os_cpu() % LANES].waiting : &account_of(debt)->waiting;
 
     (void)__atomic_fetch_add(word, change, __ATOMIC_SEQ_CST); /* pairs with spk_debt_settle() */
 }

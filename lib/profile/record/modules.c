@@ -2,6 +2,7 @@
 
 #include "base/arithmetic.h"
 #include "base/text.h"
+#include "os/linux/confine.h"
 #include "os/os.h"
 #include "profile/format/shared.h"
 #include "store.h"
@@ -38,9 +39,12 @@ static void find_path(struct module_record *file, const char *name)
 {
     struct text path = spk_text_in(file->path, sizeof file->path);
     const int saved_errno = errno;
+    volatile uint32_t *call = name[0] == '/' ? NULL : spk_unusual_call_begin();
 
-    if (name[0] == '/' || !spk_os_add_mapped_file(&path, (uintptr_t)file->start))
+    if (!call || !spk_os_add_mapped_file(&path, (uintptr_t)file->start))
         spk_text_add(&path, "%s", name[0] ? name : program_invocation_name);
+    if (call)
+        spk_unusual_call_end(call);
     errno = saved_errno;
 }
 

@@ -3,6 +3,7 @@
 #include "blame.h"
 #include "mappings.h"
 #include "origins.h"
+#include "os/linux/confine.h"
 #include "os/os.h"
 #include "profile/format/launches.h"
 #include "samples.h"
@@ -29,6 +30,7 @@ bool spk_recorder_start(void)
 
 void spk_recorder_after_fork(void)
 {
+    spk_unusual_calls_after_fork();
     spk_store_after_fork();
     spk_locks_after_fork();
     spk_debts_after_fork();
@@ -146,11 +148,28 @@ static void lock_is_new(const volatile void *address)
 
 /* ---- For the wrappers alone ---- */
 
-static void wait_has_deadline(const struct observation *observation)
+static void describe_wait(const struct observation *observation, struct wait_traits traits)
 {
     struct wait_record *record = observation->site ? spk_wait_find(observation) : NULL;
-    if (record)
-        STORE(record->has_deadline, true);
+
+    if (!record)
+        return;
+    STORE(record->has_deadline, traits.has_deadline);
+    STORE(record->holder_note, (uintptr_t)traits.holder);
+    if (traits.is_for_lock)
+        STORE(record->may_be_for_signal, false);
+}
+
+static void sleep_begins(const volatile void *mutex, const void *call_site, const uint64_t *began)
+{
+    if (seeks_holders())
+        spk_sleep_enter((uintptr_t)mutex, call_site, began);
+}
+
+static void sleep_ends(void)
+{
+    if (seeks_holders())
+        spk_sleep_leave();
 }
 
 static uint32_t stack_of_holder(const void *call_site, struct taker taker, uint64_t held)
@@ -181,7 +200,13 @@ static void has_waited(const volatile void *address, const void *call_site, uint
 
 EXPORTED const struct watch_interface spinpark_watch_interface = {
     .now = spk_os_now,
-    .wait_has_deadline = wait_has_deadline,
+    .process = &spk_process,
+    .confine = spk_os_confine,
+    .unusual_call_begin = spk_unusual_call_begin,
+    .unusual_call_end = spk_unusual_call_end,
+    .sleep_begins = sleep_begins,
+    .sleep_ends = sleep_ends,
+    .describe_wait = describe_wait,
     .releasing_late = spk_blame_releasing,
     .lock_is_new = lock_is_new,
     .stack_of_holder = stack_of_holder,
@@ -193,13 +218,18 @@ EXPORTED const struct watch_interface spinpark_watch_interface = {
 
 /* ---- Programs ---- */
 
+static bool notes_launches(void)
+{
+    return seeks_holders() && !spk_os_is_confined();
+}
+
 unsigned spk_recorder_launching(const char *program, bool in_new_process)
 {
-    return seeks_holders() ? spk_launch_begins(spk_recording, program, in_new_process) : 0;
+    return notes_launches() ? spk_launch_begins(spk_recording, program, in_new_process) : 0;
 }
 
 void spk_recorder_launched(unsigned ticket, long process)
 {
-    if (seeks_holders())
+    if (notes_launches())
         spk_launch_ends(spk_recording, ticket, process);
 }

@@ -1,6 +1,7 @@
 #include "samples.h"
 
 #include "store.h"
+#include "thread.h"
 
 uint32_t spk_sample_add(struct lock *lock, enum role role, uint32_t stack, uint64_t waiting)
 {
@@ -40,7 +41,7 @@ void spk_sample_announce(uint32_t sample, uint64_t began, uint64_t ended)
 
     const uint32_t number = ADD(spk_recording->head.holds, 1) + 1;
     struct hold_record *hold = &spk_recording->holds[number % HOLD_RECORDS];
-    STORE(hold->thread, spk_own_thread());
+    STORE(hold->thread, own_thread());
     STORE(hold->sample, sample);
     STORE(hold->began, began);
     STORE(hold->ended, ended);

@@ -1,8 +1,7 @@
 #include "sites.h"
 
+#include "os/os.h"
 #include "store.h"
-
-#include <sched.h>
 
 #define LANES 64 /* further CPUs share them */
 
@@ -45,7 +44,7 @@ bool spk_site_count(struct lock *lock, const void *call_site, const struct wait 
 {
     const bool has_lanes = wait->acquired && is_busy(&lock->debt) && is_guarded(lock);
     const uint32_t record = spk_lock_record(lock, wait->length);
-    const uint32_t lane = has_lanes ? 1 + (uint32_t)sched_getcpu() % LANES : 0;
+    const uint32_t lane = has_lanes ? 1 + spk_os_cpu() % LANES : 0;
     bool is_new = false;
     uint32_t site = lane ? find_or_add(record, call_site, lane, 0, &is_new) : 0;
 

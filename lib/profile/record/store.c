@@ -3,10 +3,9 @@
 #include "join.h"
 #include "os/os.h"
 #include "profile/format/shared.h"
+#include "thread.h"
 
-#include <pthread.h>
 #include <sys/mman.h>
-#include <time.h>
 #include <unistd.h>
 
 /* A slot of the index is 0, or a record below the top bits of its hash. */
@@ -22,9 +21,9 @@ uint32_t spk_process;
 static bool is_private;
 
 /* A process counts once, however many programs it executes. */
-static void count_process(void)
+static void count_process(uint32_t process)
 {
-    spk_process = (uint32_t)getpid();
+    spk_process = process;
 
     const uint32_t bit = UINT32_C(1) << spk_process % 32;
     uint32_t *bits = &spk_recording->has_joined[spk_process % PID_LIMIT / 32];
@@ -54,7 +53,7 @@ bool spk_store_start(void)
     if (!memory && !(memory = map_private()))
         return false;
     spk_seeks_holders = !use(memory)->head.run_began && !is_private;
-    count_process();
+    count_process((uint32_t)getpid());
     return true;
 }
 
@@ -76,15 +75,7 @@ void spk_store_after_fork(void)
 {
     if (is_private)
         start_afresh();
-    count_process();
-}
-
-uint32_t spk_store_take(uint32_t *given_out, uint32_t capacity)
-{
-    for (uint32_t before; (before = LOAD(*given_out)) < capacity - 1;)
-        if (CLAIM(*given_out, before, before + 1))
-            return before + 1;
-    return 0;
+    count_process(own_thread()); /* its only one */
 }
 
 bool spk_store_admits(uint32_t used, uint32_t capacity, uint64_t waiting)
@@ -119,13 +110,4 @@ void spk_store_list(uint64_t hash, uint32_t record)
     for (unsigned probe = 0; probe < MOST_PROBES; probe++)
         if (CLAIM(*slot_for(hash, probe), 0, listed)) /* pairs with spk_store_find() */
             return;
-}
-
-/* Linux makes a thread's CPU clock from the complement of its id, which libc has at hand. */
-uint32_t spk_own_thread(void)
-{
-    clockid_t clock = -1;
-
-    (void)pthread_getcpuclockid(pthread_self(), &clock);
-    return ~(uint32_t)clock >> 3;
 }

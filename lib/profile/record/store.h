@@ -16,10 +16,7 @@ void spk_store_after_fork(void);
 
 #define CAPACITY_OF(kind) (uint32_t)(sizeof spk_recording->kind / sizeof *spk_recording->kind)
 
-/* Takes a record for good. Returns 0 if there is no room. */
-uint32_t spk_store_take(uint32_t *given_out, uint32_t capacity);
-
-#define TAKE_RECORD(kind) spk_store_take(&spk_recording->head.kind, CAPACITY_OF(kind))
+#define TAKE_RECORD(kind) take_record(&spk_recording->head.kind, CAPACITY_OF(kind))
 
 /*
  * Whether something that has no record gets one now, for this much waiting. The first half of a
@@ -47,8 +44,5 @@ uint32_t spk_store_find(uint64_t hash, uint32_t capacity);
 
 /* Threads that list the same hash at once leave twins, which a report merges. */
 void spk_store_list(uint64_t hash, uint32_t record);
-
-/* Without a system call. */
-uint32_t spk_own_thread(void);
 
 #endif

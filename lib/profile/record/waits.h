@@ -12,4 +12,8 @@ struct wait_record *spk_wait_find(const struct observation *observation);
 
 void spk_wait_leave(const struct observation *observation);
 
+/* Around a wait for a condition. */
+void spk_sleep_enter(uintptr_t mutex, const void *call_site, const uint64_t *began);
+void spk_sleep_leave(void);
+
 #endif

@@ -2,15 +2,31 @@
 #ifndef SPK_PROFILE_WATCHING_H
 #define SPK_PROFILE_WATCHING_H
 
-#include "diag/report_interface.h"
+#include "profile/format/recording.h"
+
+struct wait_traits {
+    bool has_deadline; /* it will end by itself, and so is no part of a deadlock */
+    bool is_for_lock;  /* although it is for a semaphore */
+    const struct semaphore_note *holder;
+};
 
 /* The two libraries are installed together. All of these keep errno, and do not lock or allocate.
  */
 struct watch_interface {
     uint64_t (*now)(void);
+    const uint32_t *process; /* this one's id */
 
-    /* After `wait_begins`: it will end by itself, and so is no part of a deadlock. */
-    void (*wait_has_deadline)(const struct observation *observation);
+    /* As in os/linux/confine.h. Once it is confined, recording makes no system call but futex. */
+    void (*confine)(void);
+    volatile uint32_t *(*unusual_call_begin)(void);
+    void (*unusual_call_end)(volatile uint32_t *under_way);
+
+    /* After `wait_begins`, if any of the traits is set. */
+    void (*describe_wait)(const struct observation *observation, struct wait_traits traits);
+
+    /* Around a wait for a condition. `began` must stay where it is until the end. */
+    void (*sleep_begins)(const volatile void *mutex, const void *call_site, const uint64_t *began);
+    void (*sleep_ends)(void);
 
     /* As `releasing`, for a reader that came in beside others at that time. */
     void (*releasing_late)(const volatile void *lock, const void *call_site, struct taker taker,

@@ -4,6 +4,7 @@
 #include "base/own_mutex.h"
 #include "destination.h"
 #include "diag/inherited.h"
+#include "os/linux/confine.h"
 #include "os/os.h"
 #include "profile/format/shared.h"
 #include "profile/record/locks.h"
@@ -42,39 +43,54 @@ struct visit {
     int cancel_state;
 };
 
+struct blocking {
+    volatile uint32_t *call; /* NULL if a seccomp filter might not allow it */
+    sigset_t mask;
+};
+
 /* So that no handler finds the mutex taken and its visitor not yet named. */
-static void block_signals(sigset_t *mask)
+static void block_signals(struct blocking *blocking)
 {
     sigset_t all;
+
     (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_BLOCK, &all, mask);
+    if ((blocking->call = spk_unusual_call_begin()))
+        (void)pthread_sigmask(SIG_BLOCK, &all, &blocking->mask);
+}
+
+static void restore_signals(const struct blocking *blocking)
+{
+    if (!blocking->call)
+        return;
+    (void)pthread_sigmask(SIG_SETMASK, &blocking->mask, NULL);
+    spk_unusual_call_end(blocking->call);
 }
 
 static struct visit enter(void)
 {
     struct visit visit;
-    sigset_t mask;
+    struct blocking blocking;
 
     (void)pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit.cancel_state);
     visit.error = pthread_equal(LOAD(visitor), pthread_self()) ? EDEADLK : 0;
     if (!visit.error) {
-        block_signals(&mask);
+        block_signals(&blocking);
         (void)pthread_mutex_lock(&mutex);
         STORE(visitor, pthread_self());
-        (void)pthread_sigmask(SIG_SETMASK, &mask, NULL);
+        restore_signals(&blocking);
     }
     return visit;
 }
 
 static void leave(struct visit visit)
 {
-    sigset_t mask;
+    struct blocking blocking;
 
     if (!visit.error) {
-        block_signals(&mask);
+        block_signals(&blocking);
         STORE(visitor, (pthread_t)0);
         (void)pthread_mutex_unlock(&mutex);
-        (void)pthread_sigmask(SIG_SETMASK, &mask, NULL);
+        restore_signals(&blocking);
     }
     (void)pthread_setcancelstate(visit.cancel_state, &visit.cancel_state);
 }
@@ -154,7 +170,7 @@ static void *run_helper(void *unused)
 
 static void follow_interval(void)
 {
-    sigset_t mask;
+    struct blocking blocking;
     pthread_t helper;
 
     due = time_after(spk_os_now(), interval);
@@ -162,9 +178,9 @@ static void follow_interval(void)
     if (has_helper || interval == NEVER)
         return;
 
-    block_signals(&mask);
+    block_signals(&blocking);
     const int error = pthread_create(&helper, NULL, run_helper, NULL);
-    (void)pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    restore_signals(&blocking);
     has_helper = error == 0;
     if (has_helper)
         (void)pthread_detach(helper);

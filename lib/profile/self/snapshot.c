@@ -5,6 +5,8 @@
 #include "profile/format/sightings.h"
 
 #include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static place_t variable_at(void *symbols, place_t place)
 {
@@ -32,6 +34,11 @@ static uint64_t leave_out_locks(struct recording *copy, uint32_t only_process)
     return processes;
 }
 
+static bool is_own_thread(pid_t thread)
+{
+    return syscall(SYS_tgkill, getpid(), thread, 0) == 0;
+}
+
 int spk_snapshot_take(struct snapshot *snapshot, struct reporter reporter, bool is_of_all)
 {
     const struct knowledge knowledge = {&snapshot->symbols, variable_at, NULL};
@@ -42,7 +49,7 @@ int spk_snapshot_take(struct snapshot *snapshot, struct reporter reporter, bool 
     if (!(snapshot->copy = copy))
         return ENOMEM;
     spk_copy_recording(copy, reporter.recording, now);
-    spk_sight_all_waits(copy, now);
+    spk_sight_all_waits(copy, now, is_own_thread);
     snapshot->processes = leave_out_locks(copy, is_of_all ? 0 : reporter.process);
     if (!spk_symbols_read(&snapshot->symbols, copy, &snapshot->arena) ||
         !spk_make_rows(&snapshot->rows, copy, &knowledge, &snapshot->arena))

@@ -2,28 +2,29 @@
 #include "mutex.h"
 #include "retaking.h"
 
-static ALWAYS_INLINE struct sleep begin_sleep(const pthread_cond_t *condition,
-                                              pthread_mutex_t *mutex,
-                                              const struct timespec *deadline)
+static ALWAYS_INLINE void begin_sleep(struct sleep *sleep, const pthread_cond_t *condition,
+                                      pthread_mutex_t *mutex, const struct timespec *deadline)
 {
-    struct sleep sleep = {condition, mutex, deadline, CALL_SITE(), 0};
-
+    *sleep = (struct sleep){condition, mutex, deadline, CALL_SITE(), 0};
     (void)next();
     spk_watch_mutex_release(mutex, CALL_SITE(), CALLER_FRAME());
-    spk_note_sleep_begins(&sleep);
-    return sleep;
+    spk_note_sleep_begins(sleep);
 }
 
 static ALWAYS_INLINE int await(pthread_cond_t *condition, pthread_mutex_t *mutex)
 {
-    const struct sleep sleep = begin_sleep(condition, mutex, NULL);
+    struct sleep sleep;
+
+    begin_sleep(&sleep, condition, mutex, NULL);
     return spk_note_sleep_ends(&sleep, spk_next.pthread_cond_wait(condition, mutex));
 }
 
 static ALWAYS_INLINE int await_until(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                      const struct timespec *deadline)
 {
-    const struct sleep sleep = begin_sleep(condition, mutex, deadline);
+    struct sleep sleep;
+
+    begin_sleep(&sleep, condition, mutex, deadline);
     return spk_note_sleep_ends(&sleep, spk_next.pthread_cond_timedwait(condition, mutex, deadline));
 }
 
@@ -60,7 +61,9 @@ GLIBC_COND_WRAPPER(int, pthread_cond_broadcast, (pthread_cond_t * condition))
 EXPORTED int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *mutex,
                                     clockid_t clock, const struct timespec *deadline)
 {
-    const struct sleep sleep = begin_sleep(condition, mutex, deadline);
+    struct sleep sleep;
+
+    begin_sleep(&sleep, condition, mutex, deadline);
     return spk_note_sleep_ends(&sleep,
                                spk_next.pthread_cond_clockwait(condition, mutex, clock, deadline));
 }
@@ -73,7 +76,9 @@ EXPORTED int pthread_cond_clockwait(pthread_cond_t *condition, pthread_mutex_t *
 
 GLIBC_OLD_COND_WRAPPER(int, pthread_cond_wait, (pthread_cond_t * condition, pthread_mutex_t *mutex))
 {
-    const struct sleep sleep = begin_sleep(condition, mutex, NULL);
+    struct sleep sleep;
+
+    begin_sleep(&sleep, condition, mutex, NULL);
     return spk_note_sleep_ends(&sleep, OLD(pthread_cond_wait)(condition, mutex));
 }
 
@@ -81,7 +86,9 @@ GLIBC_OLD_COND_WRAPPER(int, pthread_cond_timedwait,
                        (pthread_cond_t * condition, pthread_mutex_t *mutex,
                         const struct timespec *deadline))
 {
-    const struct sleep sleep = begin_sleep(condition, mutex, deadline);
+    struct sleep sleep;
+
+    begin_sleep(&sleep, condition, mutex, deadline);
     return spk_note_sleep_ends(&sleep, OLD(pthread_cond_timedwait)(condition, mutex, deadline));
 }
 

@@ -13,9 +13,11 @@ static uint64_t id_of_mapping(const void *start, int flags, int fd, uint64_t off
 {
     const int saved_errno = errno;
     struct stat file;
-    const bool has_file =
-        !(flags & MAP_ANONYMOUS) && fstat(fd, &file) == 0 && S_ISREG(file.st_mode);
+    volatile uint32_t *call = flags & MAP_ANONYMOUS ? NULL : WATCHER.unusual_call_begin();
+    const bool has_file = call && fstat(fd, &file) == 0 && S_ISREG(file.st_mode);
 
+    if (call)
+        WATCHER.unusual_call_end(call);
     errno = saved_errno;
     return has_file ? mixed(mixed(mixed(1, file.st_dev), file.st_ino), 0) + offset
                     : mixed(mixed(mixed(2, (uintptr_t)start), WATCHER.now()), 0);
@@ -79,10 +81,13 @@ EXPORTED void *shmat(int segment, const void *hint, int flags)
 {
     void *start = CALL_NEXT("shmat", GLIBC_CURRENT, shmat)(segment, hint, flags);
     const int saved_errno = errno;
+    volatile uint32_t *call = start == (void *)-1 ? NULL : WATCHER.unusual_call_begin();
     struct shmid_ds status;
 
-    if (start != (void *)-1 && shmctl(segment, IPC_STAT, &status) == 0)
+    if (call && shmctl(segment, IPC_STAT, &status) == 0)
         WATCHER.mapped((uintptr_t)start, status.shm_segsz, mixed(mixed(3, (uint64_t)segment), 0));
+    if (call)
+        WATCHER.unusual_call_end(call);
     errno = saved_errno;
     return start;
 }

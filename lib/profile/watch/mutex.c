@@ -1,9 +1,8 @@
 /* Watches pthread mutexes, and C11's, which glibc makes of them. */
 #include "mutex.h"
 
+#include "profile/record/thread.h"
 #include "retaking.h"
-
-#include <sys/syscall.h>
 
 #ifdef __GLIBC__
 
@@ -32,7 +31,7 @@ __attribute__((constructor)) static void prepare_imitation(void)
 static void learn_own_id(void)
 {
     if (!own_id && may_imitate)
-        own_id = (int)syscall(SYS_gettid);
+        own_id = (int)own_thread();
 }
 
 static ALWAYS_INLINE bool is_plain(const pthread_mutex_t *mutex)
@@ -72,7 +71,7 @@ static bool returns_at_once(const pthread_mutex_t *mutex)
     const int type = glibc_mutex_kind(mutex) & GLIBC_TYPE;
 
     return (type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK) &&
-           glibc_mutex_holder(mutex) == syscall(SYS_gettid);
+           glibc_mutex_holder(mutex) == own_thread();
 }
 
 #else

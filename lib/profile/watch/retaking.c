@@ -122,6 +122,7 @@ void spk_note_sleep_begins(struct sleep *sleep)
         mutex->count = 0;
     }
     STORE(mutex->changed_hands_at, sleep->began);
+    WATCHER.sleep_begins(sleep->mutex, sleep->call_site, &sleep->began);
 }
 
 static uint64_t time_of_deadline(const struct timespec *deadline, uint64_t now)
@@ -159,6 +160,7 @@ int spk_note_sleep_ends(const struct sleep *sleep, int result)
     struct mutex_cell *cell = cell_of_mutex(sleep->mutex);
     const bool has_timed_out = result == ETIMEDOUT && sleep->deadline;
 
+    WATCHER.sleep_ends();
     if (has_timed_out)
         (void)count_down(&cell_of_condition(sleep->condition)->sleepers, false);
     if ((result != 0 && !has_timed_out) || LOAD(cell->mutex) != sleep->mutex)

@@ -4,7 +4,8 @@
  */
 #include "watch.h"
 
-#include "profile/format/recording.h"
+#include "profile/format/shared.h"
+#include "profile/record/thread.h"
 
 #include <fcntl.h>
 #include <stdarg.h>
@@ -30,34 +31,58 @@ static void forget(const sem_t *semaphore)
         taking->lock = NULL;
 }
 
-/* One that starts at 0 counts events, even if a thread both consumes and posts them. */
-#define SIGNALLING_BITS 12
-static const sem_t *signalling[1 << SIGNALLING_BITS];
+/* Semaphores that share a note take it from each other, and are then known less well. */
+#define NOTE_BITS 12
+static struct semaphore_note notes[1 << NOTE_BITS];
 
-static const sem_t **signalling_cell(const sem_t *semaphore)
+static struct semaphore_note *note_of(const sem_t *semaphore)
 {
-    return &signalling[hash_bits((uintptr_t)semaphore, SIGNALLING_BITS)];
+    return &notes[hash_bits((uintptr_t)semaphore, NOTE_BITS)];
 }
 
+static bool has_note(const sem_t *semaphore)
+{
+    return LOAD(note_of(semaphore)->semaphore) == (uintptr_t)semaphore;
+}
+
+/* One that starts at 0 counts events, even if a thread both consumes and posts them. */
 static void note_first_value(const sem_t *semaphore, unsigned value)
 {
-    const sem_t **cell = signalling_cell(semaphore);
+    struct semaphore_note *note = note_of(semaphore);
 
-    if (value == 0 || __atomic_load_n(cell, __ATOMIC_RELAXED) == semaphore)
-        __atomic_store_n(cell, value == 0 ? semaphore : NULL, __ATOMIC_RELAXED);
+    STORE(note->holder, 0);
+    STORE(note->only_signals, value == 0);
+    STORE(note->serves_as_lock, false);
+    STORE(note->semaphore, (uintptr_t)semaphore);
 }
 
 static bool only_signals(const sem_t *semaphore)
 {
-    return __atomic_load_n(signalling_cell(semaphore), __ATOMIC_RELAXED) == semaphore;
+    return has_note(semaphore) && LOAD(note_of(semaphore)->only_signals);
 }
+
+static void note_holder(const sem_t *semaphore, uint32_t thread)
+{
+    if (has_note(semaphore) && LOAD(note_of(semaphore)->holder) != thread)
+        STORE(note_of(semaphore)->holder, thread);
+}
+
+/*
+ * A new thread that makes a semaphore and takes it at once has made one that starts at 0. That is
+ * how Python lets others wait for a thread's end.
+ */
+static __thread const sem_t *just_made WITHOUT_CALLS;
 
 static ALWAYS_INLINE int note_if_taken(const sem_t *semaphore, int result)
 {
-    if (result == 0 && !only_signals(semaphore) && !find_held(semaphore)) {
+    const bool is_first_taking = semaphore == just_made;
+
+    just_made = NULL;
+    if (result == 0 && !is_first_taking && !only_signals(semaphore) && !find_held(semaphore)) {
         struct taking *taking = find_held(NULL);
         *(taking ? taking : &held[takings++ % MOST_HELD]) =
             (struct taking){semaphore, CALL_SITE(), CALLER_FRAME()};
+        note_holder(semaphore, own_thread());
     }
     return result;
 }
@@ -87,7 +112,12 @@ static OUT_OF_LINE int take(sem_t *semaphore, struct limit limit, const void *ca
     if (spk_next.sem_trywait(semaphore) == 0)
         return 0;
     errno = saved_errno;
-    begin_wait(&observation, semaphore, KIND_SEMAPHORE, limit, call_site);
+    RECORDER.wait_begins(&observation, semaphore, KIND_SEMAPHORE, call_site);
+    WATCHER.describe_wait(
+        &observation,
+        (struct wait_traits){limit.deadline != NULL,
+                             has_note(semaphore) && LOAD(note_of(semaphore)->serves_as_lock),
+                             note_of(semaphore)});
     return spk_watch_outcome(&observation, take_within(semaphore, limit));
 }
 
@@ -128,7 +158,10 @@ EXPORTED int sem_post(sem_t *semaphore)
         if (is_awaited(semaphore))
             RECORDER.releasing(semaphore, CALL_SITE(), taker_in(taking, semaphore, CALLER_FRAME()));
         taking->lock = NULL;
+        if (has_note(semaphore))
+            STORE(note_of(semaphore)->serves_as_lock, true);
     }
+    note_holder(semaphore, 0);
     return next()->sem_post(semaphore);
 }
 
@@ -138,6 +171,7 @@ EXPORTED int sem_init(sem_t *semaphore, int is_shared, unsigned value)
 
     forget(semaphore);
     note_first_value(semaphore, value);
+    just_made = own_thread() == *WATCHER.process ? NULL : semaphore;
     if (value == 0)
         return spk_watch_destroy(semaphore, result);
     return spk_watch_init(semaphore, is_shared ? PTHREAD_PROCESS_SHARED : PTHREAD_PROCESS_PRIVATE,

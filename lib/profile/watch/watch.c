@@ -1,5 +1,7 @@
 #include "watch.h"
 
+#include "glibc/seccomp.h"
+
 struct next_library spk_next;
 __thread struct taking spk_takings[1 << TAKING_BITS];
 
@@ -16,6 +18,11 @@ __attribute__((constructor)) static void start_recording(void)
     (void)next();
     (void)RECORDER.start();
     errno = saved_errno;
+}
+
+void spk_before_seccomp(void)
+{
+    WATCHER.confine();
 }
 
 int spk_watch_outcome(const struct observation *observation, int result)

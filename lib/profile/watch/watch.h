@@ -185,7 +185,7 @@ static inline void begin_wait(struct observation *observation, const volatile vo
 {
     RECORDER.wait_begins(observation, lock, kind, call_site);
     if (limit.deadline)
-        WATCHER.wait_has_deadline(observation);
+        WATCHER.describe_wait(observation, (struct wait_traits){.has_deadline = true});
 }
 
 /* Returns `result`, which is that of the call that waited. */

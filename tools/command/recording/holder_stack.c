@@ -9,12 +9,6 @@
 
 #include <stdlib.h>
 
-static uint32_t take_record(uint32_t *given_out, uint32_t capacity)
-{
-    const uint32_t record = LOAD(*given_out) < capacity - 1 ? ADD(*given_out, 1) + 1 : 0;
-    return record < capacity ? record : 0;
-}
-
 static uint32_t record_module(struct recording *recording, const struct image *image)
 {
     const uint64_t fingerprint = fingerprint_of(image->header);

@@ -7,6 +7,7 @@
 #include "profile/format/shared.h"
 #include "profile/format/sightings.h"
 #include "profile/self/destination.h"
+#include "recorded.h"
 #include "share.h"
 #include "spinpark.h"
 
@@ -81,7 +82,7 @@ static void keep(const struct share *share, struct destination *destination, pid
     for (int idle_rounds = 0; idle_rounds < LINGER_ROUNDS;) {
         if (poll(&(struct pollfd){share->socket, POLLIN, 0}, 1, ROUND_MS) > 0)
             answer_request(share);
-        spk_sight_all_waits(recording, spk_os_now());
+        spk_sight_all_waits(recording, spk_os_now(), is_recorded);
         first = first && lives(first) ? first : 0;
         idle_rounds = first || is_in_use(share) ? 0 : idle_rounds + 1;
         if (idle_rounds != 1)
@@ -111,6 +112,7 @@ static void launch(const char *report, int answer)
     share.recording->head.run_began = spk_os_now();
     spk_destination_set(&destination, report, PRESENT_STDERR);
     if (rendezvous && write(answer, rendezvous, strlen(rendezvous)) > 0) {
+        recognise_members_of(&share);
         let_go(&share, &destination);
         keep(&share, &destination, first);
     }

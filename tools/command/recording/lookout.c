@@ -1,12 +1,14 @@
 #include "lookout.h"
 
+#include "../outside/tasks.h"
 #include "holder_stack.h"
 #include "looks.h"
 #include "module_files.h"
 #include "os/os.h"
 #include "profile/format/shared.h"
 #include "profile/format/sightings.h"
-#include "settings/environment.h"
+#include "recorded.h"
+#include "retakers.h"
 #include "stuck_waits.h"
 
 #include <pthread.h>
@@ -16,6 +18,7 @@
 #define INTERVAL      (5 * MILLISECOND) /* on average */
 #define REST_FOR_WORK 100               /* so that it takes at most 1% of a CPU */
 #define LONGEST_REST  (200 * MILLISECOND)
+#define SLEEPS_EVERY  (100 * MILLISECOND)
 #define LOCKS_A_ROUND 64
 #define STACK_AFTER   (200 * MILLISECOND) /* behind one holder, and at most that often */
 
@@ -26,9 +29,11 @@ static struct {
     bool has_started;
     uint32_t modules; /* that have been opened */
     uint64_t next_stack_at;
+    uint64_t next_sleeps_at;
+    uint64_t last_round_at;
     struct {
         uint64_t since;
-        bool seemed_gone;
+        bool was_in_doubt;
     } holders[WAIT_RECORDS];
 } lookout;
 
@@ -37,6 +42,7 @@ struct held_lock {
     uint64_t address;
     pid_t process;
     pid_t holder; /* or 0 */
+    bool is_holder_gone;
     struct look look;
     uint32_t stack;
 };
@@ -62,6 +68,12 @@ static void open_new_modules(const struct recording *recording)
     }
 }
 
+static bool lives(pid_t thread)
+{
+    struct task_status status;
+    return read_task_status(thread, &status) ? !has_exited(&status) : is_hidden_task(thread);
+}
+
 static struct held_lock *look_at_lock(struct round *round, const struct seen_wait *wait)
 {
     struct held_lock *lock = round->locks;
@@ -77,6 +89,9 @@ static struct held_lock *look_at_lock(struct round *round, const struct seen_wai
         round->is_holder_unknown[wait->kind] = true;
     if (lock->holder)
         lock->look = look_at(lock->holder);
+    lock->is_holder_gone = lock->holder && !lock->look.thread && !lives(lock->holder);
+    if (!lock->look.thread && !lock->is_holder_gone)
+        lock->holder = 0;
     return lock;
 }
 
@@ -96,46 +111,56 @@ static uint32_t stack_of_holder(struct held_lock *lock, uint64_t now)
 static void note_holder(struct sighting *sighting, size_t index, struct held_lock *lock,
                         uint64_t now)
 {
-    const bool seems_gone = lock->holder && !lock->look.thread;
-    const bool seemed_gone = lookout.holders[index].seemed_gone;
+    const bool is_in_doubt = !lock->look.thread;
+    const bool was_in_doubt = lookout.holders[index].was_in_doubt;
 
-    /* The threads of a process that is being killed go one by one. */
-    lookout.holders[index].seemed_gone = seems_gone;
-    if (seems_gone && !seemed_gone)
+    /* A process that is being killed loses its threads and its memory bit by bit. */
+    lookout.holders[index].was_in_doubt = is_in_doubt;
+    if (is_in_doubt && !was_in_doubt)
         return;
     if (sighting->holder != (uint32_t)lock->holder) {
         sighting->holder = (uint32_t)lock->holder;
         sighting->holder_stack = 0;
         lookout.holders[index].since = now;
     }
-    sighting->holder_activity = seems_gone ? ACTIVITIES : lock->look.activity;
+    sighting->holder_activity = lock->is_holder_gone ? ACTIVITIES : lock->look.activity;
     sighting->holder_call = lock->look.call;
     if (!sighting->holder_stack && lock->look.thread &&
         now - lookout.holders[index].since >= STACK_AFTER)
         sighting->holder_stack = stack_of_holder(lock, now);
 }
 
-static void do_round(struct recording *recording)
+/* A round that comes much later than `rest` after the last shows that the command was stopped. */
+static void do_round(struct recording *recording, uint64_t rest)
 {
     struct round round = {.now = spk_os_now()};
     const size_t first = hash_bits((uintptr_t)round.now, 16); /* in case there is no room for all */
+    const uint64_t passed = min_u64(round.now - lookout.last_round_at, 2 * rest);
 
+    lookout.last_round_at = round.now;
     open_new_modules(recording);
+    if (round.now >= lookout.next_sleeps_at) {
+        find_retakers(recording, round.now - MILLISECOND);
+        lookout.next_sleeps_at = round.now + SLEEPS_EVERY;
+    }
     for (size_t i = 0; i < WAIT_RECORDS; i++) {
         const size_t index = (first + i) % WAIT_RECORDS;
         struct seen_wait wait;
 
-        if (!spk_sight_wait(recording, index, round.now - LONG_HOLD / 4, &wait))
+        if (!is_wait_for_lock(recording, index) ||
+            !spk_sight_wait(recording, index, round.now - LONG_HOLD / 4, is_recorded, &wait))
             continue;
         struct held_lock *lock = look_at_lock(&round, &wait);
         if (lock)
             note_holder(wait.sighting, index, lock, round.now);
+        if (round.is_holder_unknown[wait.kind])
+            note_waiter(wait.kind, wait.thread);
+        check_stuck(recording, &wait, passed);
     }
     for (enum lock_kind kind = 0; kind < KINDS; kind++)
         if (round.is_holder_unknown[kind])
             look_at_likely_holders(kind);
     count_looks(recording);
-    check_for_stuck_waits(recording);
 }
 
 static uint64_t time_on(clockid_t clock)
@@ -155,15 +180,17 @@ static struct timespec deadline_after(clockid_t clock, uint64_t duration)
 /* Its rounds are irregular, so that they cannot fall into step with the program's. */
 static void *keep_watch(void *recording)
 {
+    uint64_t rest = 0;
+
     for (bool stops = false;;) {
         const uint64_t began = time_on(CLOCK_THREAD_CPUTIME_ID);
 
-        do_round(recording);
+        do_round(recording, rest);
         if (stops)
             return NULL;
 
         const uint64_t work = time_on(CLOCK_THREAD_CPUTIME_ID) - began;
-        const uint64_t rest = min_u64(max_u64(INTERVAL, REST_FOR_WORK * work), LONGEST_REST);
+        rest = min_u64(max_u64(INTERVAL, REST_FOR_WORK * work), LONGEST_REST);
         const struct timespec until = deadline_after(CLOCK_REALTIME, jittered(rest, spk_os_now()));
         stops = sem_timedwait(&lookout.stop, &until) == 0;
     }
@@ -175,7 +202,6 @@ void start_lookout(struct recording *recording)
 
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         (void)setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-    (void)spk_read_environment(false); /* for STUCK_AFTER */
     lookout.recording = recording;
     lookout.has_started = sem_init(&lookout.stop, 0, 0) == 0 &&
                           pthread_create(&lookout.thread, NULL, keep_watch, recording) == 0;

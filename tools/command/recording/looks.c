@@ -3,6 +3,7 @@
 #include "../outside/tasks.h"
 #include "os/os.h"
 #include "profile/format/shared.h"
+#include "recorded.h"
 
 #define THREAD_BITS    8
 #define LOOKS_KEPT     512
@@ -14,7 +15,10 @@ static struct history {
 } histories[1 << THREAD_BITS];
 
 static struct likely_holders {
-    pid_t threads[LIKELY_HOLDERS];
+    struct likely_holder {
+        pid_t thread;
+        bool is_waiting; /* in this round, and so no holder */
+    } all[LIKELY_HOLDERS];
     size_t count;
 } likely[KINDS];
 
@@ -31,6 +35,8 @@ struct look look_at(pid_t thread)
     struct task_status status;
     struct task_times times;
 
+    if (!is_recorded(thread))
+        return (struct look){0};
     if (!read_task_call(thread, &call) || call.number == CALL_RUNNING) {
         const bool has_times = read_task_times(thread, &times);
 
@@ -47,20 +53,33 @@ struct look look_at(pid_t thread)
     return look;
 }
 
-void look_at_likely_holders(enum lock_kind kind)
+static struct likely_holder *note_user(enum lock_kind kind, pid_t thread)
 {
-    for (pid_t *thread = likely[kind].threads; thread < likely[kind].threads + LIKELY_HOLDERS;
-         thread++)
-        if (*thread)
-            *thread = look_at(*thread).thread;
+    struct likely_holders *holders = &likely[kind];
+
+    for (size_t i = 0; i < LIKELY_HOLDERS; i++)
+        if (holders->all[i].thread == thread)
+            return &holders->all[i];
+
+    struct likely_holder *fresh = &holders->all[holders->count++ % LIKELY_HOLDERS];
+    *fresh = (struct likely_holder){thread, false};
+    return fresh;
 }
 
-static void note_holder(struct likely_holders *holders, pid_t thread)
+void note_waiter(enum lock_kind kind, pid_t thread)
 {
-    for (size_t i = 0; i < LIKELY_HOLDERS; i++)
-        if (holders->threads[i] == thread)
-            return;
-    holders->threads[holders->count++ % LIKELY_HOLDERS] = thread;
+    note_user(kind, thread)->is_waiting = true;
+}
+
+void look_at_likely_holders(enum lock_kind kind)
+{
+    for (size_t i = 0; i < LIKELY_HOLDERS; i++) {
+        struct likely_holder *holder = &likely[kind].all[i];
+
+        if (holder->thread && !holder->is_waiting)
+            holder->thread = look_at(holder->thread).thread;
+        holder->is_waiting = false;
+    }
 }
 
 /* The command itself takes a CPU from some thread for a moment, which must not count. */
@@ -109,8 +128,8 @@ void count_looks(struct recording *recording)
                                          LOAD(shared->sample), LOAD(shared->began),
                                          LOAD(shared->ended)};
         struct sample_record *sample = &recording->samples[hold.sample % SAMPLE_RECORDS];
-        note_holder(&likely[LOAD(recording->locks[LOAD(sample->lock) % LOCK_RECORDS].kind) % KINDS],
-                    (pid_t)hold.thread);
+        (void)note_user(LOAD(recording->locks[LOAD(sample->lock) % LOCK_RECORDS].kind) % KINDS,
+                        (pid_t)hold.thread);
         count_looks_within(&hold, &sample->holds);
     }
 }

@@ -24,7 +24,11 @@ struct look {
 /* Remembers the look too. */
 struct look look_at(pid_t thread);
 
-/* For a lock that does not say who holds it: looks at the latest long holders of its kind. */
+/*
+ * For a lock that does not say who holds it. The likely holders are those that have lately held or
+ * awaited one of its kind, less the waiters that were noted since the last call.
+ */
+void note_waiter(enum lock_kind kind, pid_t thread);
 void look_at_likely_holders(enum lock_kind kind);
 
 /* Counts the looks for each hold that has been announced since the last call. */

@@ -13,8 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MEMORY_NAME "spinpark-recording"
-#define MOST_LINES  256
+#define MOST_LINES 256
 
 /* A program that could shrink the file could kill the command with SIGBUS. */
 #define SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)

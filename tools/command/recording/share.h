@@ -7,6 +7,8 @@
 
 #include <sys/types.h>
 
+#define MEMORY_NAME "spinpark-recording"
+
 struct share {
     struct recording *recording;
     int memory;

@@ -5,9 +5,9 @@
 #ifndef SPK_COMMAND_STUCK_WAITS_H
 #define SPK_COMMAND_STUCK_WAITS_H
 
-#include "profile/format/recording.h"
+#include "profile/format/sightings.h"
 
-/* Call it often, from one thread. It does nothing until a slice of STUCK_AFTER has passed. */
-void check_for_stuck_waits(struct recording *recording);
+/* For each wait that goes on, in each round. The command has run for `passed` since the last. */
+void check_stuck(const struct recording *recording, const struct seen_wait *wait, uint64_t passed);
 
 #endif

@@ -5,6 +5,7 @@
 #include "lookout.h"
 #include "os/os.h"
 #include "profile/format/launches.h"
+#include "recorded.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -173,6 +174,7 @@ struct outcome supervise(char **program, const struct share *share,
 
     struct watch watch = {.outcome = start(program, share->recording, &mask), .stops_at = NEVER};
     leave_input_and_output();
+    recognise_members_of(share);
     start_lookout(share->recording);
     if (watch.outcome.process)
         on_start(watch.outcome.process, context);

@@ -105,8 +105,7 @@ uint64_t waits_of(const json_t *counts)
     return number_in(counts, "contended") + number_in(counts, "timeouts");
 }
 
-/* The figures of a sampled lock have its waits in progress in them already. */
-static const json_t *uncounted_waits_of(const json_t *lock)
+const json_t *uncounted_waits_of(const json_t *lock)
 {
     return json_object_get(lock, "samples") ? NULL : json_object_get(lock, "in_progress");
 }

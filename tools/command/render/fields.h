@@ -39,6 +39,9 @@ bool is_libcs(const json_t *lock);
 /* Of a lock or of the totals, with the waits that timed out. */
 uint64_t waits_of(const json_t *counts);
 
+/* The waits in progress, unless the lock is sampled, and has them in its figures already. */
+const json_t *uncounted_waits_of(const json_t *lock);
+
 /* Of a lock: the time of the waits that had not ended, and that with all the others. */
 uint64_t pending_wait_of(const json_t *lock);
 uint64_t whole_wait_of(const json_t *lock);

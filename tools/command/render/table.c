@@ -206,6 +206,7 @@ static char *name_of_hottest(const json_t *lock)
 static void print_figures(const struct table *table, const json_t *lock, size_t rank)
 {
     const json_t *processes = json_object_get(lock, "pids");
+    const json_t *pendings = uncounted_waits_of(lock);
     char *name = lock_name(lock);
     char *hottest = name_of_hottest(lock);
 
@@ -221,6 +222,9 @@ static void print_figures(const struct table *table, const json_t *lock, size_t 
             .p50 = number_in(lock, "p50_ns"),
             .p99 = number_in(lock, "p99_ns"),
             .worst = number_in(lock, "worst_wait_ns"),
+            .pending = json_array_size(pendings),
+            .pending_wait = pending_wait_of(lock),
+            .longest_pending = number_in(json_array_get(pendings, 0), "wait_ns"),
             .count = number_in(lock, "count"),
             .destroyed = strcmp(text_in(lock, "state"), "destroyed") == 0 ? UINT64_MAX : 0,
             .hottest = hottest,
@@ -273,8 +277,7 @@ static struct table_heading heading_of(const json_t *report, bool is_live)
     };
 
     for (size_t i = 0; i < json_array_size(locks); i++) {
-        heading.pending +=
-            json_array_size(json_object_get(json_array_get(locks, i), "in_progress"));
+        heading.pending += json_array_size(uncounted_waits_of(json_array_get(locks, i)));
         heading.pending_wait += pending_wait_of(json_array_get(locks, i));
     }
     return heading;
