@@ -32,6 +32,18 @@ scenes = executable('scenes', 'scenes.c',
   dependencies: support_dep,
 )
 to_record = [executable('unchanged', 'unchanged.c', cases_main, dependencies: support_dep)]
+foreach name : ['hard_scenes', 'hazards', 'stalls', 'mixes']
+  to_record += executable(name, name + '.c',
+    c_args: '-O2',
+    link_with: spinpark_static,
+    include_directories: public_inc,
+    dependencies: [support_dep, dependency('dl')],
+  )
+endforeach
+to_record += executable('causes', '../../tools/measure/races/record/causes.c',
+  c_args: '-O2',
+  dependencies: support_dep,
+)
 foreach name : ['exiting_threads', 'spinning_malloc']
   to_record += executable(name, '../report' / name + '.c', dependencies: support_dep)
 endforeach
@@ -44,12 +56,12 @@ if add_languages('cpp', required: false, native: false)
   endforeach
 endif
 
-foreach script : ['record.sh', 'report.sh']
+foreach script : ['record.sh', 'report.sh', 'blame.sh', 'names.sh', 'harmless.sh', 'stalls.sh']
   cases = run_command('sed', '-n', 's/^test_\\(.*\\)() {$/\\1/p', files(script), check: true)
   foreach name : cases.stdout().split()
     test(name, find_program(script),
       args: [name, spinpark_command, scenes],
-      depends: [to_record, observe_lib, preload_lib],
+      depends: [to_record, observe_lib, preload_lib, has_mutex_preload ? mutex_lib : []],
       suite: 'command',
       timeout: 60,
     )

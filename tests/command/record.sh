@@ -2,55 +2,8 @@
 # Usage: record.sh CASE COMMAND SCENES
 # The other programs to record lie beside SCENES, which scenes.c describes.
 # shellcheck disable=SC2016 # jq and the started shell expand these
-spinpark=$(realpath "$2") scenes=$(realpath "$3")
-programs=${scenes%/*} here=$(cd "$(dirname "$0")" && pwd)
-unset DEBUGINFOD_URLS
-# shellcheck source=tests/command/harness.sh
-. "$here/harness.sh"
-
-record() { # STATUS ARGUMENT...
-    expected_status=$1
-    shift
-    rm -f spinpark.json
-    attempt "$spinpark" record "$@"
-    [ "$status" -ne 77 ] || exit 77
-    [ "$status" -eq "$expected_status" ] || wrong "status $status, not $expected_status"
-}
-
-holds() { # JQ-EXPRESSION
-    [ "$(jq "$1" spinpark.json)" = true ] || wrong "not true of the report: $1"
-}
-
-# The table's first lock has this holder first.
-blames() { # FUNCTION
-    grep -m 1 'held by' err | grep -Eq "%  $1( |\$)" || wrong "the first holder is not $1"
-}
-
-await() { # COMMAND...
-    tries=0
-    until "$@"; do
-        [ $((tries += 1)) -lt 1000 ] || wrong "waited in vain for $*"
-        sleep 0.02
-    done
-}
-
-# The program ends by itself once the directory is gone.
-start_recording() { # STEP...
-    attempted="record $* go-on"
-    "$spinpark" record "$scenes" "$@" go-on >out 2>err &
-    recorder=$!
-    await test -e ready
-}
-
-await_recorder() { # STATUS
-    status=0
-    wait "$recorder" || status=$?
-    [ "$status" -eq "$1" ] || wrong "status $status, not $1"
-}
-
-need_lines() {
-    readelf -S "$scenes" | grep -q debug_line || exit 77
-}
+# shellcheck source=tests/command/recording.sh
+. "$(dirname "$0")/recording.sh"
 
 test_each_kind_of_lock_has_its_holder_and_its_waiter() {
     need_lines

@@ -5,17 +5,12 @@
  * waiting, or does something to the process.
  */
 #include "spinpark.h"
-#include "tasks.h"
-#include "timing.h"
+#include "staging.h"
 
-#include <fcntl.h>
 #include <sched.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/syscall.h>
 
-#define OWN_FRAME __attribute__((noinline))
-#define NOBODY    65534
+#define NOBODY 65534
 
 static pthread_mutex_t the_mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_rwlock_t the_rwlock = PTHREAD_RWLOCK_INITIALIZER;
@@ -29,85 +24,8 @@ static union shared_lock {
     pthread_spinlock_t spinlock;
     spinpark_t native;
 } * shared;
-static volatile int work;
-static char **later_steps;
-static int own_tasks; /* its directory in /proc, which stays in reach after chroot() */
-
-/* ---- Victims ---- */
-
-static struct victim {
-    void (*function)(void);
-    pthread_t thread;
-    int id;
-} victims[3];
-static size_t victim_count;
-
-static void *run_victim(void *argument)
-{
-    struct victim *victim = argument;
-
-    POST(victim->id, (int)syscall(SYS_gettid));
-    victim->function();
-    return NULL;
-}
-
-/* Asleep, or spinning for longer than it takes to reach the lock. */
-static int is_waiting(const struct victim *victim)
-{
-    char text[256] = "";
-    clockid_t clock;
-
-    (void)snprintf(text, sizeof text, "%d/stat", PEEK(victim->id));
-    const int fd = openat(own_tasks, text, O_RDONLY);
-    CHECK(fd >= 0 && read(fd, text, sizeof text - 1) > 0 && close(fd) == 0);
-    CHECK_EQUAL(pthread_getcpuclockid(victim->thread, &clock), 0);
-    return strstr(text, ") S ") || clock_ns(clock) > MS(20);
-}
-
-static struct victim *start_victim(void (*function)(void))
-{
-    struct victim *victim = &victims[victim_count++];
-
-    *victim = (struct victim){.function = function};
-    victim->thread = start_thread(run_victim, victim);
-    return victim;
-}
-
-static OWN_FRAME void keep_waiting(void (*function)(void))
-{
-    const struct victim *victim = start_victim(function);
-
-    AWAIT(PEEK(victim->id) && is_waiting(victim));
-    sleep_ns(MS(2));
-}
-
-static void join_victims(void)
-{
-    while (victim_count > 0)
-        join_thread(victims[--victim_count].thread);
-}
 
 /* ---- Scenes ---- */
-
-/* The hog's release is its last act, so the compiler makes it a jump. */
-#define SCENE(name, lock, hog_takes, victim_takes, release)                                        \
-    static OWN_FRAME void victim_##name(void)                                                      \
-    {                                                                                              \
-        victim_takes(lock);                                                                        \
-        release(lock);                                                                             \
-        work = __LINE__;                                                                           \
-    }                                                                                              \
-    static OWN_FRAME void hog_##name(void)                                                         \
-    {                                                                                              \
-        hog_takes(lock);                                                                           \
-        keep_waiting(victim_##name);                                                               \
-        release(lock);                                                                             \
-    }                                                                                              \
-    static void stage_##name(void)                                                                 \
-    {                                                                                              \
-        hog_##name();                                                                              \
-        join_victims();                                                                            \
-    }
 
 /* Wrappers whose names give nothing away. */
 static OWN_FRAME void begin(pthread_mutex_t *mutex)
@@ -149,12 +67,6 @@ static OWN_FRAME void make_heap_mutex(void)
 static void destroy_heap_mutex(void)
 {
     CHECK_EQUAL(pthread_mutex_destroy(heap_mutex), 0);
-}
-
-static void open_own_tasks(void)
-{
-    own_tasks = open("/proc/self/task", O_RDONLY | O_DIRECTORY);
-    CHECK(own_tasks >= 0);
 }
 
 /* Returns once a thread of the child is waiting. */
@@ -432,10 +344,7 @@ static void scribble(void)
     }
 }
 
-static const struct step {
-    const char *name;
-    void (*run)(void);
-} steps[] = {
+static const struct step steps[] = {
     {"mutex", stage_mutex},
     {"writer", stage_writer},
     {"reader", stage_reader},
@@ -474,13 +383,6 @@ int main(int argc, char **argv)
 {
     CHECK(argc > 1);
     CHECK_EQUAL(pthread_spin_init(&the_spinlock, PTHREAD_PROCESS_PRIVATE), 0);
-    open_own_tasks();
-    for (later_steps = argv + 1; *later_steps;) {
-        const struct step *step = steps;
-        while (strcmp(step->name, *later_steps) != 0)
-            CHECK(++step < steps + COUNT_OF(steps));
-        later_steps++;
-        step->run();
-    }
+    take_steps(steps, COUNT_OF(steps), argv + 1);
     return 0;
 }
