@@ -1,5 +1,6 @@
 #include "init.h"
 
+#include "base/loader.h"
 #include "base/log.h"
 #include "diag/counters.h"
 #include "diag/observer.h"
@@ -94,6 +95,7 @@ void spk_start(void)
     state = is_interposed() ? SILENT : RUNNING;
 
     spk_detect_sanitizer();
+    spk_loader_start();
     spk_meet_other_copies();
     const bool settings_are_good = spk_settings_start(state == RUNNING, apply);
     (void)pthread_atfork(NULL, NULL, after_fork);

@@ -1,5 +1,6 @@
 #include "site.h"
 
+#include "base/loader.h"
 #include "os/os.h"
 
 #include <errno.h>
@@ -28,7 +29,7 @@ static bool add_module_and_offset(struct text *text, uintptr_t address)
 {
     struct dl_find_object found;
 
-    if (_dl_find_object((void *)address, &found) != 0 || !found.dlfo_link_map)
+    if (!spk_loader_find_object((const void *)address, &found) || !found.dlfo_link_map)
         return false;
     add_module(text, found.dlfo_link_map, address);
     spk_text_add(text, "+0x%llx", (unsigned long long)(address - found.dlfo_link_map->l_addr));

@@ -44,9 +44,15 @@ sed -n 's/^function \([a-z_]*\):.*/\1/p' "$scratch/abi" | diff "$scratch/declare
 
 # Before glibc 2.34, threads and dlopen() lay in files of their own.
 for library; do
-    readelf -d "$library" | grep NEEDED | grep -Ev '\[(libc|libpthread|libdl)\.' &&
+    readelf -d "$library" | grep NEEDED | grep -Ev '\[(libc|libpthread|libdl|ld[-0-9a-z_]*)\.' &&
         fail "$library needs more than libc"
 done
+
+# What is built on Debian 12 loads on glibc 2.34. Later headers rename functions such as strtoul().
+if [ "$(getconf GNU_LIBC_VERSION 2>/dev/null)" = 'glibc 2.36' ]; then
+    readelf -V "$(dirname "$preload")"/libspinpark*.so | grep -E 'Name: GLIBC_2\.3[56] ' &&
+        fail "a library needs a later glibc than 2.34"
+fi
 
 nm --defined-only --extern-only "$archive" | awk 'NF == 3 && $3 !~ /^(spinpark|spk)_/' | grep . &&
     fail "the static library has names that could clash with a program's"

@@ -1,6 +1,8 @@
 /* Each copy of the library leaves an ELF note that leads to its spk_common. */
 #include "os/copies.h"
 
+#include "base/loader.h"
+
 #include <dlfcn.h>
 #include <link.h>
 #include <stddef.h>
@@ -86,7 +88,6 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
 
 /* dl_iterate_phdr() keeps to the caller's namespace. Since 2.35, glibc lists those of dlmopen(). */
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
-#pragma weak _dl_find_object
 
 static const struct r_debug_extended *first_namespace(void)
 {
@@ -104,9 +105,12 @@ static void visit_namespaces(struct search *search)
     const struct r_debug_extended *space = first_namespace();
     struct dl_find_object found;
 
-    for (; space && space->base.r_version >= 2 && _dl_find_object; space = space->r_next)
+    if (!space || space->base.r_version < 2)
+        return;
+    spk_loader_start();
+    for (; space; space = space->r_next)
         for (const struct link_map *map = space->base.r_map; map; map = map->l_next) {
-            if (_dl_find_object(map->l_ld, &found) != 0 ||
+            if (!spk_loader_find_object(map->l_ld, &found) ||
                 memcmp(found.dlfo_map_start, ELFMAG, SELFMAG) != 0)
                 continue;
             const ElfW(Ehdr) *header = found.dlfo_map_start;

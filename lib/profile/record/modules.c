@@ -1,12 +1,14 @@
 #include "modules.h"
 
 #include "base/arithmetic.h"
+#include "base/loader.h"
 #include "base/text.h"
 #include "os/linux/confine.h"
 #include "os/os.h"
 #include "profile/format/shared.h"
 #include "store.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <link.h>
 #include <sys/auxv.h>
@@ -167,7 +169,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument)
     else
         permanent[walk->count++] = loaded.start;
     walk->is_past_loader |= !loader || loaded.bias == loader;
-    if (is_program || !LOADER_IS_LOCK_FREE) {
+    if (is_program || !spk_loader_finds_objects()) {
         const struct module *module = remember(info->dlpi_name, loaded);
         program = module && is_program ? module : program;
     }
@@ -176,6 +178,7 @@ static int visit(struct dl_phdr_info *info, size_t size, void *argument)
 
 void spk_modules_start(void)
 {
+    spk_loader_start();
     (void)dl_iterate_phdr(visit, &(struct walk){0});
 }
 
@@ -184,31 +187,26 @@ const struct module *spk_program(void)
     return program;
 }
 
-#if LOADER_IS_LOCK_FREE
+static const struct module *ask_loader(uintptr_t address)
+{
+#ifdef DLFO_STRUCT_HAS_EH_DBASE
+    struct dl_find_object found;
+
+    if (spk_loader_find_object((const void *)address, &found))
+        return remember(found.dlfo_link_map->l_name,
+                        (struct module){.bias = found.dlfo_link_map->l_addr,
+                                        .start = (uintptr_t)found.dlfo_map_start,
+                                        .end = (uintptr_t)found.dlfo_map_end,
+                                        .frame_table = found.dlfo_eh_frame});
+#endif
+    (void)address;
+    return NULL;
+}
 
 static OUT_OF_LINE const struct module *find(uintptr_t address)
 {
-    struct dl_find_object found;
-
-    if (module_holds(program, address))
-        return program;
-    if (_dl_find_object((void *)address, &found) != 0)
-        return NULL;
-    return remember(found.dlfo_link_map->l_name,
-                    (struct module){.bias = found.dlfo_link_map->l_addr,
-                                    .start = (uintptr_t)found.dlfo_map_start,
-                                    .end = (uintptr_t)found.dlfo_map_end,
-                                    .frame_table = found.dlfo_eh_frame});
-}
-
-void spk_modules_catch_up(void)
-{
-}
-
-#else
-
-static const struct module *find(uintptr_t address)
-{
+    if (spk_loader_finds_objects())
+        return module_holds(program, address) ? program : ask_loader(address);
     for (size_t i = count_known(); i-- > 0;)
         if (OBSERVE(known[i].is_ready) && module_holds(&known[i], address))
             return &known[i];
@@ -226,6 +224,8 @@ void spk_modules_catch_up(void)
 {
     const struct recording_head *head = &spk_recording->head;
 
+    if (spk_loader_finds_objects())
+        return;
     spk_modules_start();
     for (uint32_t i = 1; i < SITE_RECORDS && i <= LOAD(head->sites); i++) {
         struct site_record *site = &spk_recording->sites[i];
@@ -237,8 +237,6 @@ void spk_modules_catch_up(void)
         }
     }
 }
-
-#endif
 
 const struct module *spk_module_note(uintptr_t address)
 {

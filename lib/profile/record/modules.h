@@ -4,15 +4,6 @@
 
 #include "profile/format/recording.h"
 
-#include <dlfcn.h>
-
-/* Since glibc 2.35 the loader tells which module holds an address without taking its lock. */
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
-#define LOADER_IS_LOCK_FREE 1
-#else
-#define LOADER_IS_LOCK_FREE 0
-#endif
-
 struct module {
     uintptr_t bias;  /* a run-time address less the address in the file */
     uintptr_t start; /* of its memory */
