@@ -66,8 +66,8 @@ struct observation {
 
 /*
  * Every copy of the core in a process shares one module, which is never unloaded. The module never
- * calls back, for a copy may be unloaded at any time. All but `start`, `configure`, `name` and
- * `write` keep errno, take no lock and do not allocate.
+ * calls back, for a copy may be unloaded at any time. All but `start`, `configure`, `name`,
+ * `write` and `finish` keep errno, take no lock and do not allocate.
  */
 struct report_interface {
     /* Starts recording, if it has not begun. Returns an error number, having explained it. */
@@ -106,6 +106,9 @@ struct report_interface {
     /* Behind spinpark_name() and spinpark_report(). */
     int (*name)(const volatile void *lock, const char *name);
     int (*write)(const char *destination);
+
+    /* Before a seccomp filter: writes what exit would, and from then on makes no call but futex. */
+    void (*finish)(void);
 };
 
 /* Defined in the module, for those that link to it. */

@@ -6,24 +6,11 @@
 #include "init.h"
 #include "os/linux/confine.h"
 #include "settings/control.h"
-#include "spinpark.h"
 
 static void change(const char *name, const char *value)
 {
     enum setting_id applied = SETTINGS;
     (void)spk_settings_change(name, value, &applied);
-}
-
-/* This is the last chance to open a file. */
-static void write_last_report(void)
-{
-    char destination[REPORT_PATH_SIZE];
-
-    if (!observer() || !setting(SETTING_REPORT) ||
-        spinpark_get("REPORT", destination, sizeof destination) != 0)
-        return;
-    (void)observer()->write(destination);
-    observer()->configure("", NEVER, -1);
 }
 
 /*
@@ -41,7 +28,8 @@ void spk_before_seccomp(void)
                        "filter");
         change("REPLACE", setting(SETTING_REPLACE) & REPLACE_SPINLOCK ? "spinlock" : "none");
         change("STUCK_AFTER", "never");
-        write_last_report();
+        if (observer() && setting(SETTING_REPORT))
+            observer()->finish();
         spk_stop();
     }
     if (setting(SETTING_PARK) == PARK_KERNEL)

@@ -79,7 +79,7 @@ struct futex_call {
     unsigned long number, word, operation, expected, time;
 };
 
-static bool is_asleep_on_mutex(int id, struct futex_call *call)
+static bool is_asleep_in(const void *object, size_t size, int id, struct futex_call *call)
 {
     unsigned long *const fields[] = {&call->number, &call->word, &call->operation, &call->expected,
                                      &call->time};
@@ -89,25 +89,55 @@ static bool is_asleep_on_mutex(int id, struct futex_call *call)
         skip("/proc does not show system calls");
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         *fields[i] = strtoul(rest, &rest, 0);
-    return call->word == (uintptr_t)&mutex;
+    return call->word - (uintptr_t)object < size;
 }
 
 /* The kernel moves an absolute sleep on the wall clock with each step of it, and no other sleep. */
-TEST(only_a_wait_on_the_wall_clock_follows_its_steps)
+static void check_sleep(const void *object, size_t size, const struct taker *sleeper,
+                        clockid_t clock)
 {
+    struct futex_call call;
+
     if (is_emulated() || sizeof(long) != 8)
         skip("the kernel's arguments are not the program's");
-    for (const struct timed_way *way = ways; way < ways + COUNT_OF(ways); way++) {
-        struct futex_call call;
+    AWAIT(is_asleep_in(object, size, sleeper->id, &call));
+    CHECK_EQUAL(call.operation & FUTEX_CMD_MASK, FUTEX_WAIT_BITSET);
+    CHECK_EQUAL((call.operation & FUTEX_CLOCK_REALTIME) != 0, clock == CLOCK_REALTIME);
+    CHECK(call.time && memcmp((void *)call.time, &deadline, sizeof deadline) == 0);
+}
 
+TEST(only_a_wait_on_the_wall_clock_follows_its_steps)
+{
+    for (const struct timed_way *way = ways; way < ways + COUNT_OF(ways); way++) {
         deadline = time_in(way->clock, 2 * PATIENCE);
         lock(&mutex);
         struct taker *sleeper = start_sleeper(&mutex, way->take);
-        AWAIT(is_asleep_on_mutex(sleeper->id, &call));
-        CHECK_EQUAL(call.operation & FUTEX_CMD_MASK, FUTEX_WAIT_BITSET);
-        CHECK_EQUAL((call.operation & FUTEX_CLOCK_REALTIME) != 0, way->clock == CLOCK_REALTIME);
-        CHECK(call.time && memcmp((void *)call.time, &deadline, sizeof deadline) == 0);
+        check_sleep(&mutex, sizeof mutex, sleeper, way->clock);
         unlock(&mutex);
+        CHECK_EQUAL(finish_taker(sleeper), 0);
+    }
+}
+
+static pthread_cond_t cond;
+
+static int wait_by_own_clock(pthread_mutex_t *own)
+{
+    lock(own);
+    return pthread_cond_timedwait(&cond, own, &deadline);
+}
+
+TEST(a_condition_sleeps_on_the_clock_that_it_was_made_with)
+{
+    for (const struct timed_way *way = ways; way < ways + COUNT_OF(ways); way++) {
+        pthread_condattr_t attributes;
+
+        CHECK_EQUAL(pthread_condattr_init(&attributes), 0);
+        CHECK_EQUAL(pthread_condattr_setclock(&attributes, way->clock), 0);
+        CHECK_EQUAL(pthread_cond_init(&cond, &attributes), 0);
+        deadline = time_in(way->clock, 2 * PATIENCE);
+        struct taker *sleeper = start_sleeper(&mutex, wait_by_own_clock);
+        check_sleep(&cond, sizeof cond, sleeper, way->clock);
+        CHECK_EQUAL(pthread_cond_signal(&cond), 0);
         CHECK_EQUAL(finish_taker(sleeper), 0);
     }
 }

@@ -334,21 +334,34 @@ static void *wait_in_other_process(void *is_waiting)
     return NULL;
 }
 
-TEST(a_shared_condition_reaches_another_process)
+static pid_t start_waiting_process(void)
+{
+    int *is_waiting = shared_memory(sizeof *is_waiting);
+    const pid_t child = start_process(wait_in_other_process, is_waiting);
+
+    AWAIT(PEEK(*is_waiting));
+    lock(monitor.mutex);
+    unlock(monitor.mutex);
+    return child;
+}
+
+/* Before 2.41, glibc's own signal may wait for ever for a waiter that died, two rounds later. */
+TEST(a_shared_condition_reaches_other_processes_though_one_is_killed)
 {
     pthread_condattr_t shared;
-    int *is_waiting = shared_memory(sizeof *is_waiting);
 
     open_monitor();
     monitor.mutex = mutex_with(pthread_mutexattr_setpshared, PTHREAD_PROCESS_SHARED);
     CHECK_EQUAL(pthread_condattr_init(&shared), 0);
     CHECK_EQUAL(pthread_condattr_setpshared(&shared, PTHREAD_PROCESS_SHARED), 0);
     CHECK_EQUAL(pthread_cond_init(monitor.cond, &shared), 0);
-    const pid_t child = start_process(wait_in_other_process, is_waiting);
-    AWAIT(PEEK(*is_waiting));
-    lock(monitor.mutex);
+    pid_t child = start_waiting_process();
     CHECK_EQUAL(pthread_cond_signal(monitor.cond), 0);
-    unlock(monitor.mutex);
+    join_process(child);
+
+    child = start_waiting_process();
+    kill_process(start_waiting_process());
+    CHECK_EQUAL(pthread_cond_broadcast(monitor.cond), 0);
     join_process(child);
 }
 

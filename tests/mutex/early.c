@@ -5,7 +5,6 @@
 
 #include <gnu/lib-names.h>
 
-/* The preload passes the first on, and replaces the second. */
 static pthread_mutex_t checked_lock = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static pthread_mutex_t heap_lock = PTHREAD_MUTEX_INITIALIZER;
 static bool heap_has_locks;
@@ -38,6 +37,15 @@ void free(void *block)
 static pthread_mutex_t held_early = PTHREAD_MUTEX_INITIALIZER;
 static struct taker *early_sleeper;
 
+static pthread_rwlock_t read_early = PTHREAD_RWLOCK_INITIALIZER;
+static pthread_t early_writer;
+
+static void *write_once(void *unused)
+{
+    CHECK(pthread_rwlock_wrlock(&read_early) == 0 && pthread_rwlock_unlock(&read_early) == 0);
+    return unused;
+}
+
 /* The process's first lock is in free(), which the next call of dlsym() will call again. */
 static void before_constructors(void)
 {
@@ -48,6 +56,10 @@ static void before_constructors(void)
     CHECK_EQUAL(lock_by_wall_clock(&held_early), 0);
     early_sleeper = start_taker(&held_early, pthread_mutex_lock, pthread_mutex_unlock);
     AWAIT(PEEK(held_early.__data.__lock) > 1);
+
+    CHECK_EQUAL(pthread_rwlock_rdlock(&read_early), 0);
+    early_writer = start_thread(write_once, NULL);
+    AWAIT(PEEK(read_early.__data.__readers) & 2); /* a writer waits */
 }
 
 __attribute__((section(".preinit_array"),
@@ -59,6 +71,22 @@ TEST(a_wait_that_began_before_constructors_ends_after_them)
     unlock(&held_early);
     CHECK_EQUAL(finish_taker(early_sleeper), 0);
     check_unused(&held_early);
+}
+
+static void *read_once(void *unused)
+{
+    CHECK(pthread_rwlock_rdlock(&read_early) == 0 && pthread_rwlock_unlock(&read_early) == 0);
+    return unused;
+}
+
+TEST(a_writer_from_before_constructors_gets_a_lock_that_is_then_read_often)
+{
+    for (int i = 0; i < 40; i++) {
+        join_thread(start_thread(read_once, NULL));
+        (void)read_once(NULL);
+    }
+    CHECK_EQUAL(pthread_rwlock_unlock(&read_early), 0);
+    join_thread(early_writer);
 }
 
 /* ---- Afterwards ---- */

@@ -10,7 +10,17 @@
 #define LOAD(field)  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
 #define ALLOW(value) BPF_JUMP(BPF_JMP | BPF_JEQ, value, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
 
-static void confine_every_thread(void)
+static long install_by_seccomp(const struct sock_fprog *filter)
+{
+    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, filter);
+}
+
+static long install_by_prctl(const struct sock_fprog *filter)
+{
+    return prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, filter, 0L, 0L);
+}
+
+static void confine(long (*install)(const struct sock_fprog *))
 {
     static struct sock_filter rules[] = {
         LOAD(nr),
@@ -33,8 +43,7 @@ static void confine_every_thread(void)
     };
     const struct sock_fprog filter = {COUNT_OF(rules), rules};
 
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 ||
-        syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, &filter) != 0)
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 || install(&filter) != 0)
         skip("seccomp filters are not available");
 }
 
@@ -86,7 +95,7 @@ TEST(a_program_survives_its_own_filter)
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         threads[i] = start_thread(i < 4 ? use_everything : wait_across_the_change, NULL);
     AWAIT(PEEK(rounds) > 200);
-    confine_every_thread();
+    confine(install_by_seccomp);
     unlock(&held_throughout);
     for (const int before = PEEK(rounds); PEEK(rounds) < before + 500;)
         continue;
@@ -94,4 +103,23 @@ TEST(a_program_survives_its_own_filter)
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         join_thread(threads[i]);
     _Exit(0);
+}
+
+static void *confine_and_use_everything(void *unused)
+{
+    confine(install_by_prctl);
+    return use_everything(unused);
+}
+
+TEST(so_does_one_whose_threads_each_install_one)
+{
+    pthread_t threads[4];
+
+    CHECK_EQUAL(pthread_spin_init(&spinlock, PTHREAD_PROCESS_PRIVATE), 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(confine_and_use_everything, NULL);
+    AWAIT(PEEK(rounds) > 500);
+    POST(is_over, 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
 }

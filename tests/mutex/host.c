@@ -1,5 +1,6 @@
 /* A program that knows nothing of spinpark. Its arguments are steps, from the table at the end. */
 #include "mutexes.h"
+#include "sandbox.h"
 
 #define THREADS 3
 #define TURNS   200
@@ -194,6 +195,58 @@ static void wait_for_ended_thread(void)
     (void)victim(&checked_mutex);
 }
 
+static void time_out_much_later(void)
+{
+    leak();
+    (void)lock_by_wall_clock(&the_mutex);
+}
+
+static void lock_shared_twice(void)
+{
+    pthread_mutex_t *shared = mutex_with(pthread_mutexattr_setpshared, PTHREAD_PROCESS_SHARED);
+
+    lock(shared);
+    (void)victim(shared);
+}
+
+static void *hold_for_ever(void *mutex)
+{
+    lock(mutex);
+    for (;;)
+        (void)pause();
+    return NULL;
+}
+
+static void wait_for_other_process(void)
+{
+    pthread_mutex_t *shared = mutex_with(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);
+
+    (void)start_process(hold_for_ever, shared);
+    AWAIT(PEEK(shared->__data.__lock));
+    (void)victim(shared);
+}
+
+/* The first sleeper leaves, so the one that is stuck had queued behind it. */
+static void signal_and_keep_mutex(void)
+{
+    struct taker *first = start_sleeper(&the_mutex, lock_then_wait);
+
+    AWAIT(PEEK(the_mutex.__data.__nusers) == 1 && !PEEK(the_mutex.__data.__lock));
+    await_sleep(first->id);
+    (void)start_taker(&the_mutex, lock_then_wait, NULL);
+    AWAIT(PEEK(the_mutex.__data.__nusers) == 2 && !PEEK(the_mutex.__data.__lock));
+    CHECK_EQUAL(pthread_cancel(first->thread), 0); /* it ends as the mutex's holder */
+    join_thread(first->thread);
+    CHECK_EQUAL(pthread_cond_signal(&all_arrived), 0);
+    sleep_ns(PATIENCE);
+}
+
+static void forbid_files(void)
+{
+    static const long calls[] = {SYS_openat, SYS_getcwd, SYS_tgkill};
+    sandbox_calls(calls, COUNT_OF(calls), SANDBOX_KILL, SANDBOX_ALLOW);
+}
+
 static void print_libcs_functions(void)
 {
     printf("%s\n", file_defining(symbol_in(libc_handle(), "pthread_cond_signal")));
@@ -217,6 +270,11 @@ static const struct step {
     {"lock-twice", lock_twice},
     {"upgrade", upgrade},
     {"wait-for-ended-thread", wait_for_ended_thread},
+    {"time-out-much-later", time_out_much_later},
+    {"lock-shared-twice", lock_shared_twice},
+    {"wait-for-other-process", wait_for_other_process},
+    {"signal-and-keep-mutex", signal_and_keep_mutex},
+    {"forbid-files", forbid_files},
     {"print-libcs-functions", print_libcs_functions},
     {"time-out", time_out},
 };

@@ -105,3 +105,29 @@ TEST(a_waiter_learns_that_the_holder_of_a_robust_mutex_died)
     unlock(mutex);
     CHECK_EQUAL(finish_taker(one) + finish_taker(other), EOWNERDEAD);
 }
+
+static void take_and_check_owner(pthread_mutex_t *checked, pthread_rwlock_t *rwlock)
+{
+    lock(checked);
+    CHECK_EQUAL(LIBC(pthread_mutex_unlock)(checked), 0);
+    CHECK_EQUAL(pthread_rwlock_wrlock(rwlock), 0);
+    CHECK_EQUAL(LIBC(pthread_rwlock_rdlock)(rwlock), EDEADLK);
+    CHECK_EQUAL(pthread_rwlock_unlock(rwlock), 0);
+}
+
+/* _Fork() gives the child a new id, and runs no handler. */
+TEST(glibc_knows_the_owner_after_any_kind_of_fork)
+{
+    static pthread_mutex_t checked = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
+    static pthread_rwlock_t rwlock = PTHREAD_RWLOCK_INITIALIZER;
+    pid_t (*bare_fork)(void) = __extension__(pid_t(*)(void)) dlsym(RTLD_DEFAULT, "_Fork");
+
+    if (!bare_fork)
+        skip("this glibc has no _Fork()");
+    take_and_check_owner(&checked, &rwlock);
+    const pid_t child = bare_fork();
+    take_and_check_owner(&checked, &rwlock);
+    if (child == 0)
+        _Exit(0);
+    join_process(child);
+}

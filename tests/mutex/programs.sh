@@ -126,11 +126,22 @@ the_stuck_message_names_the_holder_and_both_calls() {
 }
 
 the_stuck_message_covers_locks_that_sleep_in_glibc() {
-    for step in upgrade wait-for-ended-thread; do
-        attempt launched --set STUCK_AFTER=5ms --set STUCK_ACTION=abort "$host" $step
+    for row in upgrade:unknown 'wait-for-ended-thread:died without.* taken at' \
+        time-out-much-later:itself lock-shared-twice:itself wait-for-other-process:unknown \
+        'signal-and-keep-mutex:died without'; do
+        attempt launched --set STUCK_AFTER=20ms --set STUCK_ACTION=abort "$host" "${row%:*}"
         [ "$status" -eq 134 ] || wrong "it did not abort"
-        said 'is stuck'
+        said "is stuck: the holder is .*${row#*:}"
     done
+}
+
+a_program_that_confines_itself_is_reported_on_until_then() {
+    need jq
+    need_file "${library%/*}/libspinpark-report.so"
+    "$host" forbid-files || exit 77
+    expect 0 4 launched --report=report.json --set VERBOSE=on "$host" wait forbid-files contend wait-unchecked
+    said 'left to libc: the program installs a seccomp filter'
+    holds '[.locks[] | [.symbol, .contended]] == [["the_mutex", 1]]'
 }
 
 the_report_covers_every_replaced_lock() {

@@ -187,6 +187,29 @@ TEST(the_readers_of_a_shared_lock_stay_in_its_count)
     check_free();
 }
 
+static int announcements;
+
+static void count_announcement(const spinpark_stuck_t *stuck)
+{
+    CHECK(stuck->lock == &rwlock);
+    __atomic_add_fetch(&announcements, 1, __ATOMIC_RELEASE);
+}
+
+TEST(a_lock_that_sticks_again_is_announced_again)
+{
+    if (is_preloaded()) {
+        set("STUCK_AFTER", "2ms");
+        (void)SPINPARK(on_stuck)(count_announcement);
+    }
+    for (int times = 1; times <= 2; times++) {
+        CHECK_EQUAL(pthread_rwlock_rdlock(&rwlock), 0);
+        const pthread_t blocked = start_blocked(&writer);
+        AWAIT(!is_preloaded() || PEEK(announcements) == times);
+        CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+        CHECK(join_thread(blocked) == NULL);
+    }
+}
+
 /* ---- Every call at once ---- */
 
 static int readers_inside, writers_inside, loose_holds, is_over;

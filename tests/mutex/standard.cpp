@@ -5,6 +5,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <shared_mutex>
 #include <thread>
 #include <vector>
 
@@ -63,8 +64,36 @@ template <class Clock> static void time_out_and_then_succeed()
     patient.join();
 }
 
+static void read_often_and_write_seldom()
+{
+    std::shared_timed_mutex mutex;
+    std::vector<std::thread> threads;
+    volatile int first = 0;
+    volatile int second = 0;
+
+    threads.reserve(PAIRS);
+    for (int i = 0; i < PAIRS; i++)
+        threads.emplace_back([&] {
+            for (int turn = 0; turn < 10 * ITEMS; turn++) {
+                if (turn % 1000) {
+                    std::shared_lock<std::shared_timed_mutex> guard(mutex);
+                    CHECK_EQUAL(first, second);
+                    continue;
+                }
+                std::lock_guard<std::shared_timed_mutex> guard(mutex);
+                first = first + 1;
+                std::this_thread::yield();
+                second = second + 1;
+            }
+        });
+    for (std::thread &thread : threads)
+        thread.join();
+    CHECK_EQUAL(second, PAIRS * ITEMS / 100);
+}
+
 int main()
 {
+    read_often_and_write_seldom();
     pass_items_through_a_queue();
     time_out_and_then_succeed<std::chrono::steady_clock>();
     time_out_and_then_succeed<std::chrono::system_clock>();

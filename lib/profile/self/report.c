@@ -314,6 +314,13 @@ static int write_now(const char *text)
     return error;
 }
 
+static void finish(void)
+{
+    at_exit();
+    configure("", NEVER, -1);
+    spk_os_confine();
+}
+
 EXPORTED const struct report_interface spinpark_report_interface_2 = {
     .start = start,
     .configure = configure,
@@ -327,4 +334,5 @@ EXPORTED const struct report_interface spinpark_report_interface_2 = {
     .launched = spk_recorder_launched,
     .name = spk_lock_name,
     .write = write_now,
+    .finish = finish,
 };
