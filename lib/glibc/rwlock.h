@@ -57,15 +57,6 @@ static inline uintptr_t *glibc_rwlock_spare_word(pthread_rwlock_t *lock)
 {
     return glibc_rwlock_is_shared(lock) ? NULL : &lock->__data.__pad2;
 }
-/* For a thread that has changed the word from `idle` to a write phase with a writer. */
-static inline void glibc_rwlock_own(pthread_rwlock_t *lock, uint32_t idle, uint32_t thread)
-{
-    __atomic_store_n(&lock->__data.__writers_futex, 1, __ATOMIC_RELAXED);
-    if (!(idle & GLIBC_WRITE_PHASE))
-        __atomic_store_n(&lock->__data.__wrphase_futex, 1, __ATOMIC_RELAXED);
-    __atomic_store_n(&lock->__data.__cur_writer, (int)thread, __ATOMIC_RELAXED);
-}
-
 #endif
 
 /* The default. Only PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP keeps new readers out, though. */
@@ -77,6 +68,15 @@ static inline bool glibc_rwlock_prefers_readers(const pthread_rwlock_t *lock)
 static inline bool glibc_rwlock_keeps_readers_out(const pthread_rwlock_t *lock)
 {
     return lock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+}
+
+/* For a thread that has changed the word from `idle` to a write phase with a writer. */
+static inline void glibc_rwlock_own(pthread_rwlock_t *lock, uint32_t idle, uint32_t thread)
+{
+    __atomic_store_n(&lock->__data.__writers_futex, 1, __ATOMIC_RELAXED);
+    if (!(idle & GLIBC_WRITE_PHASE))
+        __atomic_store_n(&lock->__data.__wrphase_futex, 1, __ATOMIC_RELAXED);
+    __atomic_store_n(&lock->__data.__cur_writer, (int)thread, __ATOMIC_RELAXED);
 }
 
 #endif
