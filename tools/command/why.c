@@ -36,12 +36,10 @@ void show_why(char **arguments)
     }
 
     /* Where that is allowed, it does not queue for a CPU behind the threads that it looks at. */
-    const int niceness = getpriority(PRIO_PROCESS, 0);
     (void)setpriority(PRIO_PROCESS, 0, PRIO_MIN);
     struct survey survey = survey_of(only_operand(arguments, "a process id or a core file"));
     const struct locks locks = find_locks(&survey);
     const struct findings findings = judge(&survey, locks);
-    (void)setpriority(PRIO_PROCESS, 0, niceness);
 
     const json_t *hang = describe_hang(&survey, locks, findings);
     if (wants_json)

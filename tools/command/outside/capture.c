@@ -7,7 +7,10 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/ptrace.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 bool capture_sleeper(struct capture *capture, const struct space *space, pid_t task,
                      const struct system_call *call)
@@ -55,6 +58,26 @@ static bool await_stop(const struct stop *stop, siginfo_t *event)
 }
 
 /*
+ * A thread stays stopped for as long as its tracer waits for a CPU. Where the tracer may not jump
+ * the queue, Linux 6.12 and later at least serve a short time slice sooner.
+ */
+static void ask_for_cpu_at_once(void)
+{
+    struct {
+        uint32_t size, policy;
+        uint64_t flags;
+        int32_t niceness;
+        uint32_t priority;
+        uint64_t slice, deadline, period;
+    } attributes = {.size = sizeof attributes, /* struct sched_attr, which older headers lack */
+                    .niceness = getpriority(PRIO_PROCESS, 0),
+                    .slice = 100 * MICROSECOND};
+
+    if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){1}) != 0)
+        (void)syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+/*
  * Only a stopped thread can be let go by a call, but the kernel lets go of any when its tracer
  * ends. So each stop has a tracer of its own.
  */
@@ -64,6 +87,7 @@ static void *trace_briefly(void *argument)
     struct user_regs_struct registers;
     siginfo_t event;
 
+    ask_for_cpu_at_once();
     if (ptrace(PTRACE_SEIZE, stop->task, NULL, NULL) != 0 ||
         ptrace(PTRACE_INTERRUPT, stop->task, NULL, NULL) != 0 || !await_stop(stop, &event) ||
         ptrace(PTRACE_GETREGS, stop->task, NULL, &registers) != 0) {
