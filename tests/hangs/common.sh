@@ -11,8 +11,11 @@ skip() { echo "skipped: $1" && exit 77; }
 command -v jq >/dev/null || skip "needs jq"
 
 started=
+# A `spinpark record` passes the signal on, and then cleans up after itself.
 stop() {
-    [ -z "$started" ] || { kill -KILL "$started" && wait "$started"; } 2>/dev/null || true
+    signal=KILL
+    ! grep -qsx spinpark "/proc/${started:-none}/comm" || signal=TERM
+    [ -z "$started" ] || { kill -$signal "$started" && wait "$started"; } 2>/dev/null || true
     started=
 }
 trap 'stop; rm -rf "$work"' EXIT

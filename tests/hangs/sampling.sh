@@ -11,19 +11,22 @@ succeeds() {
 
 is_alive() { grep -q '^State:.[RSDt]' "/proc/$pid/status" || wrong "the program has ended"; }
 
+# Of the waiting whose holder was seen, the share of one function.
 blame_of() {
-    echo ".locks[0] | (.holders | map(select(.stack[0].function == \"$1\").wait_ns) | add) / .total_wait_ns"
+    echo ".locks[0].holders | map(select(.stack != [])) |
+        (map(select(.stack[0].function == \"$1\").wait_ns) | add) / (map(.wait_ns) | add)"
 }
 
 test_the_holder_is_blamed_whether_it_runs_or_sleeps() {
-    for way in '' sleeping; do
-        start "$scenes" contended $way
-        succeeds "$spinpark" record -p "$pid" --duration=1s
+    for scene in "${scenes}_unoptimised:" "$scenes:" "$scenes:sleeping"; do
+        start "${scene%:*}" contended "${scene##*:}"
+        succeeds "$spinpark" record -p "$pid" --duration=700ms
         is_alive
-        said '^spinpark: scenes .* sampled [0-9]+ times'
+        said '^spinpark: scenes.* sampled [0-9]+ times'
         said '^ 1  accounts +pthread mutex'
         holds "$(blame_of hog) > 0.5" spinpark.json
-        holds '.locks[0].waiters[0].stack[0].function == "pass_through"' spinpark.json
+        holds 'first(.locks[0].waiters[].stack | select(. != [])) | map(.function)[:2] == ["pass_through", "victim"]' spinpark.json
+        holds '.locks[0] | (.holders | map(.wait_ns) | add) == .total_wait_ns' spinpark.json
         holds '(.locks | length) == 1 and any(.sampled.idle[]; .kind == "condition")' spinpark.json
     done
 

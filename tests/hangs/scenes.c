@@ -485,7 +485,7 @@ static void busy(void)
 static void *unlock_for_another(void *mutex)
 {
     for (;;) {
-        usleep(1000);
+        usleep(20000);
         pthread_mutex_unlock(mutex);
     }
     return NULL;
@@ -552,6 +552,12 @@ static void sensitive(void)
 
 /* ---- Contention, for sampling ---- */
 
+static NAMED void add_up(void)
+{
+    for (int i = 0; i < 2000000; i++)
+        work++;
+}
+
 static NAMED void *hog(void *unused)
 {
     for (;;) {
@@ -559,8 +565,7 @@ static NAMED void *hog(void *unused)
         if (*argument)
             usleep(2000);
         else
-            for (int i = 0; i < 2000000; i++)
-                work++;
+            add_up();
         pthread_mutex_unlock(&accounts);
         usleep(300);
     }

@@ -224,6 +224,7 @@ void free_images(struct images *images)
 {
     dwfl_end(images->session);
     for (size_t i = 0; i < images->count; i++) {
+        free(images->all[i]->symbols);
         free(images->all[i]->path);
         free(images->all[i]);
     }

@@ -19,6 +19,8 @@ struct image {
     bool is_libc;
     bool lacks_file; /* it was needed, but has gone or changed */
     Dwfl_Module *module;
+    struct symbol *symbols; /* NULL until symbols.h needs them */
+    size_t symbol_count;
 };
 
 struct images {

@@ -83,12 +83,35 @@ static inline bool decode_call(const unsigned char *bytes, uint64_t end, uint64_
     return *target != 0;
 }
 
-/* Whether these 8 bytes begin with a jump, as an entry of the PLT does. */
-static inline bool is_jump_stub(const unsigned char *bytes)
+#define LONGEST_BRANCH  6
+#define JUMP_STUB_BYTES 12
+
+/* A call or a jump whose target the instruction itself gives. */
+struct branch {
+    uint64_t to;            /* 0 if it is none */
+    bool is_through_memory; /* `to` is then the address of a pointer */
+};
+
+static inline struct branch decode_branch(const unsigned char *bytes, uint64_t address)
 {
-    bytes += memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
-    bytes += *bytes == 0xf2;
-    return bytes[0] == 0xff && bytes[1] == 0x25;
+    const bool is_through_memory = bytes[0] == 0xff && (bytes[1] == 0x15 || bytes[1] == 0x25);
+    const size_t length = is_through_memory ? 6 : 5;
+    int32_t distance;
+
+    if (!is_through_memory && bytes[0] != 0xe8 && bytes[0] != 0xe9)
+        return (struct branch){0, false};
+    memcpy(&distance, bytes + length - sizeof distance, sizeof distance);
+    return (struct branch){address + length + (uint64_t)(int64_t)distance, is_through_memory};
+}
+
+/* The jump that an entry of the PLT begins with, or none. */
+static inline struct branch decode_jump_stub(const unsigned char *bytes, uint64_t address)
+{
+    size_t at = memcmp(bytes, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0;
+
+    at += bytes[at] == 0xf2;
+    return bytes[at] == 0xff && bytes[at + 1] == 0x25 ? decode_branch(bytes + at, address + at)
+                                                      : (struct branch){0, false};
 }
 
 #endif

@@ -6,7 +6,7 @@
 #define FRAMES_OF_A_WRAPPER 6
 #define FRAMES_OF_A_RUNTIME 10
 
-static bool has_word(const char *name, const char *word)
+bool has_word(const char *name, const char *word)
 {
     for (const char *at = name; (at = strstr(at, word)); at++)
         if (at == name || !islower((unsigned char)at[-1]) || !islower((unsigned char)*at))
@@ -63,7 +63,7 @@ const char *runtime_lock_name(struct target *target, const struct trace *trace, 
             return runtimes[i].name;
 
     /* A stripped Python has no name for take_gil(), but does export the variable with the GIL. */
-    if (image_at(&target->images, futex) && strcmp(function_at(target, futex), "_PyRuntime") == 0)
+    if (strcmp(function_at(target, futex), "_PyRuntime") == 0)
         return "Python's GIL";
     return NULL;
 }

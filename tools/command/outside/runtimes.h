@@ -4,7 +4,10 @@
 
 #include "target.h"
 
-/* Whether one of the innermost functions has this in its name, at the start of a word. */
+/* Whether a word of the name begins with this. */
+bool has_word(const char *name, const char *word);
+
+/* Whether that is so for one of the innermost functions. */
 bool is_within(struct target *target, const struct trace *trace, size_t frames, const char *word);
 
 /* For code that calls futex() by itself. */

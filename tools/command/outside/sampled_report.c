@@ -30,13 +30,46 @@ static json_t *new_counts(struct counts counts)
                      "worst_wait_ns", new_number(counts.longest));
 }
 
-static json_t *new_frames(struct reporter *self, const struct stack_tally *stack)
+static json_t *new_frames(struct reporter *self, const uint64_t *addresses, size_t count)
 {
     const bool has_room = self->frames < FRAMES_PER_REPORT;
-    json_t *frames = name_frames(self->from->target, stack->frames, has_room ? stack->depth : 0);
+    json_t *frames = name_frames(self->from->target, addresses, has_room ? count : 0);
 
     self->frames += json_array_size(frames);
     self->dropped_stacks += !has_room;
+    return frames;
+}
+
+static const char *function_from_outside(const json_t *frames, size_t index)
+{
+    return text_in(json_array_get(frames, json_array_size(frames) - 1 - index), "function");
+}
+
+/* Of the functions that are inlined at a holder's address, how many do not contain its lock call.
+ */
+static size_t count_inlined_in_hold(struct target *target, const struct stack_tally *stack)
+{
+    json_t *here = name_frames(target, stack->frames, 1);
+    json_t *at_call = name_frames(target, &stack->lock_call, 1);
+    size_t shared = 1;
+
+    while (shared < json_array_size(here) &&
+           strcmp(function_from_outside(here, shared), function_from_outside(at_call, shared)) == 0)
+        shared++;
+
+    const size_t count = json_array_size(here) - shared;
+    json_decref(at_call);
+    json_decref(here);
+    return count;
+}
+
+static json_t *new_stack(struct reporter *self, const struct stack_tally *stack)
+{
+    json_t *frames = new_frames(self, stack->frames, stack->depth);
+
+    for (size_t i = stack->lock_call ? count_inlined_in_hold(self->from->target, stack) : 0; i > 0;
+         i--)
+        json_array_remove(frames, 0);
     return frames;
 }
 
@@ -48,23 +81,60 @@ static json_t *new_stacks(struct reporter *self, const struct stack_tallies *sta
         const struct stack_tally *stack = stacks->all[i];
         json_array_append_new(list, json_pack("{so so so}", "wait_ns", new_number(stack->time),
                                               "samples", new_number(stack->samples), "stack",
-                                              new_frames(self, stack)));
+                                              new_stack(self, stack)));
     }
     sort_by(list, "wait_ns");
     return list;
 }
 
+/*
+ * After a long hold, the waiters wake one by one, and the mutex is free or changes hands too
+ * quickly to see. If holders were seen for most of the waiting, they share that rest. Otherwise the
+ * holds are short, and the few that were seen may not be typical.
+ */
+static json_t *new_holders(struct reporter *self, const struct wait_tally *lock, uint64_t total)
+{
+    json_t *list = new_stacks(self, &lock->stacks[ROLE_HOLDER]);
+    uint64_t seen = 0;
+
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_array_size(json_object_get(json_array_get(list, i), "stack")))
+            seen += number_in(json_array_get(list, i), "wait_ns");
+    if (lock->kind != AWAITS_MUTEX || seen <= total / 2)
+        return list;
+
+    /* Each takes its part of what is left, so that the parts add up exactly. */
+    for (size_t i = json_array_size(list); i-- > 0;) {
+        json_t *holder = json_array_get(list, i);
+        const uint64_t own = number_in(holder, "wait_ns");
+
+        if (json_array_size(json_object_get(holder, "stack")) == 0) {
+            json_array_remove(list, i);
+            continue;
+        }
+        const uint64_t part =
+            own == seen ? total : (uint64_t)((double)own / (double)seen * (double)total);
+        json_object_set_new(holder, "wait_ns", new_number(part));
+        seen -= own;
+        total -= part;
+    }
+    return list;
+}
+
 /* ---- Waits in progress ---- */
 
-static json_t *new_holder(struct reporter *self, const struct holder_sighting *holder)
+static json_t *new_holder(struct reporter *self, const struct wait_tally *lock)
 {
+    const struct holder_sighting *holder = &lock->holder;
+
     if (!holder->thread)
         return json_null();
 
     char *call = holder->call == CALL_RUNNING ? NULL : call_name(holder->call);
     json_t *object =
         json_pack("{si ss ss? so}", "thread", holder->thread, "state", call ? "asleep" : "running",
-                  "asleep_in", call, "stack", new_frames(self, holder->stack));
+                  "asleep_in", call, "stack",
+                  new_frames(self, lock->whole_holder->frames, lock->whole_holder->depth));
     free(call);
     return object;
 }
@@ -81,12 +151,11 @@ static json_t *new_waits_in_progress(struct reporter *self, const struct wait_ta
 
         if (thread->awaited == lock && is_held_up(thread) &&
             thread->first_seen_at < from->sampled_at)
-            json_array_append_new(list,
-                                  json_pack("{so si si so so}", "wait_ns",
-                                            new_number(from->sampled_at - thread->first_seen_at),
-                                            "pid", from->process, "thread", thread->id, "stack",
-                                            new_frames(self, thread->stack), "holder",
-                                            new_holder(self, &lock->holder)));
+            json_array_append_new(
+                list, json_pack("{so si si so so}", "wait_ns",
+                                new_number(from->sampled_at - thread->first_seen_at), "pid",
+                                from->process, "thread", thread->id, "stack",
+                                new_stack(self, thread->stack), "holder", new_holder(self, lock)));
     }
     sort_by(list, "wait_ns");
     return list;
@@ -156,7 +225,7 @@ static json_t *new_lock(struct reporter *self, const struct wait_tally *wait, st
     json_object_update_new(lock, json_pack("{sf si si si si s[] s[] s[] s[]}", "spin_success", 0.0,
                                            "budget_ns", 0, "p50_ns", 0, "p90_ns", 0, "p99_ns", 0,
                                            "histogram", "sites", "initialised_at", "wrappers"));
-    json_object_set_new(lock, "holders", new_stacks(self, &wait->stacks[ROLE_HOLDER]));
+    json_object_set_new(lock, "holders", new_holders(self, wait, counts.time));
     json_object_set_new(lock, "waiters", new_stacks(self, waiters));
     json_object_set_new(lock, "in_progress", new_waits_in_progress(self, wait));
     return lock;

@@ -3,6 +3,7 @@
 #include "../common.h"
 #include "attach.h"
 #include "capture.h"
+#include "lock_calls.h"
 #include "os/os.h"
 #include "sampled_report.h"
 #include "tasks.h"
@@ -83,6 +84,26 @@ static bool keep_up_with_process(struct sampler *self, uint64_t now)
     return true;
 }
 
+/* ---- Stacks ---- */
+
+/* Code that keeps a frame pointer takes one stop for each place at which a thread sleeps. */
+static void unwind_capture(struct sampler *self, pid_t thread, struct trace *trace)
+{
+    static struct capture stopped;
+    const struct system_call *call = &self->capture.call;
+    struct system_call now;
+
+    unwind(self->target, &self->capture, trace);
+    if (!trace->needs_registers || !call_survives_stop(call->number) ||
+        !read_task_call(thread, &now) || memcmp(&now, call, sizeof now) != 0 ||
+        !capture_stopped(&stopped, &self->target->space, thread, NULL, PATIENCE_FOR_STOP) ||
+        stopped.call.stack_pointer != call->stack_pointer ||
+        stopped.call.program_counter != call->program_counter)
+        return;
+    learn_frame_pointer(self->target, &stopped);
+    unwind(self->target, &self->capture, trace);
+}
+
 /* ---- Holders ---- */
 
 /* The stack counts only if the thread held the lock while it was copied. */
@@ -103,12 +124,29 @@ static bool capture_holder(struct sampler *self, const struct thread_wait *wait,
            decode_holder(space, wait, &record).holder == holder->inner_id;
 }
 
+static void note_holder(struct sampler *self, struct wait_tally *lock, pid_t thread)
+{
+    struct holder_sighting *seen = &lock->holder;
+    struct trace trace;
+
+    unwind_capture(self, thread, &trace);
+    if (!lock->whole_holder)
+        lock->whole_holder = allocate(1, sizeof *lock->whole_holder);
+    *lock->whole_holder = without_libc(self->target, &trace);
+
+    const uint64_t lock_call = cut_to_lock_call(self->target, &trace);
+    seen->stack = tally_of_stack(&self->tally, self->target, &lock->stacks[ROLE_HOLDER], &trace);
+    seen->stack->lock_call = seen->stack->depth ? lock_call : 0;
+    seen->thread = thread;
+    seen->call = self->capture.call.number;
+    seen->is_open = false;
+}
+
 /* Leaves the sighting open if the lock is free, or changes hands meanwhile. */
 static void look_for_holder(struct sampler *self, const struct watched *waiter)
 {
     struct wait_tally *lock = waiter->awaited;
     struct holder_sighting *seen = &lock->holder;
-    struct trace trace;
 
     if (seen->sample != self->tally.samples)
         *seen = (struct holder_sighting){.sample = self->tally.samples,
@@ -120,14 +158,8 @@ static void look_for_holder(struct sampler *self, const struct watched *waiter)
         if (!holding.holder && !holding.readers)
             return;
         seen->is_open = holder && ++seen->captures < CAPTURES_OF_HOLDER;
-        if (holder && capture_holder(self, &waiter->wait, holder)) {
-            unwind(self->target, &self->capture, &trace);
-            seen->stack =
-                tally_of_stack(&self->tally, self->target, &lock->stacks[ROLE_HOLDER], &trace);
-            seen->thread = holder->id;
-            seen->call = self->capture.call.number;
-            seen->is_open = false;
-        }
+        if (holder && capture_holder(self, &waiter->wait, holder))
+            note_holder(self, lock, holder->id);
     }
 }
 
@@ -198,7 +230,7 @@ static void recognise(struct sampler *self, struct watched *thread)
         recall_wait(self, thread);
         return;
     }
-    unwind(self->target, &self->capture, &trace);
+    unwind_capture(self, thread->id, &trace);
     thread->wait = recognise_wait(self->target, &self->capture, &trace);
     thread->awaited = tally_of_wait(&self->tally, self->target, &thread->wait, &trace);
     drop_frames_of_spinpark(&trace, &thread->wait);
@@ -214,18 +246,24 @@ static bool follow_wait(struct sampler *self, struct watched *thread)
 {
     const bool is_alike = is_same_futex_wait(&thread->call, &thread->known);
     const uint64_t signed_at = is_alike ? thread->wait.sign.began : 0;
-    struct task_status status = {0};
+    const uint64_t switches = thread->switches;
+    struct task_status status;
 
     /* Most threads idle in one place, and cost no more than this. */
     if (is_alike && thread->awaited && thread->awaited->is_idle && thread->stack->depth)
         return false;
 
-    const bool has_run =
-        !read_task_status(thread->id, &status) || !is_alike || status.switches != thread->switches;
-    if (has_run || !thread->awaited)
+    /* A wait that is surely new may be short, so its stack comes before anything else. */
+    const bool is_unknown =
+        !is_alike || !thread->awaited || thread->seen_in + 1 < self->tally.samples;
+    if (is_unknown)
+        recognise(self, thread);
+    thread->switches = read_task_status(thread->id, &status) ? status.switches : 0;
+
+    const bool has_run = !is_alike || thread->switches != switches;
+    if (has_run && !is_unknown)
         recognise(self, thread);
     thread->known = thread->call;
-    thread->switches = status.switches;
 
     /* spinpark's waiters wake now and then within one wait. */
     return has_run && (!signed_at || signed_at != thread->wait.sign.began);
@@ -237,6 +275,7 @@ static void sample_waiter(struct sampler *self, struct watched *thread, uint64_t
     const bool is_new = follow_wait(self, thread);
     struct wait_tally *awaited = thread->awaited;
 
+    thread->seen_in = self->tally.samples;
     thread->first_seen_at = is_new ? self->sampled_at : thread->first_seen_at;
     if (!awaited)
         return;
@@ -245,8 +284,34 @@ static void sample_waiter(struct sampler *self, struct watched *thread, uint64_t
     awaited->has_several_waiters |= awaited->last_waiter && awaited->last_waiter != thread->id;
     awaited->last_waiter = thread->id;
     charge(thread->stack, time);
-    if (!awaited->is_idle)
-        look_for_holder(self, thread);
+}
+
+/*
+ * Behind long holds a waiter keeps, and the holder is what may be missed. Behind short ones it is
+ * the other way round.
+ */
+static bool was_behind_long_hold(const struct watched *thread)
+{
+    return thread->awaited && thread->awaited->holder.thread;
+}
+
+/* Who waits is settled before any holder is stopped, since that makes more threads wait. */
+static void sample_waiters(struct sampler *self, uint64_t time)
+{
+    struct watched *const end = self->threads.all + self->threads.count;
+
+    for (struct watched *thread = self->threads.all; thread < end; thread++) {
+        if (!read_task_call(thread->id, &thread->call))
+            thread->call.number = CALL_RUNNING;
+        if (is_futex_wait(&thread->call) && !was_behind_long_hold(thread))
+            sample_waiter(self, thread, time);
+    }
+    for (struct watched *thread = self->threads.all; thread < end; thread++) {
+        if (is_futex_wait(&thread->call) && thread->seen_in != self->tally.samples)
+            sample_waiter(self, thread, time);
+        if (is_held_up(thread))
+            look_for_holder(self, thread);
+    }
 }
 
 /* ---- Samples ---- */
@@ -287,22 +352,13 @@ bool take_sample(struct sampler *self)
         return false;
     update_watch_list(&self->threads, self->process);
 
-    struct watched *const end = self->threads.all + self->threads.count;
-
-    /* Who waits is settled first, since stopping a holder makes more threads wait. */
-    for (struct watched *thread = self->threads.all; thread < end; thread++)
-        if (!read_task_call(thread->id, &thread->call))
-            thread->call.number = CALL_RUNNING;
-
     const uint64_t time = move_clock(self);
     self->tally.samples++;
-    for (struct watched *thread = self->threads.all; thread < end; thread++)
-        if (is_futex_wait(&thread->call))
-            sample_waiter(self, thread, time);
+    sample_waiters(self, time);
     await_holders(self);
-    for (struct watched *thread = self->threads.all; thread < end; thread++)
-        if (is_held_up(thread))
-            blame_holder(self, thread, time);
+    for (size_t i = 0; i < self->threads.count; i++)
+        if (is_held_up(&self->threads.all[i]))
+            blame_holder(self, &self->threads.all[i], time);
 
     /* The first reading of a library's symbols is dear, and must not put off the next samples. */
     const uint64_t cost = min_u64(own_cpu_time() - cpu_time, 8 * self->cost);
@@ -327,8 +383,10 @@ struct sampler *new_sampler(pid_t process)
 void restart_sampler(struct sampler *self)
 {
     clear_tally(&self->tally);
-    for (size_t i = 0; i < self->threads.count; i++)
+    for (size_t i = 0; i < self->threads.count; i++) {
         self->threads.all[i].awaited = NULL;
+        self->threads.all[i].seen_in = 0;
+    }
     self->sampled_at = spk_os_now();
     plan_next_sample(self);
 }

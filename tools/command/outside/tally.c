@@ -55,8 +55,7 @@ static int by_key(const void *first, const void *second)
     return strcmp(*(char *const *)first, *(char *const *)second);
 }
 
-/* A stack begins where the program called libc, as in a recording. */
-static struct trace without_libc(const struct target *target, const struct trace *trace)
+struct trace without_libc(const struct target *target, const struct trace *trace)
 {
     struct trace own = {.depth = 0};
 
@@ -119,6 +118,7 @@ static void free_wait(void *entry)
         free(wait->stacks[role].all);
     }
     json_decref(wait->place);
+    free(wait->whole_holder);
     free(wait);
 }
 

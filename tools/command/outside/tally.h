@@ -10,7 +10,8 @@ struct stack_tally {
     char *key; /* first, as the key */
     uint64_t time;
     uint64_t samples;
-    size_t depth; /* 0 if it was not seen */
+    uint64_t lock_call; /* in a holder's innermost function, or 0 */
+    size_t depth;       /* 0 if it was not seen */
     uint64_t frames[];
 };
 
@@ -53,6 +54,7 @@ struct wait_tally {
     pid_t last_waiter;
     bool has_several_waiters;
     struct holder_sighting holder; /* the latest */
+    struct trace *whole_holder;    /* its stack, with what it was doing inside the hold */
 };
 
 /* Python makes a new lock for each wait for an event or a queue, so only one thread waits there. */
@@ -75,6 +77,9 @@ struct tally {
 /* NULL if there is no more room. */
 struct wait_tally *tally_of_wait(struct tally *tally, struct target *target,
                                  const struct thread_wait *wait, const struct trace *trace);
+
+/* A stack begins where the program called libc, as in a recording. */
+struct trace without_libc(const struct target *target, const struct trace *trace);
 
 /* `trace` is NULL for a stack that was not seen. */
 struct stack_tally *tally_of_stack(struct tally *tally, const struct target *target,

@@ -1,12 +1,11 @@
 #include "target.h"
 
 #include "../common.h"
-#include "../recording/debug_info.h"
 #include "base/arithmetic.h"
+#include "symbols.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
-#include <search.h>
 #include <stdlib.h>
 
 #define WORD sizeof(uint64_t)
@@ -33,42 +32,9 @@ void copy_stack(struct capture *capture, const struct space *space)
                   min_u64(COPIED_STACK_BYTES, mapping ? mapping->end - top : NEVER));
 }
 
-/* ---- Symbols ---- */
-
-struct symbol {
-    uint64_t address; /* first, as the key */
-    uint64_t start;
-    const char *name;
-};
-
-static int by_address(const void *first, const void *second)
-{
-    const uint64_t a = *(const uint64_t *)first;
-    const uint64_t b = *(const uint64_t *)second;
-    return (a > b) - (a < b);
-}
-
-/* libdw searches the whole table each time. */
-static const struct symbol *look_up(struct target *target, uint64_t address)
-{
-    struct symbol *const *known = tfind(&address, &target->symbols, by_address);
-    if (known)
-        return *known;
-
-    const struct image *image = image_at(&target->images, address);
-    struct symbol *symbol = allocate(1, sizeof *symbol);
-    uint64_t within = 0;
-    const char *name = image ? symbol_at(image->module, address, &within) : NULL;
-
-    *symbol = (struct symbol){address, address - within, name ? name : ""};
-    if (!tsearch(symbol, &target->symbols, by_address))
-        fail("out of memory");
-    return symbol;
-}
-
 const char *function_at(struct target *target, uint64_t address)
 {
-    return look_up(target, address)->name;
+    return find_symbol(image_at(&target->images, address), address).name;
 }
 
 /* ---- libdwfl's unwinder, on a capture ---- */
@@ -80,6 +46,7 @@ struct unwinding {
     uint64_t frame_pointer; /* a supposed one, or 0 */
     uint64_t highest_read;
     bool is_attached;
+    json_t *distances; /* from the stack pointer to the frame pointer, by the frames in between */
 };
 
 static pid_t no_next_thread(Dwfl *session, void *unwinding, void **thread)
@@ -165,22 +132,34 @@ static bool needs_frame_pointer(const struct target *target, uint64_t address)
     return needs;
 }
 
-/* Whether the call that returns to `caller` can have led to the code at `address`. */
-static bool may_have_called(struct target *target, uint64_t caller, uint64_t address)
+enum fit {
+    DOES_NOT_FIT,
+    MAY_FIT,
+    FITS
+};
+
+/* Whether the call that returns to `caller` led to the code at `address`. */
+static enum fit fit_of_call(struct target *target, uint64_t caller, uint64_t address)
 {
     const struct mapping *mapping = mapping_at(&target->space, caller);
-    const struct symbol *symbol = look_up(target, address);
+    const struct symbol symbol = find_symbol(image_at(&target->images, address), address);
     unsigned char code[8];
+    unsigned char stub[JUMP_STUB_BYTES];
     uint64_t callee = 0;
 
     if (!mapping || !mapping->may_execute ||
         !read_memory(&target->space, caller - sizeof code, code, sizeof code) ||
         !decode_call(code, caller, &callee))
-        return false;
-    if (!callee || (*symbol->name ? callee == symbol->start : address - callee < LONGEST_FUNCTION))
-        return true;
+        return DOES_NOT_FIT;
+    if (*symbol.name && callee == symbol.start)
+        return FITS;
+    if (!callee || (!*symbol.name && address - callee < LONGEST_FUNCTION))
+        return MAY_FIT;
     return image_at(&target->images, caller) != image_at(&target->images, address) &&
-           read_memory(&target->space, callee, code, sizeof code) && is_jump_stub(code);
+                   read_memory(&target->space, callee, stub, sizeof stub) &&
+                   decode_jump_stub(stub, callee).to
+               ? MAY_FIT
+               : DOES_NOT_FIT;
 }
 
 static bool is_whole(struct target *target, const struct trace *trace)
@@ -189,38 +168,73 @@ static bool is_whole(struct target *target, const struct trace *trace)
     return trace->depth == DEEPEST_STACK || !needs_frame_pointer(target, last);
 }
 
+/* Completes the trace, if the stack unwinds to its end from this frame pointer. */
+static bool try_frame_pointer(struct unwinding *self, struct trace *trace, uint64_t frame_pointer)
+{
+    struct trace attempt = {.needs_registers = trace->needs_registers};
+
+    walk(self, &attempt, frame_pointer);
+    if (attempt.depth <= trace->depth || !is_whole(self->target, &attempt))
+        return false;
+    *trace = attempt;
+    return true;
+}
+
 /*
  * The frame pointer points just below a return address. Old ones lie about in variables that were
- * never set, so one counts only if each call fits and the stack then unwinds to its end.
+ * never set, so the call must fit, and one that surely does is preferred.
  */
-static void search_for_frame_pointer(struct unwinding *self, struct trace *trace)
+static void search_for_frame_pointer(struct unwinding *self, struct trace *trace, uint64_t lowest)
 {
     const struct capture *capture = self->capture;
     const uint64_t top = capture->call.stack_pointer;
     const uint64_t stuck_at = trace->frames[trace->depth - 1];
-    struct trace attempt = {.needs_registers = true};
 
-    for (uint64_t i = (self->highest_read - top + WORD) / WORD; i < capture->stack_size / WORD - 1;
-         i++) {
-        if ((top + i * WORD) % (2 * WORD) != 0 ||
-            !may_have_called(self->target, capture->stack[i + 1], stuck_at))
-            continue;
-        walk(self, &attempt, top + i * WORD);
-        if (attempt.depth > trace->depth && is_whole(self->target, &attempt)) {
-            *trace = attempt;
-            return;
-        }
-    }
+    for (enum fit wanted = FITS; wanted != DOES_NOT_FIT; wanted--)
+        for (uint64_t i = (lowest - top) / WORD; i < capture->stack_size / WORD - 1; i++)
+            if ((top + i * WORD) % (2 * WORD) == 0 &&
+                fit_of_call(self->target, capture->stack[i + 1], stuck_at) == wanted &&
+                try_frame_pointer(self, trace, top + i * WORD))
+                return;
 }
 
 void unwind(struct target *target, const struct capture *capture, struct trace *trace)
 {
-    target->unwinding->capture = capture;
-    walk(target->unwinding, trace, 0);
+    struct unwinding *self = target->unwinding;
+
+    self->capture = capture;
+    walk(self, trace, 0);
     trace->needs_registers = !capture->has_registers && !is_whole(target, trace);
-    if (trace->needs_registers && capture->stack_size >= WORD &&
-        image_at(&target->images, trace->frames[trace->depth - 1]))
-        search_for_frame_pointer(target->unwinding, trace);
+    if (!trace->needs_registers)
+        return;
+
+    const uint64_t lowest = self->highest_read + WORD;
+    char *key = key_of_trace(0, trace);
+    const json_t *distance = json_object_get(self->distances, key);
+
+    free(key);
+    trace->needs_registers = !distance;
+    if (distance &&
+        try_frame_pointer(self, trace,
+                          capture->call.stack_pointer + (uint64_t)json_integer_value(distance)))
+        return;
+    if (capture->stack_size >= WORD && image_at(&target->images, trace->frames[trace->depth - 1]))
+        search_for_frame_pointer(self, trace, lowest);
+}
+
+void learn_frame_pointer(struct target *target, struct capture *capture)
+{
+    const uint64_t distance = capture->registers[FRAME_POINTER] - capture->call.stack_pointer;
+    struct trace trace;
+
+    target->unwinding->capture = capture;
+    capture->has_registers = false;
+    walk(target->unwinding, &trace, 0);
+    capture->has_registers = true;
+
+    char *key = key_of_trace(0, &trace);
+    json_object_set_new(target->unwinding->distances, key, json_integer((json_int_t)distance));
+    free(key);
 }
 
 char *key_of_trace(uint64_t prefix, const struct trace *trace)
@@ -259,17 +273,20 @@ void prepare_target(struct target *target)
     if (target->unwinding)
         return;
     target->frames = json_object();
+    target->lock_calls = json_object();
     target->unwinding = allocate(1, sizeof *target->unwinding);
     target->unwinding->target = target;
+    target->unwinding->distances = json_object();
     target->unwinding->is_attached =
         dwfl_attach_state(target->images.session, own_program(), 1, &callbacks, target->unwinding);
 }
 
 void close_target(struct target *target)
 {
-    tdestroy(target->symbols, free);
     json_decref(target->frames);
+    json_decref(target->lock_calls);
     free_images(&target->images);
+    json_decref(target->unwinding ? target->unwinding->distances : NULL);
     free(target->unwinding);
     close_space(&target->space);
 }

@@ -30,8 +30,8 @@ struct target {
     struct space space;
     struct images images;
     struct unwinding *unwinding;
-    void *symbols;  /* a tree of those that were looked up */
-    json_t *frames; /* those that were named, by address */
+    json_t *frames;     /* those that were named, by address */
+    json_t *lock_calls; /* those that were found, by function */
 };
 
 /* Once its space is open, and again whenever that has new mappings. A target must not move. */
@@ -43,6 +43,9 @@ void copy_stack(struct capture *capture, const struct space *space);
 
 /* What lies beyond the copy is read from the target as it is now. */
 void unwind(struct target *target, const struct capture *capture, struct trace *trace);
+
+/* From a capture with registers, so that later ones from the same place can do without. */
+void learn_frame_pointer(struct target *target, struct capture *capture);
 
 /* Text that is equal only for equal traces with equal prefixes. To be freed. */
 char *key_of_trace(uint64_t prefix, const struct trace *trace);

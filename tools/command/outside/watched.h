@@ -10,6 +10,7 @@ struct watched {
     struct system_call call; /* in this sample */
 
     struct system_call known; /* the call that the rest is about */
+    uint64_t seen_in;         /* the number of a sample */
     uint64_t switches;
     struct thread_wait wait;
     struct wait_tally *awaited; /* NULL if the tally has no such wait */

@@ -1,7 +1,8 @@
 /*
- * usage: holds THREADS HOLD_NS computing|sleeping [SPINPARK]
+ * usage: holds THREADS HOLD_NS computing|sleeping|seldom [SPINPARK]
  *
- * Threads take turns at one mutex. A tenth of their holds are hog()'s, and the rest are empty.
+ * Threads take turns at one mutex. A tenth of their holds are hog()'s, and the rest are empty. With
+ * "seldom", only one more thread calls hog(), and it rests for five times as long in between.
  * Without SPINPARK it runs until it is killed. With it, it has itself sampled, and prints its rate
  * while the sampler runs over its rate while that is suspended. The two alternate quickly, since a
  * virtual machine's speed drifts.
@@ -17,6 +18,7 @@
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static uint64_t hold;
 static int sleeps;
+static int is_seldom;
 static volatile uint64_t rounds;
 
 /* Work, and not time, so that a stop of the thread is a loss. A step takes about a nanosecond. */
@@ -51,6 +53,25 @@ static void *work(void *unused)
     return unused;
 }
 
+static void *pass_often(void *unused)
+{
+    for (;;) {
+        pthread_mutex_lock(&mutex);
+        pthread_mutex_unlock(&mutex);
+        sleep_ns(hold / 10);
+    }
+    return unused;
+}
+
+static void *hog_seldom(void *unused)
+{
+    for (;;) {
+        hog();
+        sleep_ns(5 * hold);
+    }
+    return unused;
+}
+
 static double rate_after(pid_t sampler, int signal_number)
 {
     const uint64_t began = now_ns();
@@ -80,9 +101,12 @@ int main(int count, char **arguments)
     CHECK(count == 4 || count == 5);
     hold = strtoull(arguments[2], NULL, 10);
     sleeps = strcmp(arguments[3], "sleeping") == 0;
+    is_seldom = strcmp(arguments[3], "seldom") == 0;
     (void)prctl(PR_SET_PTRACER, PR_SET_PTRACER_ANY, 0L, 0L, 0L);
     for (long i = strtol(arguments[1], NULL, 10); i > 0; i--)
-        start_thread(work, NULL);
+        start_thread(is_seldom ? pass_often : work, NULL);
+    if (is_seldom)
+        start_thread(hog_seldom, NULL);
     if (count == 4)
         return pause();
 

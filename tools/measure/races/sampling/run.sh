@@ -2,7 +2,7 @@
 # usage: tools/measure/races/sampling/run.sh [speed | blame]...
 #
 # Measures what `spinpark record -p` costs a program, and how much of the blame it gives to the true
-# holder. Both take about a minute and a half. BENCH_BUILD names the build directory.
+# holder. The two take about two minutes. BENCH_BUILD names the build directory.
 set -eu
 export LC_ALL=C
 
@@ -17,15 +17,19 @@ speed() { # THREADS HOLD_NS WAY
     printf '%2d threads, holds of %7d ns, %-9s: %s of the plain rate\n' "$@" "$ratio"
 }
 
+share_of() { # FIELD-OF-HOLDER FIELD-OF-LOCK
+    jq ".locks[0] | ([.holders[] | select(.stack[0].function == \"hog\").$1] | add // 0) / .$2" \
+        "$work/report.json"
+}
+
 blame() { # THREADS HOLD_NS WAY
     "$work/holds" "$@" &
     "$build/tools/spinpark" record -p $! --delay=200ms --duration=4s -o "$work/report.json" \
         2>"$work/table" || { kill $! && fail "$(cat "$work/table")"; }
     kill $!
     wait $! 2>/dev/null || true
-    printf '%2d threads, holds of %7d ns, %-9s: %.2f of the blame for the holder\n' "$@" "$(
-        jq '.locks[0] | ([.holders[] | select(any(.stack[]; .function == "hog")).wait_ns] | add) /
-            .total_wait_ns' "$work/report.json")"
+    printf '%2d threads, holds of %7d ns, %-9s: %.2f of the blame, seen in %.2f of the samples\n' \
+        "$@" "$(share_of wait_ns total_wait_ns)" "$(share_of samples samples)"
 }
 
 [ $# -gt 0 ] || set -- speed blame
@@ -41,6 +45,7 @@ for part; do
     for threads in 2 8; do
         "$part" $threads 1000000 computing
         "$part" $threads 1000000 sleeping
-        "$part" $threads 10000 computing
+        "$part" $threads 1000000 seldom
+        "$part" $threads 200 computing
     done
 done
