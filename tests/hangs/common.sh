@@ -10,6 +10,7 @@ unset DEBUGINFOD_URLS
 skip() { echo "skipped: $1" && exit 77; }
 command -v jq >/dev/null || skip "needs jq"
 
+attempted=$1
 started=
 # A `spinpark record` passes the signal on, and then cleans up after itself.
 stop() {
