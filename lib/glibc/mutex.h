@@ -87,6 +87,23 @@ static inline bool glibc_mutex_is_nested(const pthread_mutex_t *mutex)
     return mutex->__data.__count > 1;
 }
 
+static inline volatile uint32_t *glibc_mutex_futex(pthread_mutex_t *mutex)
+{
+    return (volatile uint32_t *)&mutex->__data.__lock;
+}
+
+/* For the holder: how often it holds a recursive mutex. In an error-checking one this stays 0. */
+static inline unsigned *glibc_mutex_depth(pthread_mutex_t *mutex)
+{
+    return &mutex->__data.__count;
+}
+
+/* For the holder, around a condition wait. */
+static inline void glibc_mutex_add_users(pthread_mutex_t *mutex, int users)
+{
+    mutex->__data.__nusers += (unsigned)users;
+}
+
 /* For a thread that has taken the word of a plain mutex, and one that is about to release it. */
 static inline void glibc_mutex_own(pthread_mutex_t *mutex, uint32_t thread)
 {

@@ -51,6 +51,22 @@ static inline bool glibc_rwlock_is_shared(const pthread_rwlock_t *lock)
     return lock->__data.__shared != 0;
 }
 
+static inline volatile uint32_t *glibc_rwlock_count(pthread_rwlock_t *lock)
+{
+    return &lock->__data.__readers;
+}
+
+/* Two words that glibc only zeroes. The mutex preload uses those of a private lock. */
+static inline volatile uint32_t *glibc_rwlock_first_padding(pthread_rwlock_t *lock)
+{
+    return &lock->__data.__pad3;
+}
+
+static inline volatile uint32_t *glibc_rwlock_second_padding(pthread_rwlock_t *lock)
+{
+    return &lock->__data.__pad4;
+}
+
 #if __WORDSIZE == 64
 /* A word of a private lock that glibc only zeroes. */
 static inline uintptr_t *glibc_rwlock_spare_word(pthread_rwlock_t *lock)

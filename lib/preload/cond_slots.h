@@ -84,7 +84,7 @@ static inline bool slot_end_spin(struct place place, unsigned slot, enum slot_st
 
 static inline volatile uint32_t *gate_of(struct place place, unsigned slot)
 {
-    return (volatile uint32_t *)&place.gates[slot].__data.__lock;
+    return glibc_mutex_futex(&place.gates[slot]);
 }
 
 /* Passes the time while another thread is a few instructions from done, unless it is preempted. */

@@ -4,6 +4,7 @@
  */
 #include "conditions.h"
 
+#include "base/own_mutex.h"
 #include "cond_sleepers.h"
 #include "cond_slots.h"
 #include "glibc/cond.h"
@@ -159,7 +160,7 @@ static void learn_from_sleep(const pthread_cond_t *cond, const struct wait *wait
 /* Like glibc, a waiter stays among the mutex's users, so that destroying that fails. */
 static void leave_mutex(const struct cond_waiter *self)
 {
-    self->mutex->__data.__nusers++;
+    glibc_mutex_add_users(self->mutex, 1);
     (void)spk_mutex_unlock(self->mutex);
 }
 
@@ -167,7 +168,7 @@ static void return_to_mutex(const struct cond_waiter *self)
 {
     slot_give_up(self->place, self->slot);
     spk_mutex_retake(self->mutex, self->call_site);
-    self->mutex->__data.__nusers--;
+    glibc_mutex_add_users(self->mutex, -1);
 }
 
 /* A cancelled waiter must not use up a signal. Its slot keeps the condition from being destroyed.
@@ -249,6 +250,8 @@ int spk_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, struct limit lim
 
     if (limit.clock == OWN_CLOCK)
         limit.clock = waiters & GLIBC_COND_MONOTONIC ? CLOCK_MONOTONIC : CLOCK_REALTIME;
+    if (glibc_mutex_kind(mutex) == OWN_MUTEX_KIND) /* the report's, which is not to be counted */
+        return WAIT_WITHIN(GLIBC, cond, mutex, limit);
     if (replaces(REPLACE_CONDITION) && !(waiters & GLIBC_COND_SHARED) && is_simply_held(mutex))
         self.slot = choose_slot(&self, waiters);
     if (self.slot < SLOTS)

@@ -17,7 +17,7 @@
 
 /* ---- Whose mutex it is ---- */
 
-/* A thread finds its id once mutexes are replaced, and may take the fast paths from then on. */
+/* A thread finds its id at its first replaced mutex, and may take the fast paths from then on. */
 static ALWAYS_INLINE bool is_known_to_be_ours(const pthread_mutex_t *mutex)
 {
     return LIKELY(glibc_mutex_is_plain(mutex)) && knows_own_id();
@@ -48,7 +48,7 @@ const char *spk_mutexes_start(void)
 
 static ALWAYS_INLINE word_t *word_of(pthread_mutex_t *mutex)
 {
-    return (word_t *)&mutex->__data.__lock;
+    return glibc_mutex_futex(mutex);
 }
 
 static ALWAYS_INLINE int own_if_taken(pthread_mutex_t *mutex, int result)
@@ -97,14 +97,15 @@ static OUT_OF_LINE int lock_after_failed_attempt(pthread_mutex_t *mutex, const v
 static ALWAYS_INLINE int lock_other_kind(pthread_mutex_t *mutex, const void *call_site)
 {
     const bool is_recursive = glibc_mutex_kind(mutex) == PTHREAD_MUTEX_RECURSIVE;
+    unsigned *depth = glibc_mutex_depth(mutex);
 
     if (knows_own_id() && glibc_mutex_checks_owner(mutex)) {
         if (is_recursive && glibc_mutex_holder(mutex) == own_id()) {
-            if (LIKELY(++mutex->__data.__count))
+            if (LIKELY(++*depth))
                 return 0;
-            mutex->__data.__count--;
+            --*depth;
         } else if (take_quickly(mutex)) {
-            mutex->__data.__count = is_recursive;
+            *depth = is_recursive;
             return own_if_taken(mutex, 0);
         }
     }
@@ -172,12 +173,12 @@ static ALWAYS_INLINE int unlock_other_kind(pthread_mutex_t *mutex)
 {
     if (knows_own_id() && glibc_mutex_checks_owner(mutex) &&
         LIKELY(glibc_mutex_holder(mutex) == own_id())) {
-        const unsigned count = mutex->__data.__count;
+        const unsigned depth = *glibc_mutex_depth(mutex);
 
-        mutex->__data.__count = count - (count > 0);
-        if (count > 1 || release_quickly(mutex))
+        *glibc_mutex_depth(mutex) = depth - (depth > 0);
+        if (depth > 1 || release_quickly(mutex))
             return 0;
-        mutex->__data.__count = count;
+        *glibc_mutex_depth(mutex) = depth;
         glibc_mutex_own(mutex, own_id());
     }
     return unlock_any_kind(mutex);

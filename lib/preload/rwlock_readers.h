@@ -46,18 +46,18 @@
 
 static inline volatile uint32_t *count_of(pthread_rwlock_t *lock)
 {
-    return &lock->__data.__readers;
+    return glibc_rwlock_count(lock);
 }
 
 static inline volatile uint32_t *state_of(pthread_rwlock_t *lock)
 {
-    return &lock->__data.__pad3;
+    return glibc_rwlock_first_padding(lock);
 }
 
 /* A hint: how often reads have moved, above a hash of the latest reader. */
 static inline volatile uint32_t *moves_of(pthread_rwlock_t *lock)
 {
-    return &lock->__data.__pad4;
+    return glibc_rwlock_second_padding(lock);
 }
 
 static inline void add_and_release(volatile uint32_t *cell, uint32_t amount)
