@@ -32,6 +32,11 @@ with_preload() {
     with_meson lock,dropin 'lock /|dropin / preloaded\.' "$@"
 }
 
+# Not on big-endian CPUs, whose priority-inheriting mutexes the emulator cannot run.
+with_both_preloads() {
+    with_meson lock,dropin,mutex 'lock /|(dropin|mutex) / preloaded\.' "$@"
+}
+
 # usage: with_cc COMPILER ARCH OS [FLAG]...
 # Runs the recipe. AIX and HP-UX are the simulated ones.
 with_cc() {
@@ -61,10 +66,11 @@ run_target() {
     case $1 in
     hppa) with_meson ports 'lock /|hpux /' "$cross" ;;
     aarch64)
-        with_preload "$cross"
+        with_both_preloads "$cross"
         echo 'Again, on a CPU without LSE:'
         qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu "$build/tests/lock/lock_test"
         ;;
+    i386) with_both_preloads "$cross" ;;
     i386-time64)
         with_preload --cross-file=tests/cross/i386.ini -Dc_args='-D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64'
         ;;

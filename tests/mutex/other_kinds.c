@@ -29,9 +29,16 @@ TEST(default_normal_and_adaptive_mutexes_are_waited_for_in_spinpark)
     CHECK(!is_preloaded() || counters().contended == 3);
 }
 
+static pthread_mutex_t *mutex_that_outlives_holders(void)
+{
+    if (is_emulated())
+        skip("the emulator keeps no list of robust mutexes");
+    return mutex_with(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);
+}
+
 TEST(a_robust_mutex_tells_of_its_dead_owner)
 {
-    pthread_mutex_t *mutex = mutex_with(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_t *mutex = mutex_that_outlives_holders();
 
     CHECK_EQUAL(finish_taker(start_taker(mutex, pthread_mutex_lock, NULL)), 0);
     CHECK_EQUAL(pthread_mutex_lock(mutex), EOWNERDEAD);
@@ -97,7 +104,7 @@ TEST(other_kinds_of_mutex_exclude)
 
 TEST(a_waiter_learns_that_the_holder_of_a_robust_mutex_died)
 {
-    pthread_mutex_t *mutex = mutex_with(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);
+    pthread_mutex_t *mutex = mutex_that_outlives_holders();
 
     lock(mutex);
     struct taker *one = start_taker(mutex, pthread_mutex_lock, NULL);
