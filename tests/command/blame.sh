@@ -113,7 +113,7 @@ test_a_preempted_holder_is_told_to_run_fewer_threads() {
 advice_after() { # JQ-CHANGE-TO-THE-FIRST-LOCK
     jq ".elapsed_ns = 1e9 | .locks[0] |= (.total_wait_ns = 1e9 | .holders = [.holders[0] |
         .wait_ns = 1e9 | .holds = {}] | $1) | (.. | numbers) |= floor" "$here/recorded.json" |
-        sed 's/1e+09/1000000000/' >changed.json
+        sed 's/e+09/000000000/' >changed.json
     expect 0 0 "$spinpark" report changed.json
 }
 
@@ -131,6 +131,9 @@ test_advice_follows_the_evidence_or_is_withheld() {
     advice_after "$brief | .count = 16 | .hottest.wait_ns = 900000000"
     printed 'Spread the load'
     advice_after "$brief | .p50_ns = 5000000" && printed 'Run fewer threads'
+    stalls="$brief | .holders[0].holds.long_wait_ns = 2e9"
+    advice_after "$stalls | .p50_ns = 1024" && printed 'brief and frequent'
+    advice_after "$stalls | .p50_ns = 5000000" && gives_no_cure
     advice_after "$brief | .contended = 20" && gives_no_cure
 
     long='.holders[0].holds = {long_wait_ns: 1e9, long_hold_ns: 5000000} +'

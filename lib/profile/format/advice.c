@@ -31,6 +31,20 @@ static enum activity cause_of_long_holds(const struct holds *holds)
     return activity;
 }
 
+/*
+ * With more threads than CPUs, a few stalls can have most of the waiting although nobody holds the
+ * lock for long: it is free, and the waiter that was woken has no CPU. The typical wait then tells.
+ */
+static bool has_brief_holds(const struct evidence *evidence)
+{
+    const uint32_t *looks = evidence->holds.looks;
+
+    return is_frequent(evidence) && evidence->brief_wait > 0 &&
+           (evidence->brief_wait >= evidence->long_wait ||
+            (evidence->typical_wait < LONG_HOLD &&
+             (uint64_t)looks[ASLEEP] + looks[RUNNING] < ENOUGH_LOOKS));
+}
+
 static void put_cures_for_brief_holds(struct output *output, const struct evidence *evidence)
 {
     if (evidence->can_be_replaced)
@@ -68,8 +82,7 @@ static void put_cure(struct output *output, const struct evidence *evidence)
             spk_put(output, "  Otherwise the holds are brief and frequent:\n");
             put_cures_for_brief_holds(output, evidence);
         }
-    } else if (is_frequent(evidence) &&
-               share(evidence->brief_wait, evidence->brief_wait + evidence->long_wait, 100) >= 50) {
+    } else if (has_brief_holds(evidence)) {
         spk_put(output, "  The holds are brief and frequent:\n");
         put_cures_for_brief_holds(output, evidence);
     }
