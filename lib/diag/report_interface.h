@@ -114,13 +114,19 @@ struct report_interface {
 /* Defined in the module, for those that link to it. */
 extern const struct report_interface spinpark_report_interface_2;
 
-/* Without a search, acquits a lock that nobody waits for. */
-static inline bool may_be_awaited(const volatile struct awaited *awaited, const volatile void *lock)
+static inline uint64_t awaited_counts(const volatile struct awaited *awaited,
+                                      const volatile void *lock)
 {
     const uint32_t cell = hash_bits((uintptr_t)lock, AWAITED_BITS);
     const volatile uint64_t *shared = awaited->shared_by_offset;
 
-    return awaited->by_hash[cell] != 0 || shared[(uintptr_t)lock % (1 << AWAITED_BITS)] != 0;
+    return awaited->by_hash[cell] | shared[(uintptr_t)lock % (1 << AWAITED_BITS)];
+}
+
+/* Without a search, acquits a lock that nobody waits for. */
+static inline bool may_be_awaited(const volatile struct awaited *awaited, const volatile void *lock)
+{
+    return awaited_counts(awaited, lock) != 0;
 }
 
 #endif

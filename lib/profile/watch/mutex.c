@@ -172,7 +172,7 @@ static OUT_OF_LINE int release_slowly(pthread_mutex_t *mutex, const void *call_s
 
 static ALWAYS_INLINE int release(pthread_mutex_t *mutex)
 {
-    return LIKELY(is_plain_release(mutex) && !may_have_sleepers(mutex))
+    return LIKELY(is_plain_release_unless(mutex, may_have_sleepers(mutex)))
                ? spk_next.pthread_mutex_unlock(mutex)
                : release_slowly(mutex, CALL_SITE(), CALLER_FRAME());
 }

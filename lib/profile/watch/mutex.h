@@ -6,7 +6,7 @@
 
 #ifdef __GLIBC__
 #define is_nested(mutex)         glibc_mutex_is_nested(mutex)
-#define may_have_sleepers(mutex) (glibc_mutex_word(mutex) > GLIBC_HELD)
+#define may_have_sleepers(mutex) (glibc_mutex_word(mutex) & ~GLIBC_HELD)
 #else
 #define is_nested(mutex)         false
 #define may_have_sleepers(mutex) false

@@ -166,11 +166,13 @@ static ALWAYS_INLINE bool is_awaited(const volatile void *lock)
 }
 
 /* Calls nothing, so that an unlock that passes this test needs no stack frame. */
-static ALWAYS_INLINE bool is_plain_release(const volatile void *lock)
+static ALWAYS_INLINE bool is_plain_release_unless(const volatile void *lock, uint32_t objection)
 {
     const volatile struct awaited *awaited = __atomic_load_n(&spk_next.awaited, __ATOMIC_ACQUIRE);
-    return awaited && !may_be_awaited(awaited, lock);
+    return LIKELY(awaited) && (awaited_counts(awaited, lock) | objection) == 0;
 }
+
+#define is_plain_release(lock) is_plain_release_unless(lock, 0)
 
 /* How long a call may wait. */
 struct limit {
