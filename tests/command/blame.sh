@@ -39,6 +39,14 @@ test_brief_readers_are_not_blamed_for_a_slow_one() {
     done
 }
 
+test_the_time_to_wake_is_not_blamed_on_whoever_comes_by() {
+    record 0 "$hard" slow-waiter
+    blames hog_before_slow_waiter
+    holds 'all(.locks[0].holders[]; .stack[0].function != "slip_through")'
+    record 0 "$hard" slow-sleeper
+    holds ".totals | .contended == 1 and .total_wait_ns <= $(cat out)"
+}
+
 test_a_family_is_one_row() {
     record 0 "$hard" objects mutex
     holds '[.locks[] | [.count, .contended, .state]] | sort == [[1, 1, "live"], [30, 30, "live"]]'

@@ -99,6 +99,59 @@ static OWN_FRAME void hog_slow_reader(void)
     join_victims();
 }
 
+/* ---- Waiters that are slow to wake ---- */
+
+static int is_paused;
+
+/* It stands for a thread that has no CPU. */
+static void pause_in_handler(int number)
+{
+    for (POST(is_paused, number); PEEK(is_paused);)
+        sleep_ns(MS(1));
+}
+
+static void pause_victim(void)
+{
+    handle_signal(SIGUSR1, pause_in_handler);
+    CHECK_EQUAL(pthread_kill(victims->thread, SIGUSR1), 0);
+    AWAIT(PEEK(is_paused));
+}
+
+static OWN_FRAME void slip_through(void)
+{
+    CHECK(pthread_mutex_lock(&the_mutex) == 0 && pthread_mutex_unlock(&the_mutex) == 0);
+}
+
+static OWN_FRAME void hog_before_slow_waiter(void)
+{
+    pthread_mutex_lock(&the_mutex);
+    keep_waiting(victim_mutex);
+    pause_victim();
+    pthread_mutex_unlock(&the_mutex);
+    for (int i = 0; i < 10; i++, sleep_ns(MS(5)))
+        slip_through();
+    POST(is_paused, 0);
+    join_victims();
+}
+
+/* Prints how long the mutex was held after the signal. */
+static OWN_FRAME void hog_after_slow_sleeper(void)
+{
+    keep_waiting(victim_retaking);
+    pause_victim();
+    pthread_cond_signal(&condition);
+    sleep_ns(MS(50));
+
+    const uint64_t began = now_ns();
+    pthread_mutex_lock(&the_mutex);
+    POST(is_paused, 0);
+    AWAIT(PEEK(the_mutex.__data.__lock) > 1);
+    sleep_ns(MS(1));
+    pthread_mutex_unlock(&the_mutex);
+    printf("%llu\n", (unsigned long long)(now_ns() - began));
+    join_victims();
+}
+
 /* ---- Families ---- */
 
 /* As std::mutex is made: no call tells of it. */
@@ -240,6 +293,8 @@ static const struct step steps[] = {
     {"retaking", hog_retaking},
     {"signals", stage_signals},
     {"readers", hog_slow_reader},
+    {"slow-waiter", hog_before_slow_waiter},
+    {"slow-sleeper", hog_after_slow_sleeper},
     {"objects", stage_objects},
     {"shards", stage_shards},
     {"reuse", reuse_address},

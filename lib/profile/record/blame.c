@@ -3,6 +3,7 @@
  * next owner then takes to wake. So a long hold answers for everyone who queued behind it, and the
  * short holds that drain the queue answer for little. Of readers, only one that has held the lock
  * all that time pays: one that came later kept out nobody who was not kept out already.
+ * Nor does a thread that slips in and out while the next owner is still waking.
  *
  * A busy lock cannot afford all that at every release. After one is charged, those of the next
  * 20 us or so are not.
@@ -19,6 +20,7 @@
 #include "samples.h"
 #include "stacks.h"
 #include "store.h"
+#include "watching.h"
 
 #define RESPITE      65536              /* ticks after a charge */
 #define RESPITE_TIME (70 * MICROSECOND) /* which they never outlast */
@@ -147,13 +149,26 @@ static bool is_watched_at(struct lock *lock, uintptr_t address)
     return lock && OBSERVE(lock->entry.key) == address && LOAD(account_of(&lock->debt)->is_watched);
 }
 
+/* Whether someone who waited at the last charge may have been woken, and has yet to run. */
+static bool is_handing_over(struct debt *debt)
+{
+    if (LOAD(debt->waiters) == 0)
+        return false;
+    if (clock_ticks() - LOAD(debt->counted_at_tick) < RESPITE)
+        return true;
+    STORE(debt->counted_at_tick, clock_ticks());
+    return spk_debt_waiters(debt) > 0;
+}
+
 static void charge_if_due(struct lock *lock, const void *call_site, struct taker taker,
                           uint64_t joined_at)
 {
     struct debt *debt = &lock->debt;
 
-    if ((!is_busy(debt) || clock_ticks() - LOAD(debt->charged_at_tick) >= RESPITE) &&
-        !(joined_at && is_after_last_charge(debt, joined_at)))
+    if (is_busy(debt) && clock_ticks() - LOAD(debt->charged_at_tick) < RESPITE)
+        return;
+    if (joined_at == UNOPPOSED ? !is_handing_over(debt)
+                               : !joined_at || !is_after_last_charge(debt, joined_at))
         charge_holder(lock, call_site, taker);
 }
 

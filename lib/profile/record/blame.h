@@ -11,7 +11,7 @@ void spk_blame_hand_over(struct lock *lock, uint64_t began, uint64_t now);
 
 void spk_blame_waiter(struct lock *lock, const void *call_site, uint64_t waited, bool is_first);
 
-/* `joined_at` is when a reader came in beside others while the lock was awaited, and else 0. */
+/* `joined_at` is 0, or as for `releasing_late` in watching.h. */
 void spk_blame_releasing(const volatile void *address, const void *call_site, struct taker taker,
                          uint64_t joined_at);
 

@@ -20,6 +20,7 @@ struct debt {
     struct account *shared; /* stands in for `own` if processes share the lock */
     struct lane *lanes;
     uint64_t charged_at_tick;
+    uint64_t counted_at_tick; /* its waiters, without a charge */
     uint32_t waiters; /* as of the last charge */
     uint32_t waits;   /* until it is busy */
     bool has_sample;

@@ -4,6 +4,9 @@
 
 #include "profile/format/recording.h"
 
+/* No waiter has gone to sleep on the lock during this hold. */
+#define UNOPPOSED NEVER
+
 struct wait_traits {
     bool has_deadline; /* it will end by itself, and so is no part of a deadlock */
     bool is_for_lock;  /* although it is for a semaphore */
@@ -28,7 +31,7 @@ struct watch_interface {
     void (*sleep_begins)(const volatile void *mutex, const void *call_site, const uint64_t *began);
     void (*sleep_ends)(void);
 
-    /* As `releasing`, for a reader that came in beside others at that time. */
+    /* As `releasing`, for a reader that came in beside others at that time, or UNOPPOSED. */
     void (*releasing_late)(const volatile void *lock, const void *call_site, struct taker taker,
                            uint64_t joined_at);
 

@@ -65,6 +65,20 @@ static ALWAYS_INLINE bool looks_free(const pthread_mutex_t *mutex)
     return glibc_mutex_word(mutex) == 0;
 }
 
+/* An adaptive mutex's waiters spin, and leave no mark in its word. */
+static bool is_unopposed(const pthread_mutex_t *mutex)
+{
+    return glibc_mutex_word(mutex) == GLIBC_HELD &&
+           (glibc_mutex_kind(mutex) & GLIBC_TYPE) != PTHREAD_MUTEX_ADAPTIVE_NP &&
+           !(glibc_mutex_kind(mutex) & (GLIBC_ROBUST | GLIBC_INHERITS_PRIORITY));
+}
+
+/* For its holder. */
+static ALWAYS_INLINE bool is_used_by_condition(const pthread_mutex_t *mutex)
+{
+    return mutex->__data.__nusers > 1;
+}
+
 /* The other types wait for ever for themselves. */
 static bool returns_at_once(const pthread_mutex_t *mutex)
 {
@@ -75,13 +89,28 @@ static bool returns_at_once(const pthread_mutex_t *mutex)
 }
 
 #else
-#define learn_own_id()         ((void)0)
-#define is_plain(mutex)        false
-#define take_if_free(mutex)    false
-#define must_not_try(mutex)    false
-#define looks_free(mutex)      false
-#define returns_at_once(mutex) false
+#define is_unopposed(mutex)         false
+#define is_used_by_condition(mutex) false
+#define learn_own_id()              ((void)0)
+#define is_plain(mutex)             false
+#define take_if_free(mutex)         false
+#define must_not_try(mutex)         false
+#define looks_free(mutex)           false
+#define returns_at_once(mutex)      false
 #endif
+
+static OUT_OF_LINE int note_hold(const pthread_mutex_t *mutex)
+{
+    if (!is_nested(mutex))
+        spk_note_hold_begins(mutex);
+    return 0;
+}
+
+/* Returns `result`, which is that of taking the mutex. */
+static ALWAYS_INLINE int after_taking(const pthread_mutex_t *mutex, int result)
+{
+    return result == 0 && UNLIKELY(is_used_by_condition(mutex)) ? note_hold(mutex) : result;
+}
 
 static int lock_within(pthread_mutex_t *mutex, struct limit limit)
 {
@@ -103,11 +132,7 @@ static OUT_OF_LINE int wait_for(pthread_mutex_t *mutex, struct limit limit, cons
         return lock_within(mutex, limit);
     recognise_lock(mutex, spare_word_of_mutex(mutex));
     begin_wait(&observation, mutex, KIND_LIBC_MUTEX, limit, call_site);
-
-    const int result = spk_watch_outcome(&observation, lock_within(mutex, limit));
-    if (result == 0)
-        spk_note_hold_begins(mutex);
-    return result;
+    return after_taking(mutex, spk_watch_outcome(&observation, lock_within(mutex, limit)));
 }
 
 static OUT_OF_LINE int take_through_libc(pthread_mutex_t *mutex, struct limit limit,
@@ -117,10 +142,12 @@ static OUT_OF_LINE int take_through_libc(pthread_mutex_t *mutex, struct limit li
 
     learn_own_id();
     if (must_not_try(mutex))
-        return looks_free(mutex) ? lock_within(mutex, limit) : wait_for(mutex, limit, call_site);
+        return looks_free(mutex) ? after_taking(mutex, lock_within(mutex, limit))
+                                 : wait_for(mutex, limit, call_site);
 
     const int result = libc->pthread_mutex_trylock(mutex);
-    return LIKELY(result != EBUSY) ? result : wait_for(mutex, limit, call_site);
+    return LIKELY(result != EBUSY) ? after_taking(mutex, result)
+                                   : wait_for(mutex, limit, call_site);
 }
 
 static ALWAYS_INLINE int take(pthread_mutex_t *mutex, struct limit limit)
@@ -130,7 +157,7 @@ static ALWAYS_INLINE int take(pthread_mutex_t *mutex, struct limit limit)
 
     note_taking(mutex);
     if (has_it)
-        return 0;
+        return after_taking(mutex, 0);
     return takes_it_here ? wait_for(mutex, limit, CALL_SITE())
                          : take_through_libc(mutex, limit, CALL_SITE());
 }
@@ -143,7 +170,7 @@ EXPORTED LINE_ALIGNED int pthread_mutex_lock(pthread_mutex_t *mutex)
 EXPORTED int pthread_mutex_trylock(pthread_mutex_t *mutex)
 {
     note_taking(mutex);
-    return next()->pthread_mutex_trylock(mutex);
+    return after_taking(mutex, next()->pthread_mutex_trylock(mutex));
 }
 
 EXPORTED int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *deadline)
@@ -158,7 +185,8 @@ void spk_watch_mutex_release(pthread_mutex_t *mutex, const void *call_site, uint
     if (is_nested(mutex))
         return;
     if (is_awaited(mutex))
-        RECORDER.releasing(mutex, call_site, taker_of(mutex, frame));
+        WATCHER.releasing_late(mutex, call_site, taker_of(mutex, frame),
+                               is_unopposed(mutex) ? UNOPPOSED : 0);
     if (may_have_sleepers(mutex))
         spk_note_hold_ends(mutex, call_site, frame);
 }
@@ -225,7 +253,7 @@ EXPORTED int mtx_lock(mtx_t *mutex)
 EXPORTED int mtx_trylock(mtx_t *mutex)
 {
     note_taking(mutex);
-    return c11_result(next()->pthread_mutex_trylock((void *)mutex));
+    return c11_result(after_taking((void *)mutex, next()->pthread_mutex_trylock((void *)mutex)));
 }
 
 EXPORTED int mtx_timedlock(mtx_t *mutex, const struct timespec *deadline)

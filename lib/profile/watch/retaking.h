@@ -8,7 +8,8 @@
 
 #include "watch.h"
 
-/* For a thread that has waited for the mutex, and one that releases it with a wake-up. */
+/* For a thread that takes a mutex while others wait for a condition with it, and one that releases
+ * it with a wake-up. */
 INTERNAL void spk_note_hold_begins(const pthread_mutex_t *mutex);
 INTERNAL void spk_note_hold_ends(const pthread_mutex_t *mutex, const void *call_site,
                                  uintptr_t frame);
