@@ -91,9 +91,16 @@ static struct wait_record *sleep_of(uint32_t thread)
 void spk_sleep_enter(uintptr_t mutex, const void *call_site, const uint64_t *began)
 {
     const uint32_t thread = own_thread();
-    const struct module *module = spk_module_note(mutex);
     struct wait_record *record = sleep_of(thread);
 
+    /* A thread mostly sleeps again just where it did, and it holds the mutex while it is here. */
+    if (LOAD(record->thread) == thread && record->address == mutex &&
+        record->began_at == (uintptr_t)began && record->frames[0] == place_of_call(call_site)) {
+        PUBLISH(record->began, *began); /* pairs with the copy for a report */
+        return;
+    }
+
+    const struct module *module = spk_module_note(mutex);
     withdraw(record);
     STORE(record->thread, thread);
     record->place = module ? place_in(module, mutex) : 0;
