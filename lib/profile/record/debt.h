@@ -21,8 +21,8 @@ struct debt {
     struct lane *lanes;
     uint64_t charged_at_tick;
     uint64_t counted_at_tick; /* its waiters, without a charge */
-    uint32_t waiters; /* as of the last charge */
-    uint32_t waits;   /* until it is busy */
+    uint32_t waiters;         /* as of the last charge */
+    uint32_t waits;           /* until it is busy */
     bool has_sample;
 } LINE_ALIGNED;
 

@@ -1,5 +1,6 @@
 #include "print.h"
 
+#include "../render/culprits.h"
 #include "../render/names.h"
 #include "profile/format/cells.h"
 
@@ -69,7 +70,7 @@ static void print_culprit(FILE *stream, enum role role, const struct culprit_cha
 
 static void print_lock(FILE *stream, enum role role, const struct lock_change *lock)
 {
-    char *name = lock_name(lock->lock);
+    char *name = lock_key(lock->lock, false);
 
     print_figures(stream, lock->wait, lock->waits);
     fprintf(stream, "%s\n", name);
@@ -125,7 +126,7 @@ void print_growth(FILE *stream, const struct changes *changes, const struct lock
     struct cell (*const cell_of)(double) = is_in_number ? rate_cell : time_cell;
     const double *value = is_in_number ? lock->waits : lock->wait;
     const struct culprit_change *culprit = worst_culprit(lock, is_in_number);
-    char *name = lock_name(lock->lock);
+    char *name = lock_key(lock->lock, false);
 
     fprintf(stream, "worse: the %s for %s grew from %s to %s a second (%s)\n",
             is_in_number ? "number of waits" : "time spent waiting", name, cell_of(value[OLD]).text,
