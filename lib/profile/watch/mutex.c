@@ -187,7 +187,7 @@ void spk_watch_mutex_release(pthread_mutex_t *mutex, const void *call_site, uint
     if (is_awaited(mutex))
         WATCHER.releasing_late(mutex, call_site, taker_of(mutex, frame),
                                is_unopposed(mutex) ? UNOPPOSED : 0);
-    if (may_have_sleepers(mutex))
+    if (may_have_sleepers(mutex) && is_used_by_condition(mutex))
         spk_note_hold_ends(mutex, call_site, frame);
 }
 
