@@ -45,8 +45,8 @@ static bool seeks_holders(void)
 
 /* ---- Waits ---- */
 
-void spk_recorder_wait_begins(struct observation *observation, const volatile void *address,
-                              enum lock_kind kind, const void *call_site)
+static void begin_unlisted(struct observation *observation, const volatile void *address,
+                           enum lock_kind kind, const void *call_site)
 {
     observation->site = NULL;
     if (!OBSERVE(has_started))
@@ -54,10 +54,23 @@ void spk_recorder_wait_begins(struct observation *observation, const volatile vo
 
     struct lock *lock = spk_lock_awaited((uintptr_t)address, kind, call_site);
     *observation = (struct observation){call_site, spk_os_now(), lock ? LOAD(lock->ticket) : 0};
-    if (!lock)
-        return;
-    spk_blame_wait_begins(lock, observation->began);
-    spk_wait_enter(observation, lock);
+    if (lock)
+        spk_blame_wait_begins(lock, observation->began);
+}
+
+static void list_wait(const struct observation *observation)
+{
+    const struct lock *lock = observation->site ? spk_lock_with_ticket(observation->ticket) : NULL;
+
+    if (lock)
+        spk_wait_enter(observation, lock);
+}
+
+void spk_recorder_wait_begins(struct observation *observation, const volatile void *address,
+                              enum lock_kind kind, const void *call_site)
+{
+    begin_unlisted(observation, address, kind, call_site);
+    list_wait(observation);
 }
 
 static void count(struct lock *lock, const void *call_site, const struct wait *wait)
@@ -80,8 +93,8 @@ static bool was_for_a_signal(struct lock *lock, uint64_t began, bool acquired)
     return acquired && !is_busy(&lock->debt) ? released_at < began : released_at == 0;
 }
 
-void spk_recorder_wait_ends(const struct observation *observation, bool acquired, uint64_t waited,
-                            unsigned parks, uint64_t budget)
+static void end_unlisted(const struct observation *observation, bool acquired, uint64_t waited,
+                         unsigned parks, uint64_t budget)
 {
     if (!observation->site)
         return;
@@ -91,7 +104,6 @@ void spk_recorder_wait_ends(const struct observation *observation, bool acquired
     const struct wait wait = {acquired, parks, length, budget};
     struct lock *lock = spk_lock_with_ticket(observation->ticket);
 
-    spk_wait_leave(observation);
     if (!lock) {
         spk_figures_count(&spk_recording->head.dropped_waits, &wait);
     } else if (was_for_a_signal(lock, began, acquired)) {
@@ -105,6 +117,14 @@ void spk_recorder_wait_ends(const struct observation *observation, bool acquired
             spk_blame_hand_over(lock, began, began + length);
         count(lock, observation->site, &wait);
     }
+}
+
+void spk_recorder_wait_ends(const struct observation *observation, bool acquired, uint64_t waited,
+                            unsigned parks, uint64_t budget)
+{
+    if (observation->site)
+        spk_wait_leave(observation);
+    end_unlisted(observation, acquired, waited, parks, budget);
 }
 
 void spk_recorder_releasing(const volatile void *lock, const void *call_site, struct taker taker)
@@ -206,6 +226,9 @@ EXPORTED const struct watch_interface spinpark_watch_interface = {
     .unusual_call_end = spk_unusual_call_end,
     .sleep_begins = sleep_begins,
     .sleep_ends = sleep_ends,
+    .begin_unlisted = begin_unlisted,
+    .list_wait = list_wait,
+    .end_unlisted = end_unlisted,
     .describe_wait = describe_wait,
     .releasing_late = spk_blame_releasing,
     .lock_is_new = lock_is_new,

@@ -24,6 +24,16 @@ struct watch_interface {
     volatile uint32_t *(*unusual_call_begin)(void);
     void (*unusual_call_end)(volatile uint32_t *under_way);
 
+    /*
+     * The parts of `wait_begins` and `wait_ends`. A wait that is over at once need not be listed as
+     * one in progress, which takes a stack.
+     */
+    void (*begin_unlisted)(struct observation *observation, const volatile void *lock,
+                           enum lock_kind kind, const void *call_site);
+    void (*list_wait)(const struct observation *observation);
+    void (*end_unlisted)(const struct observation *observation, bool acquired, uint64_t waited,
+                         unsigned parks, uint64_t budget);
+
     /* After `wait_begins`, if any of the traits is set. */
     void (*describe_wait)(const struct observation *observation, struct wait_traits traits);
 

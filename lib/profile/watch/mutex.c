@@ -131,7 +131,13 @@ static OUT_OF_LINE int wait_for(pthread_mutex_t *mutex, struct limit limit, cons
     if (must_not_try(mutex) && returns_at_once(mutex))
         return lock_within(mutex, limit);
     recognise_lock(mutex, spare_word_of_mutex(mutex));
-    begin_wait(&observation, mutex, KIND_LIBC_MUTEX, limit, call_site);
+    WATCHER.begin_unlisted(&observation, mutex, KIND_LIBC_MUTEX, call_site);
+    if (is_plain(mutex) && take_if_free(mutex)) { /* as libc would begin */
+        WATCHER.end_unlisted(&observation, true, 0, 0, 0);
+        return after_taking(mutex, 0);
+    }
+    WATCHER.list_wait(&observation);
+    note_limit(&observation, limit);
     return after_taking(mutex, spk_watch_outcome(&observation, lock_within(mutex, limit)));
 }
 

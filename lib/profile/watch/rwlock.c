@@ -86,7 +86,8 @@ static OUT_OF_LINE int wait_for(pthread_rwlock_t *lock, enum access access, stru
     struct observation observation;
 
     recognise_lock(lock, spare_word_of_rwlock(lock));
-    begin_wait(&observation, lock, KIND_LIBC_RWLOCK, limit, call_site);
+    RECORDER.wait_begins(&observation, lock, KIND_LIBC_RWLOCK, call_site);
+    note_limit(&observation, limit);
     return spk_watch_outcome(&observation, lock_within(lock, access, limit));
 }
 

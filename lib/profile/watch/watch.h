@@ -182,10 +182,8 @@ struct limit {
 
 #define FOR_EVER ((struct limit){NULL, CLOCK_REALTIME})
 
-static inline void begin_wait(struct observation *observation, const volatile void *lock,
-                              enum lock_kind kind, struct limit limit, const void *call_site)
+static inline void note_limit(const struct observation *observation, struct limit limit)
 {
-    RECORDER.wait_begins(observation, lock, kind, call_site);
     if (limit.deadline)
         WATCHER.describe_wait(observation, (struct wait_traits){.has_deadline = true});
 }
