@@ -364,6 +364,15 @@ static unsigned base_if_near(struct location location, unsigned bits)
     return location.offset >= -limit && location.offset < limit ? location.base : BASE_UNKNOWN;
 }
 
+/* AArch64 saves registers at the bottom of a frame, which in a large one is far from its top. */
+static struct location from_nearer_base(struct location location, const struct state *state)
+{
+    if (location.base != BASE_CFA || state->cfa_is_stored || base_if_near(location, 14) == BASE_CFA)
+        return location;
+    return (struct location){state->cfa.base,
+                             (int64_t)((uint64_t)state->cfa.offset + (uint64_t)location.offset)};
+}
+
 #pragma GCC diagnostic ignored "-Wconversion" /* to the rule's fields */
 
 struct frame_rule spk_frame_rule(const void *table, uintptr_t address)
@@ -390,14 +399,16 @@ struct frame_rule spk_frame_rule(const void *table, uintptr_t address)
         return none;
 
     const struct state *state = &machine.now;
+    const struct location returns_to = from_nearer_base(state->return_address, state);
+    const struct location frame = from_nearer_base(state->frame, state);
     return (struct frame_rule){
         .cfa_offset = (int)state->cfa.offset,
         .cfa_base = base_if_near(state->cfa, 24),
         .cfa_is_stored = state->cfa_is_stored,
         .is_signal = machine.common.is_signal,
-        .return_base = base_if_near(state->return_address, 14),
-        .return_offset = (int)state->return_address.offset,
-        .frame_base = base_if_near(state->frame, 15),
-        .frame_offset = (int)state->frame.offset,
+        .return_base = base_if_near(returns_to, 14),
+        .return_offset = (int)returns_to.offset,
+        .frame_base = base_if_near(frame, 15),
+        .frame_offset = (int)frame.offset,
     };
 }
