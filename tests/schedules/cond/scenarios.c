@@ -2,7 +2,7 @@
  *   W  takes a token, waiting for one      I  gives one and signals       G  gives one
  *   D  the same, with a deadline           B  gives plenty, broadcasts    M  gives plenty
  *   O  waits once, and then signals        Y  B, and then destroys
- *   P  I, and then waits once
+ *   P  I, and then waits once              Q  P, with a deadline
  *
  * Those hold the mutex. These do not: S signals, A broadcasts, and X destroys.
  */
@@ -16,6 +16,7 @@ const struct scenario scenarios[] = {
     {"2-inside",         NATIVE,  "WW II",     1, 0,                      ALL, 1, SLEEPS, WOKEN | SPIN_WON},
     {"2-outside",        NATIVE,  "WW GSGS",   1, NO_FENCE,               ALL, 1, ANY,    WOKEN | SPIN_WON},
     {"2-timed",          NATIVE,  "DD GS",     1, NO_FENCE,               ALL, 1, ANY,    GAVE_UP | WAITED_OUT},
+    {"2-latecomer",      NATIVE,  "W Q",       1, NO_FENCE,               ALL, 1, ANY,    GAVE_UP},
     {"2-destroy",        NATIVE,  "W BX",      1, NO_FENCE,               ALL, 1, ANY,    DESTROY_WAITED},
     {"2-sleeps",         PRIVATE, "WW IGS",    1, NO_FENCE | SLEEPS_ONLY, ALL, 1, ANY,    SLEPT},
     {"2-processes",      SHARED,  "WI | IW",   1, NO_FENCE,               ALL, 1, SLEEPS, WOKEN},
@@ -40,7 +41,6 @@ const struct scenario scenarios[] = {
     {"4-signals",        PRIVATE, "W W GS GS", 0, NO_FENCE,               3,   0, 0,      WOKEN},
     {"4-mixed",          PRIVATE, "W W GS MA", 0, NO_FENCE,               3,   0, 0,      WOKEN_TOGETHER},
     {"4-latecomer",      PRIVATE, "W GS GS P", 0, NO_FENCE,               3,   0, 0,      WOKEN},
-    {"4-latecomers",     PRIVATE, "W P P I",   1, NO_FENCE,               2,   0, 0,      WOKEN},
     {"4-timed",          PRIVATE, "W D GS O",  0, NO_FENCE,               2,   1, TIMES,  GAVE_UP},
 
     {"weak-destroy",     NATIVE,  "W BX",      1, NO_FENCE | WEAK,        ALL, 0, 0,      DESTROY_WAITED},

@@ -106,6 +106,12 @@ static int signal_and_wait(void *object)
     return spinpark_cond_wait(cond_of(object), object);
 }
 
+static int signal_and_wait_in_time(void *object)
+{
+    (void)give_and_signal(object);
+    return spinpark_cond_wait_until(cond_of(object), object, CLOCK_DEADLINE);
+}
+
 /* It wants no token, so it passes on any signal that it is told of. */
 static int relay(void *object)
 {
@@ -126,6 +132,7 @@ const struct action target_actions[] = {
     {'D', WAITS | TAKES_TOKEN | TIMED, take_in_time, unlock},
     {'O', WAITS, relay, unlock},
     {'P', WAITS, signal_and_wait, unlock},
+    {'Q', WAITS | TIMED, signal_and_wait_in_time, unlock},
     {'I', 0, give_and_signal, unlock},
     {'G', 0, give, unlock},
     {'S', 0, signal_one, NULL},
