@@ -5,6 +5,15 @@
 
 #include "contract.h"
 
+#if defined(__linux__) && (__GNUC__ >= 11 || __clang_major__ >= 14)
+#define ARCH_HAS_THREAD_POINTER
+
+static inline uintptr_t arch_thread_pointer(void)
+{
+    return (uintptr_t)__builtin_thread_pointer();
+}
+#endif
+
 static inline uint32_t arch_load(const volatile uint32_t *cell)
 {
     return __atomic_load_n(cell, __ATOMIC_RELAXED);

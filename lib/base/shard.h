@@ -22,9 +22,8 @@ static inline uint32_t own_hash(unsigned bits)
 /* Tells the calling thread from every other that lives, and never changes. */
 static inline uintptr_t own_identity(void)
 {
-#if defined(__linux__) && (defined(__x86_64__) || defined(__aarch64__)) &&                         \
-    (__GNUC__ >= 11 || __clang_major__ >= 14)
-    return (uintptr_t)__builtin_thread_pointer();
+#ifdef ARCH_HAS_THREAD_POINTER
+    return arch_thread_pointer();
 #else
     return (uintptr_t)pthread_self();
 #endif

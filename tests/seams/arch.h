@@ -109,6 +109,14 @@ static inline void arch_prefetch_for_write(const volatile uint32_t *cell)
     seam_prefetch_for_write(cell);
 }
 
+#define ARCH_HAS_THREAD_POINTER
+
+/* Fibers share the real one, and are told apart by their stacks. */
+static inline uintptr_t arch_thread_pointer(void)
+{
+    return (uintptr_t)__builtin_frame_address(0) >> 16;
+}
+
 static inline void arch_fence(void)
 {
     seam_fence();
