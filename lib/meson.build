@@ -39,7 +39,7 @@ wait_sources = files('wait/backoff.c', 'wait/budget.c', 'wait/handoffs.c', 'wait
 diag_sources = files('diag/counters.c', 'diag/observer.c', 'diag/owners.c', 'diag/site.c',
   'diag/stuck.c', 'diag/verbose.c')
 # Everything but the back end.
-core_sources = (files('init.c', 'native.c', 'native_rwlock.c', 'base/loader.c',
+core_sources = (files('init.c', 'native.c', 'native_rwlock.c', 'base/loader.c', 'os/copies.c',
   'sync/reader_table.c') + diag_sources + wait_sources + settings_sources)
 
 spinpark_static = static_library('spinpark', core_sources, os_sources,

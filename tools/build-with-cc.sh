@@ -64,7 +64,7 @@ compile() {
 }
 
 set -- "$root"/lib/*.c "$root"/lib/sync/*.c "$root"/lib/diag/*.c "$root"/lib/wait/*.c \
-    "$root"/lib/settings/*.c "$root"/lib/base/*.c "$root/lib/os/$OS.c"
+    "$root"/lib/settings/*.c "$root"/lib/base/*.c "$root/lib/os/copies.c" "$root/lib/os/$OS.c"
 if [ $OS = futex ]; then
     set -- "$@" "$root"/lib/os/linux/*.c
 else

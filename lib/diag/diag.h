@@ -20,6 +20,7 @@ static inline struct win diag_prepare_win(bool has_parked)
     const struct win win = {claim_counter_shard(),
                             has_parked ? COUNT_PARKED_WINS : COUNT_SPIN_WINS};
     (void)arch_load(&spk_slow_path);
+    (void)observer();
     return win;
 }
 

@@ -1,24 +1,53 @@
 /*
  * A process may hold several copies of the library: one linked into the program, say, and another
- * that a plugin loads. They export nothing to each other, and yet must agree on a few things.
+ * that a plugin loads. They export nothing to each other, and yet may work on the same locks. So
+ * they use one `struct common`. A change to its layout or its meaning needs a new NOTE_TYPE.
  */
 #ifndef SPK_COPIES_H
 #define SPK_COPIES_H
 
 #include "base/compiler.h"
+#include "base/shard.h"
 
-#include <stdbool.h>
+#define READER_ROWS        256
+#define READER_HASH_BITS   11
+#define NOTE_BITS          4
+#define SPINNERS_HASH_BITS 8
 
-struct common;
+/* See sync/reader_table.h. */
+struct reader_row {
+    volatile uintptr_t slots[SHARD_BYTES / sizeof(uintptr_t)]; /* a lock's address, or 0 */
+    volatile uint32_t notes[1 << NOTE_BITS]; /* a hash of a thread and a lock, and a depth */
+};
+
+/* See sync/table_spinners.h. */
+struct spinners_entry {
+    volatile uint32_t spinners;
+    volatile uint32_t overflow; /* counts the wake-ups on its queue */
+    char padding[SHARD_BYTES - 2 * sizeof(uint32_t)];
+};
+
+struct common {
+    struct reader_row rows[READER_ROWS];
+    struct spinners_entry spinners[1 << SPINNERS_HASH_BITS];
+    /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
+    volatile uint32_t row_by_hash[1 << READER_HASH_BITS];
+    volatile uint32_t rows_dealt;
+    volatile uint32_t forks;     /* that led to this process */
+    volatile uint32_t is_common; /* or else no copy could offer one, and this is a copy's own */
+};
 
 /* Each copy has this pointer, which begins at data of its own. */
 extern INTERNAL struct common *volatile spk_common;
+
+/* Settles spk_common. Only the first call does anything, and it may wait for the dynamic linker. */
+void spk_meet_other_copies(void);
 
 typedef void copy_visitor(struct common *volatile *its_common);
 
 /*
  * Visits every copy, this one included. Returns whether this one is sure to stay loaded. Where
- * copies cannot be found, it visits none and returns false. It may wait for the dynamic linker.
+ * copies cannot be found, it visits none and returns false.
  */
 bool spk_os_visit_copies(copy_visitor *visit);
 

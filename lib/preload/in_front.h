@@ -35,7 +35,7 @@ static ALWAYS_INLINE int poll_in_front(const struct taking *taking, void *lock)
 
 static ALWAYS_INLINE int spin_in_front(const struct taking *taking, struct waiter *self, void *lock)
 {
-    volatile uint32_t *spinners = spk_spinners_of(lock);
+    volatile uint32_t *spinners = &spinners_entry_of(lock)->spinners;
     int result = EBUSY;
 
     for (enum outlook outlook; result == EBUSY && !wait_is_late(&self->wait) &&

@@ -134,7 +134,7 @@ static void note_sleep(const pthread_cond_t *cond)
 
 static void spin(const struct cond_waiter *self, struct waiter *waiter)
 {
-    volatile uint32_t *spinners = spk_spinners_of(self->cond);
+    volatile uint32_t *spinners = &spinners_entry_of(self->cond)->spinners;
 
     while (slot_is(self->place, self->slot, SPINNING) && !wait_is_late(&waiter->wait) &&
            table_spin(waiter, spinners))

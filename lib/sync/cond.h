@@ -29,7 +29,6 @@
 #define SPK_COND_H
 
 #include "mutex.h"
-#include "reader_table.h"
 #include "word/cell.h"
 
 struct cond {
@@ -133,10 +132,8 @@ static OUT_OF_LINE int notify(struct cond *cond, bool wakes_all)
     } while (!cell_swap(&cond->waiters, waiters, after));
 
     light_fence(); /* its waiters have noted the sequence by now; pairs with cond_enter() */
-    if (!(after & COND_SKIPPED)) {
+    if (!(after & COND_SKIPPED))
         (wakes_all ? end_all_waits : end_one_wait)(cond, waiters);
-        backoff_note_awaited(own_backoff());
-    }
     errno = saved_errno;
     return 0;
 }

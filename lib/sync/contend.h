@@ -15,7 +15,7 @@ struct contender {
     uint64_t handoff_ends_at;  /* 0 unless it has just seen a handoff pending */
     unsigned owed;             /* flags to set on taking the lock */
     unsigned role;             /* FLAG_READER, or 0 */
-    bool counts_own_win;       /* it has more than the mutex to wait for */
+    bool has_more_to_wait_for; /* than the mutex, so it counts its own win */
     bool is_at_front;          /* it was woken on the word, so it has been the oldest sleeper */
     bool has_requested_handoff;
 };
@@ -98,24 +98,36 @@ static bool take_as_seen(word_t *word, struct word_snapshot seen, uint32_t spinn
     return true;
 }
 
+/*
+ * To leave the table's spinners takes a cache miss and perhaps a wake-up, while the lock is idle or
+ * held. So where it can, the winner leaves after its release, which another copy may make.
+ */
+static bool stays_counted(const struct contender *self)
+{
+    return WINNERS_STAY_COUNTED && WORD_KEEPS_COUNTED && !self->has_more_to_wait_for &&
+           arch_load(&spk_common->is_common);
+}
+
 /* Whatever can be done before the winning atomic is, so that it does not lengthen the hold. */
 static bool try_to_take(struct contender *self)
 {
     struct wait *wait = &self->waiter.wait;
+    unsigned flags = self->owed | self->role;
+    uint32_t spinners = self->seen.bits;
 
     spk_wait_saw(wait, SAW_FREE);
-    if (!spinners_are_in_word(self))
-        (void)leave_spinners(self);
-
-    unsigned flags = self->owed | self->role;
-    const uint32_t spinners =
-        spinners_include(wait) ? in_word_without(wait, self->seen.bits, &flags) : self->seen.bits;
+    if (!spinners_are_in_word(self) && !stays_counted(self))
+        table_leave(&self->waiter, spinners_of(self));
+    if (spinners_include(wait) && spinners_are_in_word(self))
+        spinners = in_word_without(wait, spinners, &flags);
+    if (spinners_include(wait))
+        flags |= FLAG_COUNTED;
     if (self->has_requested_handoff && parks_in_kernel())
         flags |= FLAG_PARKED;
 
     const struct win win = diag_prepare_win(wait_parks(wait) > 0);
     const bool won = take_as_seen(self->word, self->seen, spinners, flags, wait_now(wait));
-    diag_settle_win(win, won && !self->counts_own_win);
+    diag_settle_win(win, won && !self->has_more_to_wait_for);
     return won;
 }
 
@@ -176,14 +188,11 @@ static bool ask_for_wake_up(struct contender *self, struct parking *parking)
     struct wait *wait = &self->waiter.wait;
     const bool is_first = !(self->seen.state & FLAG_PARKED);
     const unsigned flags = FLAG_PARKED | self->owed | (self->is_at_front ? FLAG_FRONT : 0);
-    struct parking offered = *parking;
 
     if (may_rely_on_spinners(self) &&
-        (spinners_are_in_word(self) ? in_word_rely(wait, spinners_of(self), &offered)
-                                    : table_rely(&self->waiter, spinners_of(self), &offered))) {
-        *parking = offered;
+        (spinners_are_in_word(self) ? in_word_rely(wait, spinners_of(self), parking)
+                                    : table_rely(&self->waiter, spinners_of(self), parking)))
         return true;
-    }
     if (!word_set_flags(self->word, &self->seen, flags, wait_now(wait))) /* 2 */
         return false;
     if (is_first && RELEASE_CAN_WIPE)
@@ -191,21 +200,6 @@ static bool ask_for_wake_up(struct contender *self, struct parking *parking)
     self->owed |= FLAG_PARKED; /* others may sleep on this flag, and it may be wiped unseen */
     parking->expected = self->seen.bits;
     return true;
-}
-
-static void note_wake_up_on_word(struct contender *self, struct os_queue queue, bool after_stall)
-{
-    /* Whoever slept at the front may have had company there, whose flag went with its own. */
-    self->owed |= self->is_at_front ? FLAG_PARKED | FLAG_FRONT : FLAG_PARKED;
-    self->is_at_front = true;
-
-    /*
-     * This waiter slept because one holder was held up, and that is over. Woken one by one, those
-     * behind it would each wait for a CPU in turn, so it starts more chains of wake-ups.
-     */
-    if (after_stall && is_starving(self) && !word_read(self->word).state)
-        for (int left = WAKES_AFTER_STALL; left > 0; left--)
-            wake_one(queue, false);
 }
 
 /* Another process's wake-ups show only in the word: it has changed, and is flagged again. */
@@ -236,12 +230,15 @@ static void park(struct contender *self)
         return;
 
     const enum park_result result = waiter_park(&self->waiter, parking, until);
-    if (result >= PARK_WOKEN && parking.queue.word != queue.word)
+    if (result == PARK_WOKEN && parking.queue.word != queue.word) {
         table_return(&self->waiter, spinners_of(self));
-    else if (result >= PARK_WOKEN)
-        note_wake_up_on_word(self, queue, result == PARK_WOKEN_AFTER_STALL);
-    else if (result != PARK_ENDED && is_held)
+    } else if (result == PARK_WOKEN) {
+        /* Whoever slept at the front may have had company there, whose flag went with its own. */
+        self->owed |= self->is_at_front ? FLAG_PARKED | FLAG_FRONT : FLAG_PARKED;
+        self->is_at_front = true;
+    } else if (result != PARK_ENDED && is_held) {
         note_safety_timeout(self, parking, result);
+    }
 }
 
 /* Withdraws this waiter's flags, and passes on a wake-up that it owes. Fails if the word changed.
@@ -276,6 +273,7 @@ static enum contend_result contend(struct contender *self)
 {
     for (;;) {
         self->seen = word_read(self->word);
+        self->waiter.counted_holders = (self->seen.state & FLAG_COUNTED) != 0;
         if (may_take(self)) {
             if (try_to_take(self))
                 return end_contention(self, CONTEND_WON);

@@ -37,26 +37,18 @@ enum brief_result {
 /* The first polls of a lone waiter, which read no clock and write nothing that others read. */
 static enum brief_result poll_briefly(word_t *word, bool counts_win)
 {
-    struct backoff *backoff = own_backoff();
+    struct word_snapshot seen = word_read(word);
 
-    if (!backoff_is_eager(backoff) || !wait_brief_polls() ||
-        spinners_count(arch_load(word_spinners(word, word_read(word)))))
+    if (!backoff_polls_at_once() || !wait_brief_polls() ||
+        spinners_count(arch_load(word_spinners(word, seen))))
         return BRIEF_UNDECIDED;
 
-    const bool judges = backoff_is_due_for_judging(backoff);
     const struct win win = diag_prepare_win(false);
     enum brief_result result = BRIEF_UNDECIDED;
-    for (int polls = 0; polls < BRIEF_POLLS; polls++, arch_relax()) {
-        const uint64_t polled_at = judges ? spk_os_now() : 0;
-        const struct word_snapshot seen = word_read(word);
-        if (seen.state == WORD_HELD)
-            continue;
-        if (!seen.state && judges)
-            spk_backoff_judge(backoff, polled_at);
-        if (!seen.state)
-            result = word_take(word, seen, seen.bits, 0, 0) ? BRIEF_WON : BRIEF_LOST_RACE; /* 1 */
-        break;
-    }
+    for (int polls = BRIEF_POLLS; polls > 0 && (seen = word_read(word)).state == WORD_HELD; polls--)
+        arch_relax();
+    if (!seen.state)
+        result = word_take_free(word) ? BRIEF_WON : BRIEF_LOST_RACE; /* 1 */
     diag_settle_win(win, counts_win && result == BRIEF_WON);
     return result;
 }
@@ -142,6 +134,9 @@ static void release_and_wake(word_t *word, bool raced)
         handoff_begin(word);
     const unsigned flags = word_release(word, seen, raced); /* 4 or 5: the lock's last access */
     const bool has_woken = (flags & FLAG_PARKED) && wake_one(queue, (flags & FLAG_FRONT) != 0);
+
+    if ((seen.state & FLAG_COUNTED) && word_spinners(word, seen) != (volatile void *)word)
+        table_count_out(word, &spinners_entry_of(word)->spinners);
 
     /* A waiter that was not asleep comes soon. One that was, in another process, has died. */
     if ((seen.state & FLAG_HANDOFF) && !has_woken) {

@@ -6,30 +6,11 @@
 #ifndef SPK_READER_TABLE_H
 #define SPK_READER_TABLE_H
 
-#include "base/shard.h"
 #include "os/copies.h"
 #include "word/cell.h"
 
-#define READER_ROWS      256
-#define READER_HASH_BITS 11
-#define SLOT_BITS        3
-#define NOTE_BITS        4
-#define NOTE_DEPTH       0xfffU
-
-struct reader_row {
-    volatile uintptr_t slots[SHARD_BYTES / sizeof(uintptr_t)]; /* a lock's address, or 0 */
-    volatile uint32_t notes[1 << NOTE_BITS]; /* a hash of a thread and a lock, and a depth */
-};
-
-/* What all copies of the library in a process have in common (os/copies.h). */
-struct common {
-    struct reader_row rows[READER_ROWS];
-    /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
-    volatile uint32_t row_by_hash[1 << READER_HASH_BITS];
-    volatile uint32_t rows_dealt;
-    volatile uint32_t forks;     /* that led to this process */
-    volatile uint32_t is_common; /* or else no copy could offer one, and this is a copy's own */
-};
+#define SLOT_BITS  3
+#define NOTE_DEPTH 0xfffU
 
 /* The calling thread, at one lock. */
 struct reader {
@@ -37,7 +18,6 @@ struct reader {
     uint32_t tag;
 };
 
-void spk_meet_other_copies(void);
 uint32_t spk_reader_deal_row(uint32_t hash);
 
 static inline struct reader own_reader(const volatile void *lock)

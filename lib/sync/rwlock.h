@@ -242,7 +242,7 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
 
     if (!has_mutex && !observer())
         brief = poll_briefly(&lock->mutex, false);
-    self->counts_own_win = true;
+    self->has_more_to_wait_for = true;
     for (int polls = brief_polls_unobserved(); brief == BRIEF_WON && polls > 0; polls--) {
         if (readers_have_left(lock)) {
             waiter_count_win(waiter);
@@ -257,7 +257,7 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
     while (has_mutex && !readers_have_left(lock)) {
         if (drain(lock, waiter))
             continue;
-        const struct contender again = {*waiter, self->word, .counts_own_win = true};
+        const struct contender again = {*waiter, self->word, .has_more_to_wait_for = true};
         *self = again;
         spk_wait_turn_to(&waiter->wait, lock);
         has_mutex = !wait_is_late(&waiter->wait) && wait_for_mutex(lock, self);
@@ -287,7 +287,8 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
     struct waiter *waiter = &self->waiter;
     int result = try_to_read_again(lock, reader);
 
-    for (int polls = brief_polls_unobserved(); result == EBUSY && polls > 0; polls--) {
+    for (int polls = backoff_polls_at_once() ? brief_polls_unobserved() : 0;
+         result == EBUSY && polls > 0; polls--) {
         arch_relax();
         result = try_to_read_again(lock, reader);
     }
@@ -296,6 +297,7 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
         return result;
     }
     waiter_begin(waiter, deadline);
+    spk_wait_saw(&waiter->wait, SAW_COLLISION);
     while (result == EBUSY && !wait_is_late(&waiter->wait)) {
         if (is_starving(self) || !spk_wait_spin(&waiter->wait)) {
             if (!noted_depth(reader))

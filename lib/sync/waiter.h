@@ -8,6 +8,7 @@
 struct waiter {
     const volatile void *lock;
     const void *call_site;
+    unsigned counted_holders; /* 1 while the holder is still among the spinners */
     struct observation observation;
     struct wait wait;
     struct stuck_watch stuck;

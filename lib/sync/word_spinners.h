@@ -50,7 +50,7 @@ static inline bool in_word_spin(struct wait *wait, volatile uint32_t *word, uint
         return true;
     }
     if (step == STEP_JOIN || (step == STEP_SPIN_IF_ALONE && spinners_awake(bits, wait_now(wait)))) {
-        const enum join_result result = spk_spinners_join(wait, word, bits, 0);
+        const enum join_result result = spk_spinners_join(wait, word, bits, 0, 0);
         if (result < JOINED)
             return result == JOIN_CHANGED;
         if (result == JOINED_OWING)

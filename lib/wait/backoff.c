@@ -2,28 +2,26 @@
 
 #include "base/checkers.h"
 #include "os/os.h"
-#include "yield.h"
 
 struct backoff spk_backoffs[SHARDS] LINE_ALIGNED;
 RACES_BY_DESIGN(spk_backoffs);
 
-void spk_backoff_judge(struct backoff *backoff, uint64_t polled_at)
+bool spk_line_is_bouncing(const volatile uint32_t *word)
 {
-    /* A poll that sees a release has fetched the line. The second reading times the clock. */
-    const uint64_t now = spk_os_now();
-    const uint64_t clock_cost = min_u64(spk_os_now() - now, now - polled_at);
-    const uint64_t transfer = min_u64(now - polled_at - clock_cost, LONGEST_TRANSFER);
-    const uint32_t elapsed = (uint32_t)now - arch_load(&backoff->judged_at);
-    const uint32_t level = arch_load(&backoff->level);
+    const uint64_t before = spk_os_now();
+    uint64_t now = spk_os_now();
+    const uint64_t longest_hit = now - before + CLOCK_NOISE;
+    uint64_t hitting = 0;
+    uint64_t missing = 0;
 
-    if (elapsed < transfer * BOUNCING_TRANSFERS * arch_load(&backoff->collisions)) {
-        arch_store(&backoff->backoff_waits, 1U << level);
-        /* Starting over gives the rival its turn to back off. */
-        arch_store(&backoff->level, (level + 1) % BACKOFF_LEVELS);
-    } else if (level > 0) {
-        arch_store(&backoff->level, level - 1);
+    for (int polls = 0; polls < JUDGING_POLLS; polls++) {
+        const uint64_t polled_at = now;
+        (void)arch_load(word);
+        now = spk_os_now();
+        if (now - polled_at > longest_hit)
+            missing += now - polled_at - longest_hit;
+        else
+            hitting += now - polled_at;
     }
-    arch_store(&backoff->judged_at, (uint32_t)now);
-    arch_store(&backoff->collisions, 0);
-    spk_yield_note_contender(now);
+    return missing * 100 > hitting * BOUNCING_PERCENT;
 }

@@ -43,23 +43,11 @@ static void sleep_a_little(struct wait *wait, uint64_t until)
     wait->now = now > wait->now ? now : wait->now + length; /* even if the clock has stopped */
 }
 
-static enum park_result park_untimed(struct wait *wait, struct parking parking, uint64_t until)
-{
-    const enum os_wait_result result = spk_os_wait(parking.queue, parking.expected, false, until);
-
-    if (result == OS_WOKEN)
-        return PARK_WOKEN;
-    spk_wait_read_clock(wait);
-    if (result == OS_REFUSED)
-        sleep_a_little(wait, until);
-    return PARK_ENDED;
-}
-
 /* A watcher relies on its first timeout, so it has one even with the rescue off. */
-static uint64_t first_timeout(const struct wait *wait)
+static uint64_t safety_timeout(const struct wait *wait)
 {
     const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
-    return wait->is_watching ? min_u64(rescue, WATCH_LASTS) : rescue;
+    return max_u64(wait->timeout, wait->is_watching ? min_u64(rescue, WATCH_LASTS) : rescue);
 }
 
 static void lengthen_timeout(struct wait *wait, uint64_t expired)
@@ -67,42 +55,32 @@ static void lengthen_timeout(struct wait *wait, uint64_t expired)
     const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
     const uint64_t longest = SAFETY_GROWTH * (rescue == NEVER ? WATCH_LASTS : rescue);
 
+    wait->is_watching = false;
     wait->timeout = max_u64(expired, min_u64(2 * expired, longest));
 }
 
-static enum park_result note_wake_up(struct wait *wait)
+static enum park_result park_in_kernel(struct wait *wait, struct parking parking, uint64_t until)
 {
-    const bool has_met_stall = wait->has_met_stall;
-
-    wait->has_met_stall = false;
-    wait->timeout = 0;
-    if (!wait->first_woken_at)
-        wait->first_woken_at = wait->now;
-    return has_met_stall ? PARK_WOKEN_AFTER_STALL : PARK_WOKEN;
-}
-
-static enum park_result park_timed(struct wait *wait, struct parking parking, uint64_t until)
-{
-    const struct os_queue queue = parking.queue;
-    const uint64_t timeout = max_u64(wait->timeout, first_timeout(wait));
+    const uint64_t timeout = parking.is_untimed ? NEVER : safety_timeout(wait);
     const uint64_t expiry = time_after(wait->now, timeout);
-    const uint32_t wakes_before = arch_load(wakes_of(queue));
+    const uint32_t wakes_before = arch_load(wakes_of(parking.queue));
     const enum os_wait_result result =
-        spk_os_wait(queue, parking.expected, parking.at_front, min_u64(expiry, until));
+        spk_os_wait(parking.queue, parking.expected, parking.at_front, min_u64(expiry, until));
 
     spk_wait_read_clock(wait);
     if (result == OS_REFUSED)
         sleep_a_little(wait, until);
-    if (result == OS_WOKEN || result == OS_CHANGED)
+    if ((result == OS_WOKEN || result == OS_CHANGED) && !parking.is_untimed)
         spk_wait_renew_budget(wait);
-    if (result == OS_WOKEN)
-        return note_wake_up(wait);
+    if (result == OS_WOKEN) {
+        wait->timeout = 0;
+        wait->first_woken_at = wait->first_woken_at ? wait->first_woken_at : wait->now;
+        return PARK_WOKEN;
+    }
     if (result != OS_EXPIRED || until <= expiry)
         return PARK_ENDED;
-
-    wait->is_watching = false;
     lengthen_timeout(wait, timeout);
-    return arch_load(wakes_of(queue)) == wakes_before ? PARK_STRANDED : PARK_PASSED_OVER;
+    return arch_load(wakes_of(parking.queue)) == wakes_before ? PARK_STRANDED : PARK_PASSED_OVER;
 }
 
 enum park_result spk_wait_park(struct wait *wait, struct parking parking, uint64_t until)
@@ -113,8 +91,7 @@ enum park_result spk_wait_park(struct wait *wait, struct parking parking, uint64
     }
     wait->parks++;
     if (parking.queue.word)
-        return parking.is_untimed ? park_untimed(wait, parking, until)
-                                  : park_timed(wait, parking, until);
+        return park_in_kernel(wait, parking, until);
     sleep_a_little(wait, until);
     return PARK_ENDED;
 }

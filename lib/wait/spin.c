@@ -22,7 +22,6 @@ static void spend(struct wait *wait, uint64_t time)
     wait->budget_left -= min_u64(time, wait->budget_left);
     if (wait->budget_left)
         return;
-    wait->has_met_stall = !wait->has_learned && wait->budget == setting(SETTING_SPIN_MAX);
     learn(wait, false);
     end_spin(wait);
 }
@@ -144,26 +143,24 @@ bool spk_wait_spin(struct wait *wait)
 
 /* ---- What the protocol saw ---- */
 
-/* Returns whether there was one to use up. */
-static bool use_one(volatile uint32_t *waits_left)
-{
-    const uint32_t left = arch_load(waits_left);
-    if (left)
-        arch_store(waits_left, left - 1);
-    return left != 0;
-}
-
+/* It judges after backing off, and so goes on only if the lock has stayed busy without it. */
 static void recall_collisions(struct wait *wait)
 {
-    struct backoff *backoff = own_backoff();
+    struct backoff *own = own_backoff();
+    const uint32_t backoffs = arch_load(&own->backoffs);
 
-    if (use_one(&backoff->crowded_waits)) {
+    if (arch_load(&own->crowded_waits)) {
+        (void)own_add(&own->crowded_waits, UINT32_MAX);
         wait_spin_plainly(wait);
-    } else if (use_one(&backoff->backoff_waits) && wait->phase == PHASE_YIELDING) {
-        const uint32_t discount = arch_load(&backoff->discount);
-        back_off(wait, LONGEST_BACKOFF - discount);
-        arch_store(&backoff->discount, discount - (uint32_t)min_u64(discount, DISCOUNT_FADES_BY));
-        arch_store(&backoff->judged_at, (uint32_t)wait->now);
+    }
+    if (wait->phase != PHASE_YIELDING)
+        return;
+    if (backoffs)
+        back_off(wait, LONGEST_BACKOFF);
+    if (arch_load(&own->collisions) >= (backoffs ? backoffs : JUDGE_EVERY)) {
+        const uint64_t more = min_u64(max_u64(2 * backoffs, 1), MOST_BACKOFFS);
+        arch_store(&own->backoffs, spk_line_is_bouncing(wait->object) ? (uint32_t)more : 0);
+        arch_store(&own->collisions, 0);
         spk_yield_note_contender(wait->now);
     }
 }
@@ -184,7 +181,7 @@ void spk_wait_saw(struct wait *wait, enum sighting sighting)
             learn(wait, true);
         break;
     case SAW_LOST_RACE:
-        if ((wait->joined_at || wait->phase < PHASE_SPINNING) && !wait->is_urgent)
+        if ((wait->has_joined || wait->phase < PHASE_SPINNING) && !wait->is_urgent)
             back_off_after_lost_race(wait);
         break;
     case SAW_COLLISION:

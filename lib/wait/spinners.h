@@ -15,6 +15,7 @@
 #ifndef SPK_SPINNERS_H
 #define SPK_SPINNERS_H
 
+#include "os/copies.h"
 #include "stamp.h"
 #include "wait.h"
 
@@ -32,9 +33,6 @@ static inline unsigned spinners_awake(uint32_t bits, uint64_t now)
     const uint64_t longest = min_u64(setting(SETTING_SPIN_MAX) + 2 * STAMP_TICK, STAMP_RANGE / 2);
     return stamp_age(bits, now) > longest ? 0 : spinners_count(bits);
 }
-
-/* For a holder, which cannot afford the clock at every release. */
-bool spk_spinners_look_dead(uint32_t bits);
 
 /* If the last spinner joined in an earlier period, the next one takes the owed wake-up on itself.
  */
@@ -54,36 +52,31 @@ static inline uint32_t spinners_left(uint32_t bits)
 enum join_result {
     JOIN_REFUSED,
     JOIN_CHANGED, /* the spinners were no longer `bits` */
+    JOIN_APART,   /* they are another lock's, so this waiter goes uncounted */
     JOINED,
     JOINED_OWING /* the wake-up that the spinners owed is now this waiter's to make */
 };
 
-/* `owed` is SPINNERS_OWE if the waiter leaves a wake-up of its own to the spinners, and else 0. */
+/* The waiter may leave a wake-up of its own to the spinners, as `owed`. `holders` are counted too.
+ */
 enum join_result spk_spinners_join(struct wait *wait, volatile uint32_t *spinners, uint32_t bits,
-                                   uint32_t owed);
+                                   uint32_t owed, unsigned holders);
 
 static inline bool spinners_include(const struct wait *wait)
 {
-    return wait->joined_at != 0;
+    return wait->has_joined;
 }
 
 static inline void spinners_note_leaving(struct wait *wait)
 {
-    wait->joined_at = 0;
+    wait->has_joined = false;
 }
 
-/* ---- The process's table, for every lock whose spinners are not in its word ---- */
-
-volatile uint32_t *spk_spinners_of(const volatile void *lock);
-
-/* For a new spinner. Waiters for any other lock then stay out of the entry's overflow queue. */
-void spk_spinners_note_lock(const volatile void *lock);
-
-/* Call this before setting OWE. Fails if the spinners seem to be another lock's. */
-bool spk_overflow_find(const volatile void *lock, struct parking *parking);
-
-/* For whoever has cleared OWE, and must then wake one sleeper on the queue that this returns. */
-struct os_queue spk_overflow_advance(const volatile void *lock);
+/* In the process's table, which is for every lock whose spinners are not in its word. */
+static inline struct spinners_entry *spinners_entry_of(const volatile void *lock)
+{
+    return &spk_common->spinners[hash_bits((uintptr_t)lock, SPINNERS_HASH_BITS)];
+}
 
 void spk_spinners_after_fork(void);
 

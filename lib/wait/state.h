@@ -26,13 +26,12 @@ struct wait {
     uint64_t budget_left; /* of this spin. Only pauses use it up, so a slow poll does not. */
     uint64_t gap;         /* the next pause of a spin */
     uint64_t backoff;     /* the latest pause for which it backed off, or 0 */
-    uint64_t joined_at;   /* 0 unless it is counted among the spinners */
+    bool has_joined;      /* the spinners */
     bool is_long_spin;    /* long enough to be worth counting */
     bool is_urgent;       /* a handoff may be coming, so it looks often */
     bool yields_last;
-    bool has_paused;    /* in this spin */
-    bool has_learned;   /* from this spin */
-    bool has_met_stall; /* a spin ran out, on a lock where spins usually win */
+    bool has_paused;  /* in this spin */
+    bool has_learned; /* from this spin */
 
     bool is_watching; /* over a flag that an unlocked release may have wiped (sync/word/word.h) */
     unsigned parks;

@@ -31,22 +31,19 @@
 
 /* A waiter that sees the lock free and still loses it is not needed, so it backs off for longer. */
 #define BACKS_OFF_AFTER_LOST_RACE 1
-#define FIRST_BACKOFF             500
+#define FIRST_BACKOFF             2000
 #define LONGEST_BACKOFF           16000
 
 /*
- * A thread that collides within this many cache-line transfers of its last collision spends more
- * on moving the line than its CPU adds. It judges that every so often, and then makes the longest
- * backoff at each of its next 1, 2, 4... collisions.
+ * Once in so many collisions a thread times a run of polls. If they wait for the cache line for
+ * longer than the rest take, moving it costs more than this thread's CPU adds. So it makes the
+ * longest backoff at its next 1, 2, 4... collisions, for as long as the verdict stays the same.
  */
-#define BOUNCING_TRANSFERS 12
-#define LONGEST_TRANSFER   500
-#define JUDGE_EVERY        16
-#define BACKOFF_LEVELS     7
-
-/* Each signal that finds a waiter shortens the signaller's backoff, and each use restores it. */
-#define DISCOUNT_PER_SIGNAL 2000
-#define DISCOUNT_FADES_BY   500
+#define JUDGE_EVERY      64
+#define JUDGING_POLLS    16
+#define CLOCK_NOISE      15
+#define BOUNCING_PERCENT 130
+#define MOST_BACKOFFS    32
 
 /* ---- 3. Few spinners (spinners.h) ---- */
 
@@ -56,14 +53,11 @@
 /* How many woken waiters may spin besides. Without a bound they can crowd out the holder. */
 #define ROOM_FOR_WOKEN 4
 
+/* Leaving the table takes a cache miss, which a winner makes after its release (sync/contend.h). */
+#define WINNERS_STAY_COUNTED 1
+
 /* After meeting other spinners, a thread joins them at once in this many waits. */
 #define CROWDED_WAITS 2
-
-/* One in this many releases that find spinners in the word reads the clock, to see if they live. */
-#define CHECK_SPINNERS_EVERY 4
-
-/* A long spin leaves and joins again this often, so that it is not taken for dead. */
-#define REJOIN_EVERY (4 * MILLISECOND)
 
 /* ---- 4. No wake-up while a waiter is spinning (spinners.h) ---- */
 
@@ -79,9 +73,6 @@
  * Otherwise every sleeper in a crowd, having waited that long, would ask for one.
  */
 #define QUANTUM_PERCENT 50
-
-/* How many more sleepers a waiter wakes once a preempted holder has let go (sync/contend.h). */
-#define WAKES_AFTER_STALL 3
 
 /* How long a released lock waits for the waiter that asked for it, which may have died. */
 #define HANDOFF_LASTS MILLISECOND

@@ -75,9 +75,9 @@ enum wait_step {
 static inline enum wait_step wait_next(const struct wait *wait)
 {
     if (wait->phase == PHASE_PARKING)
-        return wait->joined_at ? STEP_LEAVE : STEP_PARK;
-    if (wait->joined_at)
-        return wait->now - wait->joined_at > REJOIN_EVERY ? STEP_LEAVE : STEP_SPIN;
+        return wait->has_joined ? STEP_LEAVE : STEP_PARK;
+    if (wait->has_joined)
+        return STEP_SPIN;
     return wait->phase == PHASE_SPINNING && wait->is_long_spin ? STEP_JOIN : STEP_SPIN_IF_ALONE;
 }
 
@@ -95,8 +95,7 @@ enum park_result {
     PARK_ENDED,       /* by `until`, or before it began */
     PARK_PASSED_OVER, /* by the safety timeout, though this process had woken others on the queue */
     PARK_STRANDED,    /* by the safety timeout, and this process had sent the queue no wake-up */
-    PARK_WOKEN,       /* so the waiter owes the next sleeper a wake-up */
-    PARK_WOKEN_AFTER_STALL /* the same, and it had parked because a holder was held up */
+    PARK_WOKEN        /* so the waiter owes the next sleeper a wake-up */
 };
 
 /* Whether a sleeper needs a wake-up, and so whether the protocol must ask for one first. */

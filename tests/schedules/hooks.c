@@ -124,7 +124,7 @@ enum os_wait_result call_sleep(struct request *request, uint64_t deadline)
 bool spk_os_visit_copies(copy_visitor *visit)
 {
     (void)visit;
-    return false;
+    return true;
 }
 
 void spk_os_sleep(uint64_t nanoseconds)

@@ -18,16 +18,14 @@ extern int brief_polls, lone_pauses;
 #undef LONE_STEPS
 #undef LONGEST_GAP
 #undef CONGESTED_GAP
-#undef CHECK_SPINNERS_EVERY
 #undef ROOM_FOR_WOKEN
 #undef LEAVING_TAKES
-#define BRIEF_POLLS          brief_polls
-#define LONE_STEPS           lone_pauses
-#define LONGEST_GAP          CLOCK_POLL
-#define CONGESTED_GAP        0
-#define CHECK_SPINNERS_EVERY 1
-#define ROOM_FOR_WOKEN       (setting(SETTING_SPINNERS) - 1) /* so that some are refused */
-#define LEAVING_TAKES        (3 * CLOCK_STALL)
+#define BRIEF_POLLS    brief_polls
+#define LONE_STEPS     lone_pauses
+#define LONGEST_GAP    CLOCK_POLL
+#define CONGESTED_GAP  0
+#define ROOM_FOR_WOKEN (setting(SETTING_SPINNERS) - 1) /* so that some are refused */
+#define LEAVING_TAKES  (3 * CLOCK_STALL)
 
 #define SPK_DIAG_H
 

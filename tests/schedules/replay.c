@@ -42,7 +42,8 @@ static void tell_cell(const struct state *state, const struct thread *thread, in
     if (cell->lock != NO_LOCK)
         printf("lock%d+%d", cell->lock,
                (int)(cell->address - (uintptr_t)memory_lock(cell->lock, 0)));
-    else if (cell->address == (uintptr_t)spk_spinners_of(memory_lock(0, thread->mapping)))
+    else if (cell->address ==
+             (uintptr_t)&spinners_entry_of(memory_lock(0, thread->mapping))->spinners)
         printf("spinners");
     else if (cell->address == (uintptr_t)&spk_slow_path)
         printf("slow-path flags");

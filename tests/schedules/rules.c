@@ -131,7 +131,8 @@ unsigned rules_excuse(const struct state *state, const struct thread *thread)
 /* A count that outlived its spinners would owe a wake-up that nobody makes. */
 static bool leaks_count(const struct state *state, int cell)
 {
-    return memory_cells[cell].address == (uintptr_t)spk_spinners_of(memory_lock(0, 0)) &&
+    return memory_cells[cell].address ==
+               (uintptr_t)&spinners_entry_of(memory_lock(0, 0))->spinners &&
            (memory_value(state->cells[cell]) & (SPINNERS_COUNT | SPINNERS_OWE));
 }
 

@@ -3,6 +3,7 @@
 #include "check.h"
 #include "init.h"
 #include "memory.h"
+#include "os/copies.h"
 #include "settings/settings.h"
 #include "wait/slow_path.h"
 
@@ -90,6 +91,7 @@ void set_up(const struct scenario *chosen, enum lock_kind kind)
     read_script(scenario.script);
     memory_set_up(threads[thread_count - 1].process + 1, (scenario.options & MISALIGNED) != 0);
     configure_library(scenario.options);
+    spk_meet_other_copies();
 
     for (int lock = 0; lock < LOCKS; lock++)
         target_init(memory_lock(lock, 0), kind);

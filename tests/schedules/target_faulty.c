@@ -76,14 +76,14 @@ static uint32_t faulty_left(uint32_t bits)
 }
 
 /* Wakes a sleeper, but does not stop one that is on its way to sleep. */
-static struct os_queue faulty_advance(const volatile void *word)
+static bool faulty_advance(volatile uint32_t *overflow, uint32_t count, uint32_t next)
 {
-    const struct os_queue queue = {.word = &entry_of(word)->overflow};
-    return unchanged_overflow ? queue : spk_overflow_advance(word);
+    return unchanged_overflow || arch_cas_release(overflow, count, next);
 }
 
+#undef arch_cas_release
+#define arch_cas_release         faulty_advance
 #define spk_wait_park(wait, ...) spk_wait_park(faulty_wait(wait), __VA_ARGS__)
-#define spk_overflow_advance     faulty_advance
 #define spinners_left            faulty_left
 #define spinners_awake(...)      (absent_spinner ? 1 : spinners_awake(__VA_ARGS__))
 

@@ -6,6 +6,7 @@
 #define SCHEDULES_WAITING_H
 
 /* NOLINTBEGIN(bugprone-suspicious-include): for their tables, and under any planted fault */
+#include "os/copies.c"
 #include "sync/reader_table.c"
 #include "wait/handoffs.c"
 #include "wait/park.c"
@@ -39,9 +40,10 @@ void spk_history_forget(const volatile void *lock)
     (void)lock;
 }
 
-void spk_backoff_judge(struct backoff *backoff, uint64_t polled_at)
+bool spk_line_is_bouncing(const volatile uint32_t *word)
 {
-    (void)backoff, (void)polled_at;
+    (void)word;
+    return false;
 }
 
 void spk_yield_note_contender(uint64_t now)

@@ -3,8 +3,7 @@
 #
 # Prints what each waiting rule is worth: the lock without it, against the whole lock, in the
 # benchmark's cell and the model's workload where the rule should matter. PATTERN picks rows.
-# Takes about three minutes, and wants the machine to itself. One row needs PostgreSQL: set
-# POSTGRES to where examples/postgres/build.sh has installed it.
+# Takes about three minutes, and wants the machine to itself.
 set -eu
 export LC_ALL=C
 
@@ -21,15 +20,14 @@ rules() {
 1. Brief polls first|BRIEF_POLLS=0|2t:50/150 10|
 2. Gaps that follow the polls' time|GAP_PER_POLL_TIME=0|2t:1000/1000 10|xeon processes 128 300 30000
 2. Backing off after a lost race|BACKS_OFF_AFTER_LOST_RACE=0|2t:0/0 10|xeon processes 128 50 500
-2. Backing off on a bouncing line|BOUNCING_TRANSFERS=0|2t:20/100 10|xeon threads 4 10 50
-2. Backing off less when awaited|DISCOUNT_PER_SIGNAL=0|2t:20/100:queue=64 15|
+2. Backing off on a bouncing line|BOUNCING_PERCENT=1000000|2t:10/20 10|xeon threads 4 10 50
 3. Few spinners|SPINPARK_SPINNERS=63|16t:100/300 40|xeon threads 1024 200 1000
 3. A bound on woken spinners|ROOM_FOR_WOKEN=63|16p:20/100 40|xeon processes 1024 10 200
+3. Leaving them after the release|WINNERS_STAY_COUNTED=0|16t:1000/1000 40|xeon threads 128 1000 1000
 4. No wake-up while one spins|SPINNERS_DEFER_WAKES=0|16t:100/300 40|xeon threads 1024 25 2770
 5. Waking the oldest anyway|WAKE_EVERY_SHIFT=25|8t:20000/0 100|xeon processes 128 200 1000
 5. Handoffs|SPINPARK_FAIR_AFTER=never|8t:sleep200000/0 100|
 5. A quantum before a handoff|QUANTUM_PERCENT=0|8t:20000/0 100|xeon processes 1024 200 1000
-5. More wake-ups after a stall|WAKES_AFTER_STALL=0|postgres|
 6. Yields|YIELDS=0|4t:100/300:locks=16:coupled 40|
 6. A writer yielding last|WRITERS_YIELD_LAST=0|8t:5000/1000:writes=10 40|
 6. Rationing yields|UNRELATED_SHARE=0|2t:20000/20000:hogs 100|
@@ -50,22 +48,8 @@ build() {
     cp "$work/build/tools/measure/model/model" "$1"
 }
 
-# The spinlock-bound query with this lock: its speed and worst latency, each against stock's.
-race_postgres() {
-    cp "$1/libspinpark.so" "$POSTGRES/libspinpark/lib/$library"
-    "$root/examples/postgres/compare.sh" -w spinlock -c 64 -r 7 -s 1 "$POSTGRES" 2>/dev/null |
-        awk -F '[|*/]+' '$2 == " 64 " { print $4, $11 / $10 }'
-}
-
-measure_postgres() {
-    [ -n "${POSTGRES-}" ] || { printf ' not run | | | |' && return; }
-    { race_postgres "$1" && race_postgres "$work/whole"; } | awk 'NR == 1 { rate = $1; wait = $2 }
-        END { printf " PostgreSQL, 64 clients | %.2f | | %.2f |", rate / $1, wait / $2 }'
-}
-
 # measure LOCK SETTING CELL MILLISECONDS [SETTING_FOR_BOTH]
 measure() {
-    [ "$3" != postgres ] || { measure_postgres "$1" && return; }
     rounds=$(($4 < 40 ? 61 : $4 < 200 ? 9 : 3))
     "$work/build/tools/measure/bench/bench" -l none -r $rounds -m "$4" -w 0 -o "$work/csv" -a whole \
         -L "whole=$work/whole/libspinpark.so${5:+,$5}" \

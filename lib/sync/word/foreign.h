@@ -42,7 +42,8 @@ static inline bool word_set_flags(word_t *word, struct word_snapshot *seen, unsi
 {
     if (!(flags & ~seen->state))
         return true;
-    const uint32_t flagged = foreign_flagged((seen->state & ALL_FLAGS) | flags, now);
+    const uint32_t flagged =
+        foreign_flagged((seen->state & (ALL_FLAGS | FLAG_COUNTED)) | flags, now);
     if (!arch_cas(word, seen->bits, flagged))
         return false;
     seen->bits = flagged;
@@ -52,7 +53,7 @@ static inline bool word_set_flags(word_t *word, struct word_snapshot *seen, unsi
 
 static inline bool word_clear_flags(word_t *word, struct word_snapshot seen)
 {
-    return arch_cas(word, seen.bits, FOREIGN_HELD);
+    return arch_cas(word, seen.bits, foreign_flagged(seen.state & FLAG_COUNTED, 0));
 }
 
 static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced)
@@ -70,7 +71,7 @@ static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot
 static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen)
 {
     (void)seen;
-    return spk_spinners_of(word);
+    return &spinners_entry_of(word)->spinners;
 }
 
 #endif

@@ -167,7 +167,7 @@ static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot
 static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen)
 {
     (void)seen;
-    return arch_load(&word->shared) ? &word->spinners : spk_spinners_of(word);
+    return arch_load(&word->shared) ? &word->spinners : &spinners_entry_of(word)->spinners;
 }
 
 #endif

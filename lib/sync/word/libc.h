@@ -2,7 +2,7 @@
  * pthread_spinlock_t in libc's own encoding, which programs store by hand and libc's code may be
  * using at the same time. The build defines LIBC_FREE and LIBC_HELD:
  *
- *                  free            held            flags (bits 24-26) and stamp (14-23)
+ *                  free            held            flags (bits 24-27) and stamp (14-23)
  *   glibc on x86   1 (any > 0)     0 (any <= 0)    subtracted, far above libc's decrements
  *   other glibc    0               1 (any other)   added
  *   musl           0               EBUSY           added
@@ -35,7 +35,8 @@ static inline unsigned foreign_state(uint32_t bits)
 {
     if (LIBC_COUNTS_DOWN ? (int32_t)bits > 0 : bits == LIBC_FREE)
         return 0;
-    return WORD_HELD | ((LIBC_COUNTS_DOWN ? 0 - bits : bits) >> LIBC_FLAG_SHIFT & ALL_FLAGS);
+    return WORD_HELD |
+           ((LIBC_COUNTS_DOWN ? 0 - bits : bits) >> LIBC_FLAG_SHIFT & (ALL_FLAGS | FLAG_COUNTED));
 }
 
 #include "foreign.h"

@@ -1,10 +1,10 @@
 /*
  * spinpark_t, on every CPU that has compare-and-swap. Zero is a free private lock.
  *
- *    31   22 21   16 15    14    13    8     7     6     4    3       2         1         0
- *   +-------+-------+---+--------+-------+---------+-------+-----+--------+---------+--------+
- *   | stamp |  old  | 0 | READER | count | TRACKED | flags | OWE | SHARED | PENDING | LOCKED |
- *   +-------+-------+---+--------+-------+---------+-------+-----+--------+---------+--------+
+ *    31   22 21 16     15       14    13    8     7     6     4    3       2         1         0
+ *   +-------+-----+---------+--------+-------+---------+-------+-----+--------+---------+--------+
+ *   | stamp | old | COUNTED | READER | count | TRACKED | flags | OWE | SHARED | PENDING | LOCKED |
+ *   +-------+-----+---------+--------+-------+---------+-------+-----+--------+---------+--------+
  *
  *   LOCKED       first attempts fail: the lock is held, or a handoff is pending
  *   PENDING      with LOCKED: a handoff is pending, so nobody holds it
@@ -36,6 +36,7 @@ typedef volatile uint32_t word_t;
 #define NATIVE_FLAG_SHIFT 4
 #define NATIVE_FLAGS      ((uint32_t)ALL_FLAGS << NATIVE_FLAG_SHIFT)
 #define NATIVE_READER     ((uint32_t)FLAG_READER << NATIVE_FLAG_SHIFT)
+#define NATIVE_COUNTED    (1U << 15)
 #define NATIVE_TRACKED    (1U << 7)
 #define NATIVE_SPINNERS   (SPINNERS_COUNT | 63U << 16) /* of either version */
 
@@ -50,7 +51,8 @@ static inline struct word_snapshot native_decode(uint32_t bits)
     if (bits & NATIVE_PENDING)
         seen.state = WORD_HANDOFF_PENDING;
     else if (bits & NATIVE_LOCKED)
-        seen.state = WORD_HELD | (bits & (NATIVE_FLAGS | NATIVE_READER)) >> NATIVE_FLAG_SHIFT;
+        seen.state = WORD_HELD | (bits & (NATIVE_FLAGS | NATIVE_READER)) >> NATIVE_FLAG_SHIFT |
+                     (bits & NATIVE_COUNTED ? FLAG_COUNTED : 0);
     return seen;
 }
 
@@ -64,7 +66,8 @@ static inline uint32_t native_flagged(uint32_t bits, unsigned flags, uint64_t no
 {
     if (flags & ~(bits >> NATIVE_FLAG_SHIFT) & FLAG_PARKED)
         bits = native_stamped(bits, stamp_at(now));
-    return bits | flags << NATIVE_FLAG_SHIFT;
+    return bits | (flags & ~(unsigned)FLAG_COUNTED) << NATIVE_FLAG_SHIFT |
+           (flags & FLAG_COUNTED ? NATIVE_COUNTED : 0);
 }
 
 static inline struct word_snapshot word_read(const word_t *word)
@@ -115,7 +118,8 @@ static inline enum quick_release word_release_quickly(word_t *word)
 
 /*
  * Spinners that died, or were revived by a race, are dropped here. The race may have wiped their
- * OWE too, so it calls for a wake-up, unless the setting PARK has ruled that system call out.
+ * OWE too, so it calls for a wake-up, unless the setting PARK has ruled that system call out. A
+ * holder that was a spinner itself spares the others its reading of the clock.
  */
 static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced)
 {
@@ -123,10 +127,11 @@ static inline unsigned word_release(word_t *word, struct word_snapshot seen, boo
             (seen.bits & NATIVE_SHARED); /* a private word holds only flags, which are watched */
     for (;; seen = word_read(word)) {
         uint32_t released = seen.bits & ~(NATIVE_LOCKED | NATIVE_PENDING | NATIVE_FLAGS |
-                                          NATIVE_READER | NATIVE_TRACKED);
+                                          NATIVE_READER | NATIVE_COUNTED | NATIVE_TRACKED);
         unsigned flags = seen.state & ALL_FLAGS;
 
-        if (raced || ((released & NATIVE_SPINNERS) && spk_spinners_look_dead(released))) {
+        if (raced || ((released & NATIVE_SPINNERS) && !(seen.state & FLAG_COUNTED) &&
+                      !spinners_awake(released, spk_os_now()))) {
             flags |= (raced && parks_in_kernel()) || (released & SPINNERS_OWE) ? FLAG_PARKED : 0;
             released &= ~(NATIVE_SPINNERS | SPINNERS_OWE);
         }
@@ -157,7 +162,7 @@ static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen
 
 static inline volatile uint32_t *word_spinners(word_t *word, struct word_snapshot seen)
 {
-    return seen.bits & NATIVE_SHARED ? word : spk_spinners_of(word);
+    return seen.bits & NATIVE_SHARED ? word : &spinners_entry_of(word)->spinners;
 }
 
 #endif

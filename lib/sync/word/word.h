@@ -26,7 +26,10 @@ enum {
     FLAG_FRONT = 1 << 1,   /* ...at once, and if possible one that was woken before */
     FLAG_HANDOFF = 1 << 2, /* the release must keep the lock for a starving waiter */
     ALL_FLAGS = (1 << 3) - 1,
-    FLAG_READER = 1 << 10 /* from the taker, and exact: it is a queued reader, and no writer */
+
+    /* These two come from the taker, and are exact. */
+    FLAG_COUNTED = 1 << 3, /* it was among the spinners. In the table, it is until its release. */
+    FLAG_READER = 1 << 10  /* it is a queued reader, and no writer */
 };
 
 enum {
@@ -67,6 +70,13 @@ enum quick_release {
 #else
 #define RELEASE_CAN_WIPE  false
 #define arch_cas_unlocked arch_cas_release
+#endif
+
+/* Whether FLAG_COUNTED lasts until the release, and that is sure to be ours. */
+#if defined(ARCH_ONLY_LOADS_AND_CLEARS) || defined(WORD_HAS_UNTIMED_SLEEPERS)
+#define WORD_KEEPS_COUNTED false
+#else
+#define WORD_KEEPS_COUNTED true
 #endif
 
 #ifndef WORD_SHOWS_HANDOFF

@@ -145,7 +145,6 @@ const struct action target_actions[] = {
 void target_init(void *lock, enum lock_kind kind)
 {
     CHECK_EQUAL(spinpark_rwlock_init(lock, kind == SHARED ? SPINPARK_SHARED : 0), 0);
-    spk_common->is_common = true;
     spk_common->rows_dealt = ROWS_IN_USE;
     if (scenario.options & OPEN_TABLE)
         cell_init(&((struct rwlock *)lock)->readers, READERS_PURGED | READERS_IN_TABLE);

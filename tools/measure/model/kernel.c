@@ -124,7 +124,7 @@ uint64_t spk_os_now(void)
 bool spk_os_visit_copies(copy_visitor *visit)
 {
     (void)visit;
-    return false;
+    return true;
 }
 
 unsigned spk_os_cpu(void)

@@ -1,0 +1,35 @@
+#include "copies.h"
+
+#include "base/checkers.h"
+
+static struct common own LINE_ALIGNED;
+RACES_BY_DESIGN(own);
+
+struct common *volatile spk_common = &own;
+
+static void adopt(struct common *volatile *other)
+{
+    if ((*other)->is_common)
+        spk_common = *other;
+    else if ((*other)->forks > spk_common->forks)
+        spk_common->forks = (*other)->forks;
+}
+
+static void lend(struct common *volatile *other)
+{
+    *other = spk_common;
+}
+
+/* The first copy that cannot be unloaded lends its data to all, even to those not yet started. */
+void spk_meet_other_copies(void)
+{
+    static bool has_met;
+
+    if (has_met)
+        return;
+    if (spk_os_visit_copies(adopt) && !spk_common->is_common) {
+        (void)spk_os_visit_copies(lend);
+        arch_store_release(&spk_common->is_common, true); /* pairs with meets_no_writer() */
+    }
+    has_met = true;
+}
