@@ -206,7 +206,7 @@ int spinpark_name(const volatile void *lock, const char *name);
  */
 int spinpark_report(const char *destination);
 
-/* The library's version, such as "1.1.0". */
+/* The library's version, such as "1.2.0". */
 const char *spinpark_version(void);
 
 /* ---- Stuck locks ---- */

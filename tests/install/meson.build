@@ -24,15 +24,15 @@ foreach origin : ['tarball', 'git']
   )
 endforeach
 
-# Saved reports of each release are in the suite `command`.
+of_every_release = ['programs', 'stored_locks', 'exclusion'] + (has_record ? ['reports'] : [])
 releases = {
-  '1.0': ['d4f3478', ['stored_locks', 'exclusion']],
-  '1.1': ['09fad23', ['stored_locks', 'exclusion', 'conditions_and_rwlocks']],
+  '1.0': ['d4f3478', of_every_release],
+  '1.1': ['09fad23', of_every_release + 'conditions_and_rwlocks'],
 }
 foreach version, release : releases
   foreach name : release[1]
     test('@0@ of @1@'.format(name, version), find_program('upgrade.sh'),
-      args: [name, release[0], spinpark_lib],
+      args: [name, release[0], spinpark_lib, spinpark_command],
       depends: preload_lib,
       suite: 'install',
       timeout: 300,
