@@ -53,7 +53,7 @@ int spinpark_destroy(spinpark_t *lock);
 /* Always 0. Not recursive, and not a cancellation point. */
 int spinpark_lock(spinpark_t *lock) SPINPARK_ANNOTATE(__acquire_capability__(*lock));
 
-/* 0, or EBUSY if the lock is held. */
+/* 0, or EBUSY if the lock is held or is being handed to a waiter. It never waits. */
 int spinpark_trylock(spinpark_t *lock) SPINPARK_ANNOTATE(__try_acquire_capability__(0, *lock));
 
 /* 0, or ETIMEDOUT. An idle lock is taken however short the time. */
@@ -140,7 +140,7 @@ int spinpark_rwlock_destroy(spinpark_rwlock_t *lock);
 
 /*
  * These return as their namesakes for spinpark_t do, or EAGAIN if there are two million readers. A
- * waiting writer keeps new readers out, so a thread that read-locks twice can deadlock.
+ * waiting writer keeps new readers out, but not a thread that has a read lock already.
  */
 int spinpark_rwlock_rdlock(spinpark_rwlock_t *lock)
     SPINPARK_ANNOTATE(__acquire_shared_capability__(*lock));
