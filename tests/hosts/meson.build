@@ -5,7 +5,7 @@ endif
 
 # The first column of the manual's table, as "SYS_futex,SYS_getcpu,".
 documented_calls = run_command('sed', '-n',
-  '/^## System calls on Linux/,/^## H/s/^| `\\([a-z_]*\\)`.*/SYS_\\1,/p',
+  '/^## System calls on Linux/,$s/^| `\\([a-z_]*\\)`.*/SYS_\\1,/p',
   files('../../docs/guarantees.md'),
   check: true,
 ).stdout().split()

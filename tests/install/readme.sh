@@ -18,13 +18,13 @@ code_is_from() { # LANGUAGE EXAMPLE
 }
 
 links_lead_somewhere() {
-    for page in "$root/README.md" "$root"/docs/*.md; do
+    for page in "$root/README.md" "$root"/docs/*.md "$root"/docs/internals/*.md; do
         grep -o '\]([^):#]*[)#]' "$page" | sed 's/^..//; s/.$//' | while read -r target; do
             [ -e "$(dirname "$page")/$target" ] || fail "$page links to $target, which is not there"
         done
     done
-    for page in "$root"/docs/*.md; do
-        grep -Fq "(docs/${page##*/})" "$root/README.md" || fail "the README does not list $page"
+    for page in "$root"/docs/*.md "$root"/docs/internals/*.md; do
+        grep -Fq "(${page#"$root"/})" "$root/README.md" || fail "the README does not list $page"
     done
 }
 

@@ -17,7 +17,7 @@ usage: tools/measure/bench/run.sh [--quick | --publish] [OPTION]...
 Takes about twelve minutes, and wants the machine to itself. It leaves bench.txt (the table),
 bench.csv and bench.md (the verdict) in BENCH_BUILD, which is build-bench by default.
   --quick    instead, a minute's race against glibc's locks, scaled to this machine's CPUs
-  --publish  also replace the CSV, the charts and the performance page's tables in docs/
+  --publish  also replace the CSV, the charts and the tables in docs/
 Other options go to tools/measure/bench/bench in the build directory: see its --help.
 END
     exit 0
@@ -44,8 +44,18 @@ describe_machine() {
         "$("${CC:-cc}" --version | head -n 1)"
 }
 
-judge() {
-    awk -f "$here/cells.awk" -f "$here/verdict.awk" "$build/bench.csv"
+judge() { # PART
+    describe_machine
+    awk -v part="$1" -f "$here/cells.awk" -f "$here/verdict.awk" "$build/bench.csv"
+}
+
+publish_in() { # PAGE TABLES
+    awk -v tables="$2" '
+        $0 == "<!-- end -->" { old = 0 }
+        !old { print }
+        $0 == "<!-- figures -->" { old = 1; while ((getline line <tables) > 0) print line }
+    ' "$1" >"$build/page"
+    cp "$build/page" "$1"
 }
 
 race_quickly() {
@@ -81,15 +91,12 @@ rm -f "$build/bench.failed"
 [ ! -e "$build/bench.failed" ] || exit 1
 
 echo
-{ describe_machine && judge && "$build/tools/measure/bench/bench-inline"; } | tee "$build/bench.md"
+judge peers >"$build/peers.md"
+{ judge measures && "$build/tools/measure/bench/bench-inline"; } >"$build/measures.md"
+cat "$build/peers.md" "$build/measures.md" | tee "$build/bench.md"
 if $publish; then
     cp "$build/bench.csv" "$root/docs/bench.csv"
     "$here/charts.sh"
-    page=$root/docs/performance.md
-    awk -v verdict="$build/bench.md" '
-        $0 == "<!-- end -->" { old = 0 }
-        !old { print }
-        $0 == "<!-- figures -->" { old = 1; while ((getline line <verdict) > 0) print line }
-    ' "$page" >"$build/page"
-    cp "$build/page" "$page"
+    publish_in "$root/docs/performance.md" "$build/peers.md"
+    publish_in "$root/docs/internals/benchmark.md" "$build/measures.md"
 fi

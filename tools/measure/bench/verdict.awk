@@ -1,4 +1,4 @@
-# The benchmark's CSV as the tables of the performance page:  awk -f cells.awk -f verdict.awk FILE
+# The benchmark's CSV as tables:  awk -v part=peers|measures -f cells.awk -f verdict.awk FILE
 
 function rounded(x) {
     return x == "" ? "-" : sprintf(x >= 100 ? "%.0f" : x >= 10 ? "%.1f" : "%.2f", x)
@@ -70,7 +70,6 @@ function against_each(title, primitive, list,    count, peers, i, part) {
 }
 
 function peers(    shared) {
-    print "\n### Against each peer"
     shared = "nsync=nsync;abseil=Abseil"
     against_each("The lock, against", "mutex", "pthread_mutex=`pthread_mutex`;adaptive_mutex=glibc's adaptive mutex;" \
         "pthread_spin=`pthread_spin`;" shared ";tbb=oneTBB;ck_backoff=Concurrency Kit's back-off lock;" \
@@ -81,17 +80,17 @@ function peers(    shared) {
 }
 
 function losses(    row, any) {
-    print "\n### The loads that it loses\n"
+    print ""
     for (row = 1; row <= rows; row++) {
         if (field(row, "lock") != "spinpark" || !primitive_of(row) || outcome(row, figure(row, "of_best")) >= 0)
             continue
         if (!any++)
-            print "| load | best peer | rate | noise |\n|---|---|--:|--:|"
+            print "| A load that it loses | best peer | rate | noise |\n|---|---|--:|--:|"
         printf "| `%s` | %s | %s | %.0f%% |\n", field(row, "cell"), field(row, "best"),
             rounded(field(row, "of_best")), 100 * figure(row, "noise")
     }
     if (!any)
-        print "None beyond the noise."
+        print "It loses no load beyond the noise."
 }
 
 # ---- Single measures ----
@@ -152,7 +151,7 @@ function measure(title, pattern, what,    i) {
 }
 
 function measures() {
-    print "\n### Fairness, CPU time and unusual hosts\n\nA range covers several loads."
+    print "\nA range covers several loads."
     section("Measure", "spinpark preload")
     measure("One thread with an empty hold: rate, against `pthread_spin`", "^uncontended ", "rate_of_anchor")
     measure("Relocking or crowded: worst wait, against nsync", "^fairness ", "worst_wait_of_anchor")
@@ -179,8 +178,11 @@ function measures() {
 }
 
 END {
+    if (part == "measures") {
+        measures()
+        exit
+    }
     tally_all()
     peers()
     losses()
-    measures()
 }

@@ -1,12 +1,12 @@
 #!/bin/sh
-# Builds and runs the model, and rewrites the tables and the chart of docs/model.md.
+# Builds and runs the model, and rewrites the tables and the chart of docs/internals/model.md.
 # usage: report.sh [BENCHMARK_CSV]
 set -eu
 here=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$here/../../.." && pwd)
 build=$root/build-model
 model=$build/tools/measure/model/model
-page=$root/docs/model.md
+page=$root/docs/internals/model.md
 csv=${1:-$root/docs/bench.csv}
 # shellcheck source=tools/measure/model/common.sh
 . "$here/common.sh"
@@ -51,5 +51,5 @@ publish waits
 publish scaling
 
 table chart "$build/results" >"$build/chart"
-gnuplot -e "data='$build/chart'; picture='$root/docs/model.svg'" \
+gnuplot -e "data='$build/chart'; picture='$root/docs/internals/model.svg'" \
     -e "workloads='$(rows workloads.txt | cut -d ' ' -f 1 | xargs)'" "$here/chart.gnuplot"
