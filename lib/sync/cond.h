@@ -1,6 +1,7 @@
 /*
  * The condition variable's protocol. A waiter notes the sequence, counts itself in, unlocks, and
- * waits. A signal claims one waiter, and then wakes a sleeper or else moves the sequence.
+ * waits. A signal shifts 1 from `unclaimed` to `claims`. A claim lets any one waiter leave. The
+ * signal then wakes a sleeper, or else moves the sequence: it adds 1 to `moves`.
  *
  *     sequence                                         waiters
  *      31   28 27     2     1         0                 31  17 16        2     1         0
@@ -11,15 +12,18 @@
  * Claims are anonymous, and whoever leaves takes one if there is any. So at least as many threads
  * are on their way out as there are claims, and once all are claimed a signal can be skipped.
  *
- * Every waiter that is awake sees a move, but one that then finds no claim goes on waiting. A
- * broadcast makes the sequence jump, which sends them all off. So does a waiter that is about to
- * take a claim that may be older than its wait, since that is somebody else's signal.
+ * Every waiter that is awake sees a move, but one that then finds no claim goes on waiting. A jump,
+ * which is 16 moves at once, ends the wait of all who see it. A broadcast makes a jump. So does a
+ * waiter before it takes a claim that may be older than its wait. That claim is another waiter's
+ * signal, which would otherwise be lost.
  *
- *   SKIPPED   a signal was. An earlier one's wake-up may still be under way, and a later waiter
- *             could take it. So the next waiter first sends all the others off.
+ *   SKIPPED   a signal found every waiter claimed, and woke nobody. An earlier signal's wake-up may
+ *             still be under way, and a new waiter could take it. So the next waiter to arrive
+ *             first ends all the other waits.
  *   PARKED    somebody may be asleep in the kernel
  *   SPINNING  somebody will see the next move unaided. Every waiter clears it before it sleeps.
- *   forks     how many led to the process whose waiters are counted. A child does not have them.
+ *   forks     the fork depth of the process that the waiters belong to. A child sees that its own
+ *             depth differs, and drops the waiters, since it does not have those threads.
  *
  * A process may be killed at any point, or be of an older version. So on a shared condition no
  * signal or wake-up is skipped, any move ends a wait, and `moves` has the top bits too. Its bytes
@@ -78,7 +82,8 @@ static bool is_inherited(uint32_t waiters, uint32_t sequence)
 
 /* ---- Signalling ---- */
 
-/* Returns the word as it was. A waiter may then leave, and free the condition. */
+/* Adds `step`, clears the flags in `spent`, and returns the old word. A waiter may at once leave
+ * and free the condition, so a signaller must not read or write it afterwards. */
 static uint32_t move_sequence(struct cond *cond, uint32_t waiters, uint32_t step, uint32_t spent)
 {
     const uint32_t kept = waiters & COND_SHARED ? 0 : ~(COND_FORK - 1);
@@ -235,7 +240,8 @@ static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t d
         }
         if (flagged != seen && !cell_swap(&cond->sequence, seen, flagged))
             continue;
-        if (is_late) /* with a claim it has used a signal up, unless any move ends a wait */
+        /* On a private condition, taking a claim uses up a signal, so it is not a timeout. */
+        if (is_late)
             return cond_leave(cond, self, false) == LEFT_WITH_CLAIM && !queue.shared;
         if (spins) {
             (void)spk_wait_spin(&wait);

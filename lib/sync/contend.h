@@ -15,7 +15,7 @@ struct contender {
     uint64_t handoff_ends_at;  /* 0 unless it has just seen a handoff pending */
     unsigned owed;             /* flags to set on taking the lock */
     unsigned role;             /* FLAG_READER, or 0 */
-    bool has_more_to_wait_for; /* than the mutex, so it counts its own win */
+    bool has_more_to_wait_for; /* a writer: readers come next, so rwlock.h records the win */
     bool is_at_front;          /* it was woken on the word, so it has been the oldest sleeper */
     bool has_requested_handoff;
 };
@@ -55,8 +55,9 @@ static bool is_starving(const struct contender *self)
 /* ---- Taking ---- */
 
 /*
- * For one who cannot wait: whether a waiter is coming for this pending handoff. If libc's word is
- * free and the waiter is in another process, it may have come and gone.
+ * For trylock, or a waiter past its deadline: whether anyone is still coming for this handoff.
+ * A libc lock's handoff is only in this process's table, which a taker in another process cannot
+ * clear. So it counts only if a thread of this process asked for it.
  */
 static bool handoff_is_awaited(const word_t *word, struct word_snapshot seen)
 {
@@ -99,8 +100,9 @@ static bool take_as_seen(word_t *word, struct word_snapshot seen, uint32_t spinn
 }
 
 /*
- * To leave the table's spinners takes a cache miss and perhaps a wake-up, while the lock is idle or
- * held. So where it can, the winner leaves after its release, which another copy may make.
+ * Leaving the table's count costs a cache miss and perhaps a wake-up. Just before or during the
+ * hold, that delays everyone. So the winner leaves after its release. Another copy of the library
+ * may make that release, so this needs all copies to share one table (is_common).
  */
 static bool stays_counted(const struct contender *self)
 {
@@ -108,7 +110,7 @@ static bool stays_counted(const struct contender *self)
            arch_load(&spk_common->is_common);
 }
 
-/* Whatever can be done before the winning atomic is, so that it does not lengthen the hold. */
+/* Does all the work that it can before the atomic that takes the lock, to keep the hold short. */
 static bool try_to_take(struct contender *self)
 {
     struct wait *wait = &self->waiter.wait;
@@ -131,7 +133,8 @@ static bool try_to_take(struct contender *self)
     return won;
 }
 
-/* Behind other sleepers a handoff would serve them, so only the front waiter or a lone one asks. */
+/* A handoff goes to whichever sleeper is woken, not to whoever asked. So a waiter asks only if it
+ * is at the front of the queue, or nobody else sleeps. */
 static bool should_request_handoff(const struct contender *self)
 {
     const struct wait *wait = &self->waiter.wait;
@@ -162,7 +165,8 @@ static void request_handoff(struct contender *self)
 /* Lets a little time pass. Returns false if the waiter should park instead. */
 static bool spin(struct contender *self)
 {
-    /* Spinning on a pending handoff would win the lock back while its taker wakes a sleeper. */
+    /* Park instead. A spinner would seize the lock at the next release, while the thread that got
+     * the handoff is still in the kernel waking a sleeper. */
     if (self->seen.state == WORD_HANDOFF_PENDING)
         return leave_spinners(self);
     if (is_starving(self))
@@ -197,12 +201,14 @@ static bool ask_for_wake_up(struct contender *self, struct parking *parking)
         return false;
     if (is_first && RELEASE_CAN_WIPE)
         spk_wait_saw(wait, SAW_WIPEABLE_FLAG);
-    self->owed |= FLAG_PARKED; /* others may sleep on this flag, and it may be wiped unseen */
+    /* Later sleepers rely on the word's PARKED, which a release may wipe. So set it again later. */
+    self->owed |= FLAG_PARKED;
     parking->expected = self->seen.bits;
     return true;
 }
 
-/* Another process's wake-ups show only in the word: it has changed, and is flagged again. */
+/* Lengthens the timeout if others were woken meanwhile. PASSED_OVER shows this process's wake-ups.
+ * The only sign of another's is that the word has changed and has PARKED set again. */
 static void note_safety_timeout(struct contender *self, struct parking parking,
                                 enum park_result result)
 {
@@ -233,7 +239,8 @@ static void park(struct contender *self)
     if (result == PARK_WOKEN && parking.queue.word != queue.word) {
         table_return(&self->waiter, spinners_of(self));
     } else if (result == PARK_WOKEN) {
-        /* Whoever slept at the front may have had company there, whose flag went with its own. */
+        /* The release cleared FRONT. If this waiter slept at the front, others may still sleep
+         * there, so it must set FRONT again for them. */
         self->owed |= self->is_at_front ? FLAG_PARKED | FLAG_FRONT : FLAG_PARKED;
         self->is_at_front = true;
     } else if (result != PARK_ENDED && is_held) {

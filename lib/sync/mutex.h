@@ -53,7 +53,8 @@ static enum brief_result poll_briefly(word_t *word, bool counts_win)
     return result;
 }
 
-/* An observer must time every wait, so under one the first polls come here, after the clock. */
+/* A profiler (diag/observer.h) must time every wait. So if there is one, `brief` is NOT_TRIED, and
+ * the brief polls are made here, once the wait's start has been recorded. */
 static OUT_OF_LINE bool lock_by_waiting(word_t *word, uint64_t deadline, const void *call_site,
                                         enum brief_result brief)
 {
@@ -138,7 +139,8 @@ static void release_and_wake(word_t *word, bool raced)
     if ((seen.state & FLAG_COUNTED) && word_spinners(word, seen) != (volatile void *)word)
         table_count_out(word, &spinners_entry_of(word)->spinners);
 
-    /* A waiter that was not asleep comes soon. One that was, in another process, has died. */
+    /* Nobody was woken. A requester that is awake comes soon, so trylock leaves it the lock for a
+     * while. One in another process is taken for dead if PARKED was set and yet nobody slept. */
     if ((seen.state & FLAG_HANDOFF) && !has_woken) {
         const bool is_awake =
             handoff_is_requested(word) || (queue.shared && !(flags & FLAG_PARKED));

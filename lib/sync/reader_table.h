@@ -1,7 +1,7 @@
 /*
  * Where a reader can record its hold on a cache line of its own, for any reader-writer lock. The
- * thread picks the row, and the lock's address the column. An entry is only ever compared with a
- * lock that the caller is working on, so one that outlives its lock harms nothing.
+ * thread picks the row, and the lock's address the column. An entry is a lock's address, which is
+ * compared but never dereferenced. So one that outlives its lock harms nothing.
  */
 #ifndef SPK_READER_TABLE_H
 #define SPK_READER_TABLE_H

@@ -9,9 +9,10 @@
  *
  *   DRAINING  a writer has the mutex, and is waiting for the count to reach 0
  *   PARKED    it is asleep on this word
- *   IN_TABLE  readers may use slots, until the next write. Only a reader that is inside sets it.
- *   PURGED    the slots with this address are this lock's. Until then they are an earlier lock's,
- *             so zeroing the word forgets every hold.
+ *   IN_TABLE  readers may use slots, until the next writer. Only a reader with a hold sets it.
+ *   PURGING   one reader has begun to clear the slots left by an earlier lock at this address
+ *   PURGED    it has finished. Without this bit slots are ignored, so zeroing the word forgets
+ *             every hold.
  *
  * Holds are anonymous: a release gives up any one. A writer moves those in slots to the count, so
  * it has only the count to wait for. Shared locks live in files and meet older processes, so their
@@ -57,7 +58,7 @@ static uint32_t readers_change(struct rwlock *lock, uint32_t added, uint32_t set
     return bits;
 }
 
-/* For a reader that is inside, and has met another. */
+/* Lets readers use slots. For a reader that holds the lock, and found another in the count. */
 static OUT_OF_LINE void readers_open_table(struct rwlock *lock, uint32_t bits)
 {
     if (!WORD_HAS_CAS || readers_queue(lock).shared || !arch_load(&spk_common->is_common))
@@ -70,7 +71,8 @@ static OUT_OF_LINE void readers_open_table(struct rwlock *lock, uint32_t bits)
     (void)readers_change(lock, 0, READERS_PURGED | READERS_IN_TABLE, 0);
 }
 
-/* For the mutex's holder. A hold joins the count before it leaves its slot, so is never nowhere. */
+/* Moves every hold from its slot to the count. For the mutex's holder. It adds to the count before
+ * it clears the slot, so a reader that releases meanwhile always finds a hold. */
 static OUT_OF_LINE void readers_gather(struct rwlock *lock)
 {
     bool has_spare = false;
@@ -91,7 +93,8 @@ static OUT_OF_LINE void readers_gather(struct rwlock *lock)
 
 /* ---- Giving up a hold. Each is the last access to the lock if it succeeds. ---- */
 
-/* Also clears PARKED, and wakes whoever slept on it. To a writer, that is a handoff. */
+/* Also clears PARKED, and wakes the writer. If none was asleep and none in this process is waiting,
+ * it is taken for dead. An expired handoff then lets evict_writer() free its mutex at once. */
 static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits, uint32_t desired)
 {
     const int saved_errno = errno;
@@ -119,8 +122,9 @@ static inline bool readers_leave_count(struct rwlock *lock, uint32_t bits)
 }
 
 /*
- * For a thread whose own hold another has given up. Holds move while it searches, so it can be sure
- * that there is none, and return EPERM, only once the table is closed.
+ * For a reader that found no hold in its slot or the count. Holds are anonymous, so another thread
+ * may have released that one, and this releases any other. A search of the slots can miss a hold
+ * that is moving. So it returns EPERM only once IN_TABLE is clear and the count is 0.
  */
 static OUT_OF_LINE int readers_leave_anywhere(struct rwlock *lock)
 {
@@ -146,8 +150,9 @@ static OUT_OF_LINE int readers_leave_anywhere(struct rwlock *lock)
 }
 
 /*
- * A reader that backs out must try its own slot first. A writer may have looked there already, so
- * what is left in it must not come to stand for a reader that is inside.
+ * Tries the caller's slot before the count. A reader that backs out may have filled its slot after
+ * a writer searched it. If it took from the count instead, a real reader's hold would be left only
+ * in that slot, where the writer would miss it.
  */
 static ALWAYS_INLINE int readers_leave(struct rwlock *lock, struct reader_row *row)
 {

@@ -11,12 +11,13 @@
  * the mutex at once. So the mutex's fairness is this lock's, and nobody starves. It takes the mutex
  * as READER, which keeps no other reader out.
  *
- * A reader that already holds the lock must not wait for a writer that waits for it. If its note in
- * the reader table says so, it goes in while the writer is DRAINING. A note can be lost, so now and
- * then that writer also steps back, and lets the queue move.
+ * A reader that already holds the lock would deadlock if it queued behind a waiting writer. So if
+ * its note in the reader table shows a hold, it goes in while the writer is DRAINING. A note can be
+ * lost, so now and then that writer also hands the mutex to a queued thread, and queues again.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
- * no thread: whoever clears it has the mutex, and a writer that finds it gone starts again.
+ * no thread. Whoever clears it thereby becomes the mutex's holder. A writer that finds it cleared
+ * has lost the mutex, and starts again.
  */
 #ifndef SPK_RWLOCK_H
 #define SPK_RWLOCK_H
@@ -75,7 +76,7 @@ static ALWAYS_INLINE bool meets_no_writer(const struct rwlock *lock)
     return is_free;
 }
 
-/* A whole write may have closed the table since it was seen open. */
+/* A writer may have come, cleared IN_TABLE and gone. The next one would not search the slots. */
 static ALWAYS_INLINE bool slot_will_be_seen(const struct rwlock *lock)
 {
     const bool is_open = (cell_read(&lock->readers) & READERS_IN_TABLE) != 0;
@@ -138,7 +139,8 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 
 /* ---- A writer that waits for readers ---- */
 
-/* Once they have left, the lock is as good as handed to that writer. Frees it if none is coming. */
+/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. Once the
+ * readers have left, a writer that may be alive gets as long to come as it would for a handoff. */
 static bool evict_writer(struct rwlock *lock)
 {
     const struct os_queue queue = readers_queue(lock);
@@ -174,8 +176,9 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
 }
 
 /*
- * For the mutex's holder, which no longer has it if this returns false. Each time it waits for as
- * long again as it has in all, so in the end it outlasts any hold.
+ * One round of waiting for readers, for the mutex's holder. Returns whether it still has the mutex,
+ * and readers may remain even so. A round may last as long as the whole wait so far, so in the end
+ * one outlasts any hold.
  */
 static bool drain(struct rwlock *lock, struct waiter *self)
 {
@@ -214,7 +217,7 @@ static bool drain(struct rwlock *lock, struct waiter *self)
 
 /* ---- The slow paths ---- */
 
-/* An observer must time every wait, so under one there are none. */
+/* Brief polls are not timed, so none are made under a profiler, which must time every wait. */
 static int brief_polls_unobserved(void)
 {
     return observer() ? 0 : wait_brief_polls();
@@ -302,7 +305,8 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
         if (is_starving(self) || !spk_wait_spin(&waiter->wait)) {
             if (!noted_depth(reader))
                 break;
-            (void)waiter_park(waiter, unwakeable, deadline); /* DRAINING is about to be set */
+            /* A nested reader must not queue. The writer will soon set DRAINING, and let it in. */
+            (void)waiter_park(waiter, unwakeable, deadline);
         }
         result = try_to_read_again(lock, reader);
     }

@@ -1,7 +1,7 @@
 /*
  * Spinners that are counted outside the lock (wait/spinners.h). Waiters for whom there is no room
- * sleep in an overflow queue, where they leave the lock's cache line alone. A wake-up that is owed
- * there needs no release, so whoever comes to owe it makes it at once.
+ * sleep in an overflow queue, where they leave the lock's cache line alone. They wait for room to
+ * spin, not for the lock's release. So whoever comes to owe them a wake-up makes it at once.
  *
  * An entry of the table serves one lock at a time, and has a hash of its address as a tag. So no
  * sleeper depends on the threads of another lock.
@@ -22,7 +22,8 @@ static inline uint32_t tag_in(const volatile uint32_t *spinners, const volatile 
     return is_in_table ? hash_bits((uintptr_t)lock, 32) & TABLE_TAG : 0;
 }
 
-/* For whoever has cleared OWE, and is about to wake the queue. Stops those on their way to it. */
+/* For whoever has cleared OWE, and is about to wake the queue. Changes the futex word, so that a
+ * waiter that was about to sleep there does not. */
 static inline struct os_queue advance_overflow(const volatile void *lock)
 {
     volatile uint32_t *overflow = &spinners_entry_of(lock)->overflow;
@@ -96,7 +97,7 @@ static inline bool table_spin(struct waiter *self, volatile uint32_t *spinners)
     return spk_wait_spin(&self->wait);
 }
 
-/* Has the spinners owe this waiter a wake-up, if there are any. It may then sleep at `*parking`. */
+/* Sets OWE, so that the waiter may sleep at `*parking`. Returns false if nobody is spinning. */
 static inline bool table_rely(struct waiter *self, volatile uint32_t *spinners,
                               struct parking *parking)
 {
@@ -116,8 +117,8 @@ static inline bool table_rely(struct waiter *self, volatile uint32_t *spinners,
     return true;
 }
 
-/* A waiter that was woken in the overflow queue owes the next one there. The spinners take that on.
- */
+/* A waiter that was woken in the overflow queue owes the next sleeper there a wake-up. It joins the
+ * spinners with OWE set, so that they owe it. If they have no room, it wakes that sleeper now. */
 static inline void table_return(struct waiter *self, volatile uint32_t *spinners)
 {
     enum join_result result;

@@ -24,8 +24,8 @@ static inline void waiter_begin(struct waiter *self, uint64_t deadline)
     spk_wait_begin(&self->wait, self->lock, deadline);
 }
 
-/* Announces a stuck lock, whose holder may be 0 for unknown. Returns how long the waiter may park.
- */
+/* Reports the lock if it is stuck. `holder` is 0 if unknown. Returns the time until which the
+ * waiter may park: the next such check, or its deadline. */
 static inline uint64_t waiter_check_stuck(struct waiter *self, uint64_t holder)
 {
     const struct wait *wait = &self->wait;

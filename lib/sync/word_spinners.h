@@ -10,9 +10,10 @@
 #include "word/word.h"
 
 /*
- * The word without this spinner. It can leave a wake-up to those who stay, unless that is urgent or
- * is for a flag that it is watching. If it finds a count of none, an unlocked release may have
- * wiped the count, and OWE with it. So it owes a wake-up then too.
+ * Returns `bits` without this spinner, and updates `*owed`. If others still spin, its wake-up
+ * passes to them as OWE, unless it also owes FRONT, or its own PARKED may have been wiped. The last
+ * to leave takes OWE over. A count of 0 means that an unlocked release may have wiped the count,
+ * and OWE with it. So the spinner owes a wake-up then too.
  */
 static inline uint32_t in_word_without(const struct wait *wait, uint32_t bits, unsigned *owed)
 {
@@ -59,7 +60,7 @@ static inline bool in_word_spin(struct wait *wait, volatile uint32_t *word, uint
     return spk_wait_spin(wait);
 }
 
-/* Has the spinners owe this waiter a wake-up, if there are any. It may then sleep at `*parking`. */
+/* Sets OWE, so that the waiter may sleep at `*parking`. Returns false if nobody is spinning. */
 static inline bool in_word_rely(const struct wait *wait, volatile uint32_t *word,
                                 struct parking *parking)
 {

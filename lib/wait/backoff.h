@@ -16,8 +16,8 @@
 
 struct backoff {
     volatile uint32_t crowded_waits; /* that are left */
-    volatile uint32_t collisions;    /* since it last judged the line */
-    volatile uint32_t backoffs;      /* how many of those are to back off, or 0 */
+    volatile uint32_t collisions;    /* since it last called spk_line_is_bouncing() */
+    volatile uint32_t backoffs;      /* collisions to back off at before the next call, or 0 */
     char padding[SHARD_BYTES - 3 * sizeof(uint32_t)];
 };
 
@@ -28,7 +28,7 @@ static inline struct backoff *own_backoff(void)
     return &spk_backoffs[own_shard()];
 }
 
-/* Counts a collision. */
+/* Counts a collision. Returns false if the thread should skip its brief polls. */
 static inline bool backoff_polls_at_once(void)
 {
     struct backoff *own = own_backoff();

@@ -11,7 +11,8 @@
 static volatile uint32_t histories[1 << INDEX_BITS] LINE_ALIGNED;
 RACES_BY_DESIGN(histories);
 
-/* Only a lock's first spin counts here, so one hopeless lock does not spoil the next new one. */
+/* The history that a lock without an entry starts from. Only each lock's first spin updates it, so
+ * one hopeless lock does not shrink the budget of every new one. */
 static volatile uint32_t first_spins LINE_ALIGNED;
 RACES_BY_DESIGN(first_spins);
 

@@ -1,7 +1,8 @@
 /*
- * What this process knows of pending handoffs: for how long a try should leave each to its waiter.
- * For a lock whose idle word must be exactly libc's, the entry is also the only sign of one. An
- * entry names one lock, so a stale one affects no other, and any of it may be lost to a race.
+ * This process's table of handoffs. An entry says how long trylock should leave the lock to the
+ * starving waiter. A libc lock has no bit for a pending handoff, so there the entry is the only
+ * record. `pending` and `requested` hold a lock's address, so a stale entry affects no other lock.
+ * Entries are hints: a race may overwrite any field.
  */
 #ifndef SPK_HANDOFFS_H
 #define SPK_HANDOFFS_H

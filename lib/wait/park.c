@@ -4,7 +4,8 @@
 
 #define INDEX_BITS 8
 
-/* By hash of the word. Only their changing matters, so racing wakers may lose a count. */
+/* Counts of wake-ups, by hash of the futex's address. A sleeper asks only whether its count has
+ * changed, so racing wakers may lose an increment. */
 static volatile uint32_t wakes[1 << INDEX_BITS] LINE_ALIGNED;
 RACES_BY_DESIGN(wakes);
 
@@ -43,7 +44,7 @@ static void sleep_a_little(struct wait *wait, uint64_t until)
     wait->now = now > wait->now ? now : wait->now + length; /* even if the clock has stopped */
 }
 
-/* A watcher relies on its first timeout, so it has one even with the rescue off. */
+/* A waiter whose PARKED may have been wiped needs a timeout, even if RESCUE_AFTER is never. */
 static uint64_t safety_timeout(const struct wait *wait)
 {
     const uint64_t rescue = setting(SETTING_RESCUE_AFTER);

@@ -6,11 +6,11 @@
 #include "base/compiler.h"
 
 enum {
-    SLOW_ATOMIC_RELEASE = 1 << 0,   /* by the setting MEMBARRIER, or until that is read */
+    SLOW_ATOMIC_RELEASE = 1 << 0,   /* the setting MEMBARRIER is off, or has not been read yet */
     SLOW_SANITIZER = 1 << 1,        /* the program runs under a race checker, or may */
     SLOW_HOLDERS = 1 << 2,          /* stuck-lock reports want to name the holder */
-    SLOW_RECORDING = 1 << 3,        /* `spinpark record` has waiting to charge to a holder */
-    SLOW_RECORDING_SHARED = 1 << 4, /* or may have, from another process, at any time */
+    SLOW_RECORDING = 1 << 3,        /* `spinpark record` must blame a current wait on a holder */
+    SLOW_RECORDING_SHARED = 1 << 4, /* it records a shared lock, whose waiters may come unseen */
 
     SLOW_FOR_OWNERS = SLOW_SANITIZER | SLOW_HOLDERS
 };

@@ -26,7 +26,7 @@ static void spend(struct wait *wait, uint64_t time)
     end_spin(wait);
 }
 
-/* Also finds out how long the protocol took since the last pause. */
+/* Returns the time since the last reading. Between two pauses, that is what the poll took. */
 static uint64_t advance_clock(struct wait *wait)
 {
     const uint64_t before = wait->now;
@@ -143,7 +143,8 @@ bool spk_wait_spin(struct wait *wait)
 
 /* ---- What the protocol saw ---- */
 
-/* It judges after backing off, and so goes on only if the lock has stayed busy without it. */
+/* Begins the wait as backoff.h describes. The thread times its polls after the backoff, so it keeps
+ * backing off only if the others keep the cache line busy without it. */
 static void recall_collisions(struct wait *wait)
 {
     struct backoff *own = own_backoff();

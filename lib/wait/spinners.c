@@ -5,7 +5,7 @@
 enum join_result spk_spinners_join(struct wait *wait, volatile uint32_t *spinners, uint32_t bits,
                                    uint32_t owed, unsigned holders)
 {
-    /* If this waiter was held up, a stamp from after its last look at the clock would seem old. */
+    /* Stamps wrap, so one later than wait->now looks very old. Read the clock to be sure. */
     if (spinners_count(bits) && !spinners_awake(bits, wait->now))
         spk_wait_read_clock(wait);
 

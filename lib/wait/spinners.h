@@ -8,9 +8,9 @@
  *   |  stamp   |         | count  |      | OWE  |      |     stamp: when a spinner last joined
  *   +----------+---------+--------+------+------+------+
  *
- * Nobody spins for longer than the budget, so under an older stamp those who are counted were
- * preempted or killed, and the count starts again. A count that is too low only wakes somebody
- * early.
+ * Nobody spins for longer than SPIN_MAX. So if the stamp is older than that, the counted spinners
+ * were preempted or killed, and the count starts again from 0. A count that is too low only wakes
+ * somebody early.
  */
 #ifndef SPK_SPINNERS_H
 #define SPK_SPINNERS_H
@@ -34,8 +34,8 @@ static inline unsigned spinners_awake(uint32_t bits, uint64_t now)
     return stamp_age(bits, now) > longest ? 0 : spinners_count(bits);
 }
 
-/* If the last spinner joined in an earlier period, the next one takes the owed wake-up on itself.
- */
+/* `bits` with one more spinner. The first to join in each period of 2^WAKE_EVERY_SHIFT ns clears
+ * OWE and takes that wake-up on, so a stream of spinners cannot put it off for ever. */
 static inline uint32_t spinners_joined(uint32_t bits, uint64_t now)
 {
     if ((bits ^ stamp_at(now)) >> STAMP_SHIFT >> (WAKE_EVERY_SHIFT - STAMP_TICK_SHIFT))
@@ -52,13 +52,13 @@ static inline uint32_t spinners_left(uint32_t bits)
 enum join_result {
     JOIN_REFUSED,
     JOIN_CHANGED, /* the spinners were no longer `bits` */
-    JOIN_APART,   /* they are another lock's, so this waiter goes uncounted */
+    JOIN_APART,   /* another lock is using the table's entry, so this waiter spins uncounted */
     JOINED,
     JOINED_OWING /* the wake-up that the spinners owed is now this waiter's to make */
 };
 
-/* The waiter may leave a wake-up of its own to the spinners, as `owed`. `holders` are counted too.
- */
+/* `owed` is ORed in: SPINNERS_OWE passes a wake-up that the waiter owes to the spinners. `holders`
+ * is 1 if the lock's holder is still in the count, and raises the limit to match. */
 enum join_result spk_spinners_join(struct wait *wait, volatile uint32_t *spinners, uint32_t bits,
                                    uint32_t owed, unsigned holders);
 

@@ -27,7 +27,7 @@ struct wait {
     uint64_t gap;         /* the next pause of a spin */
     uint64_t backoff;     /* the latest pause for which it backed off, or 0 */
     bool has_joined;      /* the spinners */
-    bool is_long_spin;    /* long enough to be worth counting */
+    bool is_long_spin;    /* long enough to be worth joining the spinners */
     bool is_urgent;       /* a handoff may be coming, so it looks often */
     bool yields_last;
     bool has_paused;  /* in this spin */
@@ -45,7 +45,8 @@ void spk_wait_renew_budget(struct wait *wait);
 /* One pause between polls, whatever is left of the budget. */
 void spk_wait_pause(struct wait *wait);
 
-/* Stops yielding and backing off, which only a waiter that is alone may do. */
+/* Ends the yielding or backing off that opens a wait. For a waiter in a crowd, or a starving one.
+ */
 static inline void wait_spin_plainly(struct wait *wait)
 {
     if (wait->phase < PHASE_SPINNING)

@@ -13,7 +13,7 @@
 /* Polls before the clock is first read. Most waits take less time than the bookkeeping would. */
 #define BRIEF_POLLS 32
 
-/* A shrunken budget cannot see that a full one would win again, so it tries one this often. */
+/* A short spin cannot show that a full one would win. So try one after this many failed spins. */
 #define PROBE_EVERY 256
 
 /* Whether a lock without a history starts from what other such locks have taught. */
@@ -25,19 +25,21 @@
 #define FIRST_GAP   40
 #define LONGEST_GAP 500
 
-/* A slow poll shows a congested cache line, so the gap is at least this many times as long. */
+/* A slow poll shows a congested cache line. So the gap is at least this many times what the poll
+ * took, up to CONGESTED_GAP. */
 #define GAP_PER_POLL_TIME 2
 #define CONGESTED_GAP     4000
 
-/* A waiter that sees the lock free and still loses it is not needed, so it backs off for longer. */
+/* If a waiter sees the lock free and still loses it, others keep the lock busy. So it backs off. */
 #define BACKS_OFF_AFTER_LOST_RACE 1
 #define FIRST_BACKOFF             2000
 #define LONGEST_BACKOFF           16000
 
 /*
- * Once in so many collisions a thread times a run of polls. If they wait for the cache line for
- * longer than the rest take, moving it costs more than this thread's CPU adds. So it makes the
- * longest backoff at its next 1, 2, 4... collisions, for as long as the verdict stays the same.
+ * A collision is a first attempt that fails. Every JUDGE_EVERY collisions, a thread times some
+ * polls. If cache misses take over BOUNCING_PERCENT of the time that hits take, the lock does
+ * better without this thread. So it pauses for LONGEST_BACKOFF at its next collision, and times
+ * again. While the result stays the same, it does so for 2, 4... up to MOST_BACKOFFS collisions.
  */
 #define JUDGE_EVERY      64
 #define JUDGING_POLLS    16
@@ -47,13 +49,14 @@
 
 /* ---- 3. Few spinners (spinners.h) ---- */
 
-/* A spin that is this short is not counted, since joining the spinners would cost as much. */
+/* A lone waiter with a budget this short does not join the spinners, which would cost as much. */
 #define SHORT_BUDGET 1000
 
-/* How many woken waiters may spin besides. Without a bound they can crowd out the holder. */
+/* Woken waiters may exceed the setting SPINNERS by this many. More could crowd out the holder. */
 #define ROOM_FOR_WOKEN 4
 
-/* Leaving the table takes a cache miss, which a winner makes after its release (sync/contend.h). */
+/* A winner leaves the count of spinners only after its release, so that the cache miss does not
+ * lengthen its hold (sync/contend.h). */
 #define WINNERS_STAY_COUNTED 1
 
 /* After meeting other spinners, a thread joins them at once in this many waits. */
@@ -65,7 +68,8 @@
 
 /* ---- 5. Serve the oldest sleeper ---- */
 
-/* While spinners come and go they put a wake-up off for 2^17 ns: 0.13 s for a thousand sleepers. */
+/* Spinners that keep arriving may put each wake-up off for up to 2^17 ns, which is 131 us. So a
+ * queue of a thousand sleepers is served in 0.13 s. */
 #define WAKE_EVERY_SHIFT 17
 
 /*
@@ -77,10 +81,12 @@
 /* How long a released lock waits for the waiter that asked for it, which may have died. */
 #define HANDOFF_LASTS MILLISECOND
 
-/* Rivals that only try never give up their CPUs, so they leave a woken waiter some time slices. */
+/* How long trylock leaves a handoff to a woken waiter. Threads that loop on trylock never sleep,
+ * so that waiter may wait several time slices for a CPU. */
 #define WOKEN_COMES_WITHIN (100 * MILLISECOND)
 
-/* A writer that has waited this long for readers lets others by, in case one of them is nested. */
+/* A writer that has waited this long for readers lets a queued thread go first. That may be a
+ * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
 /* ---- 6. Yield before parking (yield.h) ---- */
@@ -88,8 +94,9 @@
 #define YIELDS 1
 
 /*
- * A lone waiter's first steps are yields, and are not counted. They are enough to reach a preempted
- * holder on the same CPU, and take a few microseconds on an idle one.
+ * A lone waiter's first pauses are yields, made before it joins the count of spinners. This many
+ * are enough to reach a preempted holder on the same CPU, and take a few microseconds if it is
+ * otherwise idle.
  */
 #define LONE_STEPS 8
 
@@ -102,20 +109,24 @@
 /* What a yield takes from the spin budget: about one system call. */
 #define YIELD_COST 500
 
-/* No contender runs this long without colliding, so whoever did is unrelated to the locks. */
+/* If no waiter was seen on a CPU for this long during a yield, the CPU went to an unrelated thread.
+ * One that competes for a lock would have had to wait sooner. */
 #define UNRELATED_RUNS_FOR MILLISECOND
 
-/* Yields may give unrelated threads one part in this many of a CPU, and two time slices at once. */
+/* Yields may give unrelated threads 1/UNRELATED_SHARE of a CPU on average, in bursts of about two
+ * time slices. */
 #define UNRELATED_SHARE 32
 #define UNRELATED_BURST (5 * MILLISECOND)
 
 /* ---- 7. One safety timeout (park.c) ---- */
 
-/* It doubles up to this many times RESCUE_AFTER, and further only while the queue is moving. */
+/* The timeout doubles at each expiry, until it is SAFETY_GROWTH * RESCUE_AFTER. It grows further
+ * only while other sleepers are being woken. */
 #define SAFETY_GROWTH          8
 #define TIMEOUT_OUTGROWS_QUEUE 1
 
-/* A watcher's first sleep. It is longer than a scheduler tick, which makes its timer cheap. */
+/* The first timeout of a watcher: a waiter whose PARKED an unlocked release may have wiped
+ * (sync/word/word.h). It is longer than a scheduler tick, which makes its timer cheap. */
 #define WATCH_LASTS (10 * MILLISECOND)
 
 /* A signalled waiter that has not left a shared condition after this long is taken for dead. */

@@ -6,7 +6,7 @@
  *     brief  -->  YIELDING  ---------->  SPINNING  ----------------------->  PARKING
  *     polls          | lost a race      ^   ^  |                             ^    |
  *                    v                  |   |  +------> YIELDING LAST -------+    |
- *               BACKING OFF ------------+   |    if it keeps others out           |
+ *               BACKING OFF ------------+   |    after spk_wait_turn_to()         |
  *                           few steps       +-------------------------------------+
  *                                                woken, or the word has changed
  *
@@ -29,7 +29,7 @@
 
 /* ---- Beginning ---- */
 
-/* How often to poll before the wait begins, which costs a reading of the clock. */
+/* How many polls to make before calling spk_wait_begin(), which has to read the clock. */
 static inline int wait_brief_polls(void)
 {
     return setting(SETTING_SPIN_MAX) < SHORT_BUDGET ? 0 : BRIEF_POLLS;
@@ -38,8 +38,8 @@ static inline int wait_brief_polls(void)
 /* `wait` must be zeroed. The budget is learned for `object`; if that is NULL, nothing is. */
 void spk_wait_begin(struct wait *wait, const volatile void *object, uint64_t deadline);
 
-/* The waiter has one object and goes on to wait for another. It keeps others out, so yields last.
- */
+/* Continues the wait on another object, as a writer does when it has the mutex and must wait for
+ * readers. Such a writer blocks everyone, so from now on the waiter spins before it yields. */
 void spk_wait_turn_to(struct wait *wait, const volatile void *object);
 
 /* ---- What the protocol saw ---- */
@@ -83,7 +83,8 @@ static inline enum wait_step wait_next(const struct wait *wait)
 
 /* ---- Parking ---- */
 
-/* Where a waiter sleeps. It is woken for certain as long as the queue's word is `expected`. */
+/* Where a waiter sleeps. It sleeps only if the queue's word is `expected`, because only with that
+ * value does somebody owe it a wake-up. */
 struct parking {
     struct os_queue queue; /* without a word, nobody can wake it, and it sleeps a little */
     uint32_t expected;
@@ -92,7 +93,7 @@ struct parking {
 };
 
 enum park_result {
-    PARK_ENDED,       /* by `until`, or before it began */
+    PARK_ENDED,       /* `until` came, the word had changed, or it only paused or slept a little */
     PARK_PASSED_OVER, /* by the safety timeout, though this process had woken others on the queue */
     PARK_STRANDED,    /* by the safety timeout, and this process had sent the queue no wake-up */
     PARK_WOKEN        /* so the waiter owes the next sleeper a wake-up */

@@ -23,7 +23,8 @@ static uint32_t microseconds(uint64_t time)
     return (uint32_t)(time / MICROSECOND);
 }
 
-/* No more than twice the credit is ever charged, so a larger figure is a time that has passed. */
+/* The time until paid_off_at. That is never set more than 2 * CREDIT ahead, so a larger difference
+ * has wrapped, and paid_off_at is in the past. */
 static uint32_t charge_of(const struct cpu *cpu, uint64_t now)
 {
     const uint32_t charge = arch_load(&cpu->paid_off_at) - microseconds(now);

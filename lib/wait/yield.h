@@ -1,8 +1,9 @@
 /*
  * A yield lets a preempted holder run, and keeps a CPU busy where parking would idle it. But it
  * gives a whole time slice to any unrelated thread, one that has nothing to do with the locks. So
- * contenders note when they were last seen on each CPU, and a yielder that comes back to find a
- * long gap charges it to that CPU.
+ * waiters record when they last ran on each CPU. If none ran for a long time during a yield, that
+ * time went to unrelated threads. It is charged to the CPU, and a CPU with too high a charge makes
+ * no yields until the charge has run down.
  */
 #ifndef SPK_YIELD_H
 #define SPK_YIELD_H

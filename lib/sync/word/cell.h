@@ -34,7 +34,7 @@ static inline uint32_t cell_read(const struct cell *cell)
     return arch_load(&cell->bits);
 }
 
-/* Releases. A light_fence() after it, or after a read, acquires. */
+/* Has release ordering. For acquire ordering, follow this or cell_read() with light_fence(). */
 static inline bool cell_swap(struct cell *cell, uint32_t expected, uint32_t desired)
 {
     return arch_cas_release(&cell->bits, expected, desired);
@@ -69,7 +69,8 @@ static inline void cell_init(struct cell *cell, uint32_t bits)
     arch_fence(); /* pairs with the first spinlock_try() */
 }
 
-/* Outwaits the change that it has seen, since the reader may go on to free the cell. */
+/* Waits until whoever wrote this value has released the spinlock, since the caller may go on to
+ * free the cell. */
 static inline uint32_t cell_read(const struct cell *cell)
 {
     const uint32_t bits = arch_load(&cell->bits);

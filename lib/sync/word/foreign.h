@@ -21,7 +21,8 @@ static inline struct word_snapshot foreign_read(const word_t *word)
     return seen;
 }
 
-/* A failed attempt leaves the word alone, or it would keep others from falling asleep. */
+/* Uses compare-and-swap, because a failed attempt that changed the word would make other waiters'
+ * futex waits return at once. */
 static inline bool word_take_free(word_t *word)
 {
     if (UNLIKELY(handoff_is_pending(word)) ||

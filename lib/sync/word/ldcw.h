@@ -12,8 +12,9 @@
  *     load sleepers                   sleep if the turn is the same
  *     open the spinlock, then wake
  *
- * Between the spinlock and the turn, at either end of a hold, the lock is held but cannot be
- * flagged. Shared locks live in files and meet older processes, so this layout never changes.
+ * At each end of a hold, the spinlock is briefly held while the turn is not OPEN. The lock cannot
+ * be flagged then. Shared locks live in files and meet older processes, so this layout never
+ * changes.
  */
 #ifndef SPK_WORD_LDCW_H
 #define SPK_WORD_LDCW_H

@@ -61,7 +61,8 @@ static inline struct word_snapshot word_read(const word_t *word)
     return seen;
 }
 
-/* The word holds only flags, and their watchers cover a race. */
+/* Never QUICK_RACED: this word has no count to repair, and a waiter whose flag is wiped times out.
+ */
 static inline enum quick_release word_release_quickly(word_t *word)
 {
     return LIKELY(arch_cas_unlocked(word, LIBC_HELD, LIBC_FREE)) ? QUICK_RELEASED : QUICK_DECLINED;

@@ -56,7 +56,8 @@ static inline struct word_snapshot native_decode(uint32_t bits)
     return seen;
 }
 
-/* While spinners are counted the stamp is theirs, since a new one would revive a dead spinner. */
+/* Keeps the old stamp while any spinner is counted. Only its age shows that a spinner has died, so
+ * a fresh stamp would make a dead one look alive. */
 static inline uint32_t native_stamped(uint32_t bits, uint32_t stamp)
 {
     return bits & NATIVE_SPINNERS ? bits : (bits & ~STAMP_MASK) | stamp;
@@ -117,14 +118,15 @@ static inline enum quick_release word_release_quickly(word_t *word)
 }
 
 /*
- * Spinners that died, or were revived by a race, are dropped here. The race may have wiped their
- * OWE too, so it calls for a wake-up, unless the setting PARK has ruled that system call out. A
- * holder that was a spinner itself spares the others its reading of the clock.
+ * Resets the count of spinners if its stamp is stale, or if `raced`: a failed unlocked release may
+ * have undone a spinner's leaving. It may have wiped OWE too, so ask for a wake-up, unless the
+ * setting PARK keeps waiters from sleeping on the word. A holder that won as a spinner skips the
+ * test of the stamp, since reading the clock would lengthen its hold.
  */
 static inline unsigned word_release(word_t *word, struct word_snapshot seen, bool raced)
 {
-    raced = raced &&
-            (seen.bits & NATIVE_SHARED); /* a private word holds only flags, which are watched */
+    /* A private word has no count to repair, and a waiter whose flag was wiped times out. */
+    raced = raced && (seen.bits & NATIVE_SHARED);
     for (;; seen = word_read(word)) {
         uint32_t released = seen.bits & ~(NATIVE_LOCKED | NATIVE_PENDING | NATIVE_FLAGS |
                                           NATIVE_READER | NATIVE_COUNTED | NATIVE_TRACKED);
@@ -145,7 +147,8 @@ static inline unsigned word_release(word_t *word, struct word_snapshot seen, boo
     }
 }
 
-/* A spinner's stamp says nothing about the handoff, and version 1.0 leaves none. */
+/* While spinners are awake the stamp is theirs, so the handoff counts as new. Version 1.0 does not
+ * stamp a handoff, so without a stamp the age is unknown. */
 static inline uint64_t word_handoff_age(const word_t *word, struct word_snapshot seen, uint64_t now)
 {
     (void)word;

@@ -18,8 +18,8 @@
 #include "wait/wait.h"
 
 /*
- * Waiters set flags on a held lock, and every release clears them. Only PARKED bears on
- * correctness, and only by its absence. Any flag may be stale at the cost of a little time.
+ * Waiters set flags on a held lock, and every release clears them. A missing PARKED can lose a
+ * wake-up. Any other missing flag, and any flag that is set needlessly, costs only a little time.
  */
 enum {
     FLAG_PARKED = 1 << 0,  /* the release must see to it that a sleeper is woken... */
@@ -27,9 +27,9 @@ enum {
     FLAG_HANDOFF = 1 << 2, /* the release must keep the lock for a starving waiter */
     ALL_FLAGS = (1 << 3) - 1,
 
-    /* These two come from the taker, and are exact. */
-    FLAG_COUNTED = 1 << 3, /* it was among the spinners. In the table, it is until its release. */
-    FLAG_READER = 1 << 10  /* it is a queued reader, and no writer */
+    /* These two describe the holder. It sets them as it takes the lock, so they are never stale. */
+    FLAG_COUNTED = 1 << 3, /* it won as a spinner. The table still counts it until it releases. */
+    FLAG_READER = 1 << 10  /* it is a reader passing through an rwlock's mutex, not a writer */
 };
 
 enum {
@@ -54,7 +54,7 @@ enum quick_release {
 #define SPINPARK_READ_FIRST ARCH_READS_FIRST
 #endif
 
-/* Without it the count of spinners is approximate, so they cannot owe a wake-up. */
+/* Without compare-and-swap the count of spinners is approximate, so they cannot owe a wake-up. */
 #ifdef ARCH_ONLY_LOADS_AND_CLEARS
 #define WORD_HAS_CAS false
 #else
@@ -72,7 +72,8 @@ enum quick_release {
 #define arch_cas_unlocked arch_cas_release
 #endif
 
-/* Whether FLAG_COUNTED lasts until the release, and that is sure to be ours. */
+/* Whether the word keeps FLAG_COUNTED until the release, and this library is sure to make that
+ * release. glibc's own unlock would not take the holder out of the count. */
 #if defined(ARCH_ONLY_LOADS_AND_CLEARS) || defined(WORD_HAS_UNTIMED_SLEEPERS)
 #define WORD_KEEPS_COUNTED false
 #else
@@ -95,8 +96,9 @@ static inline bool word_take_free(word_t *word);
 
 /*
  * Each of these three fails, and does nothing, if it would change a word that is no longer as seen.
- * Setting PARKED also stamps the word, so that a sleeper can tell one hold from the next. Where the
- * spinners are in the word, taking replaces them with those of `spinners`.
+ * Setting PARKED also stamps the word, so that a sleeper can tell one hold from the next.
+ * `spinners` is seen.bits, less the taker if the word counted it as a spinner. So one atomic both
+ * takes the lock and leaves the count.
  */
 static inline bool word_take(word_t *word, struct word_snapshot seen, uint32_t spinners,
                              unsigned flags, uint64_t now);
