@@ -106,8 +106,9 @@ static bool take_as_seen(word_t *word, struct word_snapshot seen, uint32_t spinn
  */
 static bool stays_counted(const struct contender *self)
 {
-    return WINNERS_STAY_COUNTED && WORD_KEEPS_COUNTED && !self->has_more_to_wait_for &&
-           arch_load(&spk_common->is_common);
+    return WINNERS_STAY_COUNTED && WORD_KEEPS_COUNTED &&
+           (uintptr_t)self->word % sizeof(uint32_t) == 0 && /* or it can hold no flag */
+           !self->has_more_to_wait_for && arch_load(&spk_common->is_common);
 }
 
 /* Does all the work that it can before the atomic that takes the lock, to keep the hold short. */
