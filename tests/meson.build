@@ -23,6 +23,10 @@ endif
 # Whether this build's programs mix with the machine's own, as tests that run other tools need.
 is_plain_build = not meson.is_cross_build() and get_option('b_sanitize') == 'none'
 
+# The suite `deep` takes long to repeat other checks at greater length, so it runs only if asked for.
+add_test_setup('usual', exclude_suites: 'deep', is_default: true)
+add_test_setup('all')
+
 subdir('support')
 foreach directory : directories
   if directory in suites

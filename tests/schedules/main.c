@@ -11,14 +11,27 @@
 #include <unistd.h>
 
 static const char usage[] =
-    "usage: %s [--depth=N] [--weak[er]] [--weaken=FILE:LINE] [--replay=SCHEDULE] [PATTERN...]\n"
+    "usage: %s [--depth=N | --preemptions=N | --quick] [--weak[er]] [--weaken=FILE:LINE]\n"
+    "          [--replay=SCHEDULE] [PATTERN...]\n"
     "Explores the scenarios whose KIND/NAME matches a shell pattern, or all of them.\n"
     "N, from -1 to 4, moves each scenario's bound on preemptions or, without one, disturbances.\n"
+    "--quick raises the preemptions from 1, and stops once a search is no longer small.\n"
     "--weak and --weaker allow any scenario one or two reorderings.\n"
     "--weaken takes the ordering on that line away, and stops at the first broken rule.\n";
 
+#define SMALL_SEARCH      15000 /* states; one more preemption makes several times as many */
+#define QUICK_PREEMPTIONS 6
+
+enum outcome {
+    PASSED,
+    FAILED,
+    WAS_SMALL
+};
+
 static const char *program;
+static bool is_quick;
 static int depth;
+static unsigned preemptions; /* or 0 for each scenario's own */
 static struct schedule schedule;
 static bool replays;
 static unsigned more_options;
@@ -51,7 +64,7 @@ static bool reached_its_paths(const char *name)
     return !missed;
 }
 
-static bool explore(const char *name)
+static enum outcome explore(const char *name, bool is_last)
 {
     const size_t states = search(&schedule, INT_MAX);
     const char *const rule = broken_rule;
@@ -59,6 +72,8 @@ static bool explore(const char *name)
     if (rule) {
         CHECK(replay(&schedule));
         printf("FAIL %s: %s\nreplay: %s --depth=%d", name, rule, program, depth);
+        if (is_quick)
+            printf(" --preemptions=%u", scenario.preemptions);
         if (more_options)
             printf(more_options & WEAKER ? " --weaker" : " --weak");
         if (weakened)
@@ -66,16 +81,18 @@ static bool explore(const char *name)
         printf(" --replay=");
         schedule_print(&schedule);
         printf(" %s\n", name);
-        return false;
+        return FAILED;
     }
-    if (depth >= 0 && !more_options && !weakened && !reached_its_paths(name))
-        return false;
+    if (!is_last && states < SMALL_SEARCH)
+        return WAS_SMALL;
+    if (depth >= 0 && !is_quick && !more_options && !weakened && !reached_its_paths(name))
+        return FAILED;
 
     printf("ok   %-22s %-9s", name, scenario.script);
     printf(scenario.preemptions == UNBOUNDED ? " all" : " %3u", scenario.preemptions);
     printf(" preemptions, %u disturbances, %9zu states, %5.2f s\n", scenario.disturbances, states,
            (double)clock() / CLOCKS_PER_SEC);
-    return true;
+    return PASSED;
 }
 
 static bool follow_schedule(const char *name)
@@ -91,7 +108,8 @@ static bool follow_schedule(const char *name)
 }
 
 /* In a child, so that each scenario finds the library's memory untouched. */
-static bool run(struct scenario chosen, enum lock_kind kind, const char *name)
+static enum outcome run_once(struct scenario chosen, enum lock_kind kind, const char *name,
+                             bool is_last)
 {
     int status;
     const pid_t child = fork();
@@ -101,12 +119,26 @@ static bool run(struct scenario chosen, enum lock_kind kind, const char *name)
         deepen(&chosen);
         chosen.options |= more_options;
         set_up(&chosen, kind);
-        exit(!(replays ? follow_schedule(name) : explore(name)));
+        exit(replays ? !follow_schedule(name) : (int)explore(name, is_last));
     }
     CHECK_EQUAL(waitpid(child, &status, 0), child);
     if (WIFSIGNALED(status))
         fprintf(stderr, "FAIL %s: %s\n", name, strsignal(WTERMSIG(status)));
-    return status == 0;
+    return WIFEXITED(status) ? (enum outcome)WEXITSTATUS(status) : FAILED;
+}
+
+static bool run(struct scenario chosen, enum lock_kind kind, const char *name)
+{
+    const unsigned most = (unsigned)min_u64(chosen.preemptions, QUICK_PREEMPTIONS);
+    enum outcome outcome = WAS_SMALL;
+
+    if (preemptions)
+        chosen.preemptions = preemptions;
+    if (!is_quick)
+        return run_once(chosen, kind, name, true) == PASSED;
+    for (chosen.preemptions = 1; outcome == WAS_SMALL; chosen.preemptions++)
+        outcome = run_once(chosen, kind, name, chosen.preemptions >= most);
+    return outcome == PASSED;
 }
 
 static bool read_option(const char *option)
@@ -119,6 +151,10 @@ static bool read_option(const char *option)
         return *(weakened = strchr(option, '=') + 1) != '\0';
     if (strcmp(option, "--weak") == 0 || strcmp(option, "--weaker") == 0)
         return (more_options |= strcmp(option, "--weak") == 0 ? WEAK : WEAKER) != 0;
+    if (strcmp(option, "--quick") == 0)
+        return is_quick = true;
+    if (strncmp(option, "--preemptions=", strlen("--preemptions=")) == 0)
+        return (preemptions = (unsigned)strtoul(strchr(option, '=') + 1, NULL, 10)) != 0;
     if (strncmp(option, "--depth=", strlen("--depth=")) != 0)
         return false;
     const long more = strtol(strchr(option, '=') + 1, &rest, 10);

@@ -23,7 +23,7 @@ reads_first = ['-DSPINPARK_READ_FIRST=1']
 on_kernel = ['wait_kernel.c', 'scenarios.c']
 on_queue = ['wait_queue.c', 'scenarios_ports.c']
 by_threads = ['*/2-*', '*/3-*', '*/4-*', '*/weak-*']
-deeper = [['--depth=1', '*/[234]-*'], '*/weak-*']
+deeper = ['--depth=1 */[234]-*', '*/weak-*']
 cond = ['cond/rules.c', 'cond/scenarios.c']
 rwlock = ['rwlock/rules.c', 'rwlock/scenarios.c']
 queue_word = cas_word + reads_first + '-DPOSTS_REACH_PROCESSES=0'
@@ -83,9 +83,14 @@ foreach name, recipe : explorers
     dependencies: explorer_dep,
   )
   programs += {name: explorer}
+  patterns = []
   foreach arguments : recipe[2]
-    test(' '.join(name, arguments), explorer, args: arguments, suite: 'schedules', timeout: 600)
+    test(' '.join(name, arguments), explorer, args: arguments.split(), suite: 'deep', timeout: 1800)
+    patterns += arguments.split()[-1]
   endforeach
+  if patterns.length() > 0
+    test(name, explorer, args: ['--quick', patterns], suite: 'schedules', timeout: 300)
+  endif
   if name in faults
     test(name, find_program('faults.sh'), args: [explorer, files(faults[name])],
       suite: 'schedules', timeout: 600)

@@ -54,22 +54,10 @@ static void tell_cell(const struct state *state, const struct thread *thread, in
 
 static void tell_step(const struct state *state, const struct thread *thread, int choice)
 {
-    static const char *const kinds[] = {"load",
-                                        "store",
-                                        "update",
-                                        "unlocked cas",
-                                        "fence",
-                                        "light fence",
-                                        "fence all threads",
-                                        "read the clock",
-                                        "wait on",
-                                        "sleep",
-                                        "block",
-                                        "wake",
-                                        "wake all on",
-                                        "post",
-                                        "name itself",
-                                        "see the lock free"};
+    static const char *const kinds[] = {
+        "load",        "store",          "update",  "unlocked cas", "fence",
+        "light fence", "read the clock", "wait on", "sleep",        "block",
+        "wake",        "wake all on",    "post",    "name itself",  "see the lock free"};
     static const char *const operations[] = {"cas", "exchange", "or", "add"};
     const struct request *request = request_of(thread);
 
