@@ -33,8 +33,9 @@ struct common {
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];
     volatile uint32_t rows_dealt;
-    volatile uint32_t forks;     /* that led to this process */
-    volatile uint32_t is_common; /* or else no copy could offer one, and this is a copy's own */
+    volatile uint32_t forks;      /* that led to this process */
+    volatile uint32_t is_forking; /* so that only the first copy's handler acts in the child */
+    volatile uint32_t is_common;  /* or else no copy could offer one, and this is a copy's own */
 };
 
 /* Each copy has this pointer, which begins at data of its own. */

@@ -82,7 +82,7 @@ static bool is_inherited(uint32_t waiters, uint32_t sequence)
 
 /* ---- Signalling ---- */
 
-/* Adds `step`, clears the flags in `spent`, and returns the old word. A waiter may at once leave
+/* Adds `step`, clears SPINNING and `spent`, and returns the old word. A waiter may at once leave
  * and free the condition, so a signaller must not read or write it afterwards. */
 static uint32_t move_sequence(struct cond *cond, uint32_t waiters, uint32_t step, uint32_t spent)
 {
@@ -91,15 +91,15 @@ static uint32_t move_sequence(struct cond *cond, uint32_t waiters, uint32_t step
 
     do {
         bits = cell_read(&cond->sequence);
-    } while (!cell_swap(&cond->sequence, bits, (bits & kept) | (((bits & ~spent) + step) & ~kept)));
+    } while (!cell_swap(&cond->sequence, bits,
+                        (bits & kept) | (((bits & ~(spent | COND_SPINNING)) + step) & ~kept)));
     return bits;
 }
 
 static void end_all_waits(struct cond *cond, uint32_t waiters)
 {
-    const uint32_t spent = waiters & COND_SHARED ? COND_SPINNING : COND_SPINNING | COND_PARKED;
-
-    if (move_sequence(cond, waiters, COND_JUMP, spent) & COND_PARKED)
+    if (move_sequence(cond, waiters, COND_JUMP, waiters & COND_SHARED ? 0 : COND_PARKED) &
+        COND_PARKED)
         (void)spk_os_wake_all(cond_queue(cond, waiters));
 }
 
@@ -112,7 +112,7 @@ static bool wake_sleeper(struct cond *cond, uint32_t waiters, uint32_t sequence)
 static void end_one_wait(struct cond *cond, uint32_t waiters)
 {
     if (!wake_sleeper(cond, waiters, cell_read(&cond->sequence)))
-        (void)wake_sleeper(cond, waiters, move_sequence(cond, waiters, COND_MOVE, COND_SPINNING));
+        (void)wake_sleeper(cond, waiters, move_sequence(cond, waiters, COND_MOVE, 0));
 }
 
 static bool needs_notice(uint32_t waiters)

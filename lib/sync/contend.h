@@ -130,6 +130,8 @@ static bool try_to_take(struct contender *self)
 
     const struct win win = diag_prepare_win(wait_parks(wait) > 0);
     const bool won = take_as_seen(self->word, self->seen, spinners, flags, wait_now(wait));
+    if (won)
+        spinners_note_leaving(wait);
     diag_settle_win(win, won && !self->has_more_to_wait_for);
     return won;
 }
@@ -180,9 +182,7 @@ static bool spin(struct contender *self)
 /* A waiter that was woken, or asked for a handoff, needs the very next release to wake it. */
 static bool may_rely_on_spinners(const struct contender *self)
 {
-    if (!WORD_HAS_CAS)
-        return false;
-    return SPINNERS_DEFER_WAKES && !wait_first_woken_at(&self->waiter.wait) &&
+    return WORD_HAS_CAS && SPINNERS_DEFER_WAKES && !wait_first_woken_at(&self->waiter.wait) &&
            !self->has_requested_handoff &&
            !(self->owed & (spinners_are_in_word(self) ? FLAG_FRONT : ALL_FLAGS));
 }

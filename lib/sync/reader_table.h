@@ -61,22 +61,44 @@ struct reader_row *spk_slot_find(const volatile void *lock, struct reader_row *r
 /* Drops what an earlier lock at this address left behind. No reader may be using its slots. */
 void spk_slots_purge(const volatile void *lock);
 
-/* ---- Notes, which are hints: how many read locks does this thread hold? ---- */
+/*
+ * ---- Notes, which are hints: does this thread hold this lock already? ----
+ *
+ * Each hold adds its tag and 1 to a note. So the low bits count the holds, and locks that share a
+ * note do not erase each other.
+ */
+
+enum nesting {
+    NOT_NESTED,
+    MAYBE_NESTED, /* the note has holds on several locks */
+    NESTED
+};
 
 static inline volatile uint32_t *note_of(struct reader self)
 {
     return &self.row->notes[self.tag >> (32 - NOTE_BITS)];
 }
 
-static inline uint32_t noted_depth(struct reader self)
+static inline enum nesting noted_nesting(struct reader self)
 {
-    const uint32_t depth = arch_load(note_of(self)) - self.tag;
-    return depth <= NOTE_DEPTH ? depth : 0;
+    const uint32_t note = arch_load(note_of(self));
+    const uint32_t depth = note & NOTE_DEPTH;
+
+    if (depth && note == depth * (self.tag + 1))
+        return NESTED;
+    return depth > 1 ? MAYBE_NESTED : NOT_NESTED;
 }
 
-static inline void note_depth(struct reader self, uint32_t depth)
+static inline void note_hold(struct reader self)
 {
-    arch_store(note_of(self), self.tag + depth);
+    const uint32_t note = arch_load(note_of(self));
+    arch_store(note_of(self), (note & NOTE_DEPTH ? note : 0) + self.tag + 1);
+}
+
+static inline void note_release(struct reader self)
+{
+    if (LIKELY(noted_nesting(self)))
+        (void)own_add(note_of(self), 0 - self.tag - 1);
 }
 
 #endif

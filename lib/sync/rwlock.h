@@ -12,7 +12,8 @@
  * as READER, which keeps no other reader out.
  *
  * A reader that already holds the lock would deadlock if it queued behind a waiting writer. So if
- * its note in the reader table shows a hold, it goes in while the writer is DRAINING. A note can be
+ * its note in the reader table shows a hold, it goes in while the writer is DRAINING. If the
+ * note is in doubt, it does so once it is starving. A note can be
  * lost, so now and then that writer also hands the mutex to a queued thread, and queues again.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
@@ -61,7 +62,7 @@ static ALWAYS_INLINE int acquired(struct rwlock *lock, enum access access, const
 static ALWAYS_INLINE int noted(struct reader self, int result)
 {
     if (LIKELY(result == 0))
-        note_depth(self, noted_depth(self) + 1);
+        note_hold(self);
     return result;
 }
 
@@ -107,21 +108,31 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock, struct reader_row *row
     return EBUSY;
 }
 
-/* A note that claims more holds than there are is stale: another thread has released them. */
-static int try_to_read_again(struct rwlock *lock, struct reader self)
+/* A note that claims more holds than the lock has is stale: another thread has released them. */
+static enum nesting nesting_in(const struct rwlock *lock, struct reader self)
 {
-    const uint32_t depth = noted_depth(self);
-    const uint32_t bits = depth ? cell_read(&lock->readers) : 0;
+    const enum nesting nesting = noted_nesting(self);
+    const uint32_t bits = nesting ? cell_read(&lock->readers) : 0;
+    const uint32_t claimed = nesting == NESTED ? arch_load(note_of(self)) & NOTE_DEPTH : 1;
 
-    if (depth > bits / READERS_ONE && !(bits & READERS_IN_TABLE)) {
-        note_depth(self, 0);
-    } else if (bits >= READERS_FULL) {
+    if (bits / READERS_ONE >= claimed || (bits & READERS_IN_TABLE))
+        return nesting;
+    if (nesting == NESTED)
+        arch_store(note_of(self), 0);
+    return NOT_NESTED;
+}
+
+/* Passes a waiting writer if the thread is at least this sure to hold the lock. */
+static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesting least)
+{
+    const uint32_t bits = nesting_in(lock, self) >= least ? cell_read(&lock->readers) : 0;
+
+    if (bits >= READERS_FULL)
         return EAGAIN;
-    } else if ((bits & READERS_DRAINING) && cell_swap(&lock->readers, bits, bits + READERS_ONE)) {
-        light_fence(); /* pairs with the swap that set DRAINING */
-        return 0;
-    }
-    return try_to_read(lock, self.row);
+    if (!(bits & READERS_DRAINING) || !cell_swap(&lock->readers, bits, bits + READERS_ONE))
+        return try_to_read(lock, self.row);
+    light_fence(); /* pairs with the swap that set DRAINING */
+    return 0;
 }
 
 /* For the mutex's holder. */
@@ -177,13 +188,13 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
 
 /*
  * One round of waiting for readers, for the mutex's holder. Returns whether it still has the mutex,
- * and readers may remain even so. A round may last as long as the whole wait so far, so in the end
- * one outlasts any hold.
+ * and readers may remain even so. Its patience doubles each round, so in the end it
+ * outlasts any hold.
  */
-static bool drain(struct rwlock *lock, struct waiter *self)
+static bool drain(struct rwlock *lock, struct waiter *self, uint64_t patience)
 {
     struct wait *wait = &self->wait;
-    const uint64_t until = wait_now(wait) + max_u64(wait_elapsed(wait), STEP_BACK_AFTER);
+    const uint64_t until = time_after(wait_now(wait), patience);
     uint32_t bits;
 
     handoff_end(&lock->readers.bits);
@@ -257,8 +268,9 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
     if (brief != BRIEF_WON)
         spk_wait_saw(&waiter->wait, brief == BRIEF_LOST_RACE ? SAW_LOST_FIRST_RACE : SAW_COLLISION);
     has_mutex = brief == BRIEF_WON || wait_for_mutex(lock, self);
-    while (has_mutex && !readers_have_left(lock)) {
-        if (drain(lock, waiter))
+    for (uint64_t patience = STEP_BACK_AFTER; has_mutex && !readers_have_left(lock);
+         patience = time_after(patience, patience)) {
+        if (drain(lock, waiter, patience))
             continue;
         const struct contender again = {*waiter, self->word, .has_more_to_wait_for = true};
         *self = again;
@@ -288,12 +300,12 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
 {
     const struct reader reader = own_reader(lock);
     struct waiter *waiter = &self->waiter;
-    int result = try_to_read_again(lock, reader);
+    int result = try_to_read_again(lock, reader, NESTED);
 
     for (int polls = backoff_polls_at_once() ? brief_polls_unobserved() : 0;
          result == EBUSY && polls > 0; polls--) {
         arch_relax();
-        result = try_to_read_again(lock, reader);
+        result = try_to_read_again(lock, reader, NESTED);
     }
     if (result != EBUSY) {
         waiter_count_win(waiter);
@@ -303,12 +315,12 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
     spk_wait_saw(&waiter->wait, SAW_COLLISION);
     while (result == EBUSY && !wait_is_late(&waiter->wait)) {
         if (is_starving(self) || !spk_wait_spin(&waiter->wait)) {
-            if (!noted_depth(reader))
+            if (!nesting_in(lock, reader))
                 break;
             /* A nested reader must not queue. The writer will soon set DRAINING, and let it in. */
             (void)waiter_park(waiter, unwakeable, deadline);
         }
-        result = try_to_read_again(lock, reader);
+        result = try_to_read_again(lock, reader, is_starving(self) ? MAYBE_NESTED : NESTED);
     }
     if (result == EBUSY) {
         result = read_through_mutex(lock, self);
@@ -395,9 +407,7 @@ static ALWAYS_INLINE int rwlock_release_read(struct rwlock *lock)
         tell_releasing_read(lock);
 
     const struct reader self = own_reader(lock);
-    const uint32_t depth = noted_depth(self);
-    if (LIKELY(depth))
-        note_depth(self, depth - 1);
+    note_release(self);
     return readers_leave(lock, self.row);
 }
 

@@ -135,10 +135,9 @@ bool spk_wait_spin(struct wait *wait)
         spk_wait_pause(wait);
         return true;
     }
-    const bool has_yielded = yield(wait);
-    if (--wait->steps_left == 0 || !has_yielded)
+    if (!yield(wait) || --wait->steps_left == 0)
         wait->phase = PHASE_PARKING;
-    return has_yielded;
+    return true; /* so that a spinner leaves the count before it parks */
 }
 
 /* ---- What the protocol saw ---- */
@@ -182,7 +181,7 @@ void spk_wait_saw(struct wait *wait, enum sighting sighting)
             learn(wait, true);
         break;
     case SAW_LOST_RACE:
-        if ((wait->has_joined || wait->phase < PHASE_SPINNING) && !wait->is_urgent)
+        if ((wait->joined_at || wait->phase < PHASE_SPINNING) && !wait->is_urgent)
             back_off_after_lost_race(wait);
         break;
     case SAW_COLLISION:

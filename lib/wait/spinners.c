@@ -23,7 +23,7 @@ enum join_result spk_spinners_join(struct wait *wait, volatile uint32_t *spinner
         return JOIN_REFUSED;
     if (!arch_cas(spinners, bits, joined))
         return JOIN_CHANGED;
-    wait->has_joined = true;
+    wait->joined_at = max_u64(wait->now, 1);
     return bits & ~joined & SPINNERS_OWE ? JOINED_OWING : JOINED;
 }
 

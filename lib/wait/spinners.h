@@ -64,12 +64,12 @@ enum join_result spk_spinners_join(struct wait *wait, volatile uint32_t *spinner
 
 static inline bool spinners_include(const struct wait *wait)
 {
-    return wait->has_joined;
+    return wait->joined_at != 0;
 }
 
 static inline void spinners_note_leaving(struct wait *wait)
 {
-    wait->has_joined = false;
+    wait->joined_at = 0;
 }
 
 /* In the process's table, which is for every lock whose spinners are not in its word. */

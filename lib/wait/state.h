@@ -26,7 +26,7 @@ struct wait {
     uint64_t budget_left; /* of this spin. Only pauses use it up, so a slow poll does not. */
     uint64_t gap;         /* the next pause of a spin */
     uint64_t backoff;     /* the latest pause for which it backed off, or 0 */
-    bool has_joined;      /* the spinners */
+    uint64_t joined_at;   /* 0 unless it is counted among the spinners */
     bool is_long_spin;    /* long enough to be worth joining the spinners */
     bool is_urgent;       /* a handoff may be coming, so it looks often */
     bool yields_last;

@@ -62,6 +62,9 @@
 /* After meeting other spinners, a thread joins them at once in this many waits. */
 #define CROWDED_WAITS 2
 
+/* A long spin leaves the count and joins again this often, so that it is not taken for dead. */
+#define REJOIN_EVERY (4 * MILLISECOND)
+
 /* ---- 4. No wake-up while a waiter is spinning (spinners.h) ---- */
 
 #define SPINNERS_DEFER_WAKES 1

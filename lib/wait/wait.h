@@ -75,9 +75,9 @@ enum wait_step {
 static inline enum wait_step wait_next(const struct wait *wait)
 {
     if (wait->phase == PHASE_PARKING)
-        return wait->has_joined ? STEP_LEAVE : STEP_PARK;
-    if (wait->has_joined)
-        return STEP_SPIN;
+        return wait->joined_at ? STEP_LEAVE : STEP_PARK;
+    if (wait->joined_at)
+        return wait->now - wait->joined_at > REJOIN_EVERY ? STEP_LEAVE : STEP_SPIN;
     return wait->phase == PHASE_SPINNING && wait->is_long_spin ? STEP_JOIN : STEP_SPIN_IF_ALONE;
 }
 

@@ -3,6 +3,7 @@
 #include "libc_spin.h"
 #include "plugin.h"
 #include "program.h"
+#include "turnstile.h"
 #include "visitor.h"
 
 /* Later holds overlap the first, so they are kept outside the lock. */
@@ -52,6 +53,32 @@ TEST(rwlock_excludes_across_link_namespaces)
 #else
     skip("only glibc 2.35 and later list their namespaces");
 #endif
+}
+
+static struct turnstile *turnstile;
+
+static void start_worker_in_child(void)
+{
+    add_passengers(turnstile, IN_THREAD, 1);
+    let_sleep_deepen();
+}
+
+static void *add_another_and_pass(void *unused)
+{
+    issue_tickets(add_passengers(turnstile, IN_THREAD, 1), 1, spinpark_cond_signal);
+    AWAIT(PEEK(turnstile->passed) == 1);
+    issue_tickets(turnstile, 1, spinpark_cond_signal);
+    finish_passengers(turnstile);
+    return unused;
+}
+
+/* The program's fork handler runs after that of its own copy, and before the plugin's. */
+TEST(waiter_that_a_fork_handler_starts_is_not_forgotten_by_a_later_copy)
+{
+    turnstile = new_turnstile(0);
+    CHECK_EQUAL(pthread_atfork(NULL, NULL, start_worker_in_child), 0);
+    (void)roles_in(dlopen(fixture("PLUGIN_LINKED"), RTLD_NOW));
+    join_process(start_process(add_another_and_pass, NULL));
 }
 
 TEST(read_locks_outlive_the_plugin_that_took_them)

@@ -105,6 +105,52 @@ TEST(signals_in_a_row_wake_as_many_waiters)
     }
 }
 
+/* ---- Threads that wait only once, and so cannot hide a lost signal by coming back ---- */
+
+static struct {
+    spinpark_t lock;
+    spinpark_cond_t cond;
+    int arrived;
+    int left;
+} once;
+
+static void *signal_perhaps_and_wait(void *signals)
+{
+    take(&once.lock);
+    if (signals)
+        CHECK_EQUAL(spinpark_cond_signal(&once.cond), 0);
+    POST(once.arrived, once.arrived + 1);
+    CHECK_EQUAL(spinpark_cond_wait(&once.cond, &once.lock), 0);
+    POST(once.left, once.left + 1);
+    release(&once.lock);
+    return NULL;
+}
+
+TEST(each_signal_ends_a_wait_whatever_came_before)
+{
+    for (unsigned round = 0; round < 48; round++) {
+        pthread_t threads[4];
+
+        memset(&once, 0, sizeof once);
+        CHECK_EQUAL(spinpark_init(&once.lock, 0) + spinpark_cond_init(&once.cond, 0), 0);
+        for (int i = 0; i < 4; i++) {
+            const unsigned signallers = round % 2 ? 10 : round / 2;
+            threads[i] = start_thread(signal_perhaps_and_wait, signallers >> i & 1 ? &once : NULL);
+            AWAIT(PEEK(once.arrived) > i);
+            sleep_ns(US(500));
+        }
+        while (PEEK(once.left) < 4) {
+            take(&once.lock);
+            const int left = once.left;
+            CHECK_EQUAL(spinpark_cond_signal(&once.cond), 0);
+            release(&once.lock);
+            AWAIT(left == 4 || PEEK(once.left) > left);
+        }
+        for (int i = 0; i < 4; i++)
+            join_thread(threads[i]);
+    }
+}
+
 /* ---- A token that anyone may take but the thread that has just had it ---- */
 
 static struct {

@@ -155,19 +155,31 @@ TEST(second_read_lock_passes_a_waiting_writer_and_a_first_does_not)
     }
 }
 
-TEST(second_read_lock_is_granted_however_many_locks_the_thread_holds)
+TEST(second_read_lock_is_granted_however_many_locks_and_writers_there_are)
 {
-    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
     static spinpark_rwlock_t others[300];
+    struct visitor *writers[12];
 
     turn_rescue_off();
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        CHECK_EQUAL(spinpark_rwlock_init(&others[i], 0), 0);
-        enter_as(READER, &others[i]);
+    for (int keeps_others = 0; keeps_others <= 1; keeps_others++) {
+        spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+
+        for (size_t i = 0; i < COUNT_OF(others); i++) {
+            CHECK_EQUAL(spinpark_rwlock_init(&others[i], 0), 0);
+            enter_as(READER, &others[i]);
+            if (!keeps_others)
+                leave_as(READER, &others[i]);
+        }
+        for (size_t i = 0; i < COUNT_OF(writers); i++) {
+            writers[i] = park_visitor(WRITER, lock);
+            POST(writers[i]->may_leave, 1);
+        }
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, PATIENCE), 0);
+        leave_as(READER, lock);
+        leave_as(READER, lock);
+        for (size_t i = 0; i < COUNT_OF(writers); i++)
+            CHECK_EQUAL(finish_visitor(writers[i]), 0);
     }
-    struct visitor *writer = park_visitor(WRITER, lock);
-    leave_as(READER, enter_as(READER, lock));
-    make_way(READER, lock, writer);
 }
 
 static void *keep_reading_twice(void *lock)

@@ -80,9 +80,7 @@ enum quick_release {
 #define WORD_KEEPS_COUNTED true
 #endif
 
-#ifndef WORD_SHOWS_HANDOFF
-#define WORD_SHOWS_HANDOFF true
-#endif
+#define WORD_SHOWS_HANDOFF true /* foreign.h says otherwise */
 
 /* The thread that holds the lock, if the encoding records it. */
 #ifndef word_holder

@@ -47,7 +47,7 @@ static bool faulty_swap(struct cell *cell, bool is_sequence, uint32_t expected, 
         desired &= ~COND_SKIPPED;
 
     /* A latecomer takes a claim, and does not send off the waiter whose it was. */
-    if (stolen_claim && is_sequence && desired == expected + COND_JUMP)
+    if (stolen_claim && is_sequence && desired == (expected & ~COND_SPINNING) + COND_JUMP)
         return true;
 
     const bool swapped = cell_swap(cell, expected, desired);

@@ -52,6 +52,7 @@ const struct scenario scenarios[] = {
     {"3-behind",       NATIVE,  "K D R",   1, NO_FENCE,               3,   1, TIMES,  WAITED_OUT | DRAINING},
     {"3-timed",        NATIVE,  "R D E",   0, NO_FENCE,               3,   2, TIMES,  GAVE_UP | DRAINING},
     {"3-evict",        PRIVATE, "RT W W",  0, NO_FENCE | RESCUE,      3,   2, TIMES,  EVICTED_WRITER},
+    {"3-stepped-back", PRIVATE, "R W W",   2, NO_FENCE | ALONE,       3,   1, TIMES,  DRAINING},
     {"3-vanished",     NATIVE,  "RR W W",  0, NO_FENCE | RESCUE,      3,   1, DEATH,  RESCUED | EVICTED_WRITER},
     {"3-vanished-try", PRIVATE, "RT W Y",  0, SLOTTED | RESCUE,       3,   1, DEATH,  DIED | EVICTED_WRITER},
 

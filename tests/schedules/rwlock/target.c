@@ -10,9 +10,10 @@ static struct reader acting_reader(void)
     return self;
 }
 
-#define own_reader(lock)        acting_reader()
-#define noted_depth(self)       ((self).tag ? noted_depth(self) : 0)
-#define note_depth(self, depth) ((self).tag ? note_depth(self, depth) : (void)0)
+#define own_reader(lock)    acting_reader()
+#define noted_nesting(self) ((self).tag ? noted_nesting(self) : NOT_NESTED)
+#define note_hold(self)     ((self).tag ? note_hold(self) : (void)0)
+#define note_release(self)  ((self).tag ? note_release(self) : (void)0)
 
 #include "native_rwlock.c" /* NOLINT(bugprone-suspicious-include): under the macros above */
 
