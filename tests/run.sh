@@ -3,15 +3,24 @@
 set -eu
 
 usage() {
-    echo "usage: tests/run.sh [--all]"
-    echo "  --all  adds the sanitizer builds and the emulated CPUs, and installs their compilers"
+    cat <<END
+usage: tests/run.sh [--wide | --all]
+By default it runs the suites that try the product as a user would, in under three minutes.
+  --wide  every kind of check, as CI does: also the explorer, the model, the fallbacks, the
+          installation, the sanitizers, and each CPU port once
+  --all   the same, with the explorer's full search and every emulated target
+END
 }
 
-groups='build test'
-scripts=''
+groups='build test sanitize cross' parts='meson_suites tests/sanitizers.sh tests/cross/run.sh'
+suites='' setup=usual extent=''
 case $* in
-'') ;;
---all) groups="$groups sanitize cross" scripts='tests/sanitizers.sh tests/cross/run.sh' ;;
+'')
+    groups='build test' parts=meson_suites
+    suites=lock,policy,settings,dropin,hosts,mutex,stuck,report,command,hangs,examples
+    ;;
+--wide) ;;
+--all) setup=all extent=--all ;;
 -h | --help) usage && exit 0 ;;
 *) usage >&2 && exit 2 ;;
 esac
@@ -23,14 +32,15 @@ trap 'exit 130' INT TERM
 
 meson_suites() {
     if [ -f build/build.ninja ]; then
-        meson setup --reconfigure build >/dev/null # finds what was installed since
+        meson setup --reconfigure build -Dsuites="$suites" >/dev/null # finds what was installed since
     else
-        meson setup build
+        meson setup build -Dsuites="$suites"
     fi || return
     ninja -C build || return
-    rm -f build/meson-logs/testlog.json
-    meson test -C build --print-errorlogs || true # the tally decides
-    tests/tally.sh build/meson-logs/testlog.json
+    rm -f build/meson-logs/testlog*.json
+    # Most tests sleep more than they compute. The tally decides whether they passed.
+    meson test -C build --setup $setup --print-errorlogs --num-processes $((2 * $(nproc))) || true
+    tests/tally.sh build/meson-logs/testlog*.json
 }
 
 # Runs a part that closes with its own tally. One that fails without counting a failure, as a
@@ -39,7 +49,7 @@ run_part() {
     printf '\n== %s\n' "$1"
     started=$(date +%s)
     rm -f "$scratch/ok"
-    { "$1" && : >"$scratch/ok"; } 2>&1 | tee "$scratch/log"
+    { "$1" ${extent:+"$extent"} && : >"$scratch/ok"; } 2>&1 | tee "$scratch/log"
     tally=$(grep -E '^[0-9]+ passed, ' "$scratch/log" | tail -n 1)
     echo "$tally" >>"$scratch/tallies"
     case $tally in
@@ -50,7 +60,7 @@ run_part() {
 
 # shellcheck disable=SC2086 # a list of groups
 tools/bootstrap.sh $groups
-for part in meson_suites $scripts; do
+for part in $parts; do
     run_part "$part"
 done
 echo

@@ -40,10 +40,10 @@ configure() {
 run_suites() {
     configure "$1" "$2"
     ninja -C "build-$1" >"$scratch/log" || { cat "$scratch/log" && false; }
-    rm -f "build-$1/meson-logs/testlog.json"
+    rm -f "build-$1"/meson-logs/testlog*.json
     unrandomised meson test -C "build-$1" --no-rebuild --quiet --print-errorlogs \
         --num-processes $((2 * $(nproc))) | grep -v ' SKIP ' || true # the tally decides
-    tests/tally.sh "build-$1/meson-logs/testlog.json" >"$scratch/$1.tally" || true
+    tests/tally.sh "build-$1"/meson-logs/testlog*.json >"$scratch/$1.tally" || true
 }
 
 # usage: is_noticed FUNCTION CASE
@@ -90,7 +90,7 @@ arch_cas_release hand_over_to_a_sleeper_orders_memory
 END
 }
 
-[ $# -gt 0 ] || set -- thread address orderings
+case $* in '' | --all) set -- thread address orderings ;; esac
 for part; do
     case $part in
     thread | address | orderings) ;;

@@ -92,6 +92,12 @@ bool spk_os_wake_all(struct os_queue queue)
     return wake(queue, INT32_MAX);
 }
 
+bool spk_os_sees_all_sleepers(struct os_queue queue)
+{
+    (void)queue;
+    return true;
+}
+
 /* A filter that refuses even futex was not written for glibc's locks. */
 void spk_os_sleep(uint64_t nanoseconds)
 {

@@ -45,6 +45,9 @@ bool spk_os_wake(struct os_queue queue, bool front_first);
 /* The same for every sleeper, on a queue that is unchained. */
 bool spk_os_wake_all(struct os_queue queue);
 
+/* Whether a wake that found nobody shows that nobody sleeps on this queue, in any process. */
+bool spk_os_sees_all_sleepers(struct os_queue queue);
+
 /* Sleeps for about this long. A signal may cut it short, and so may a system with coarse timers. */
 void spk_os_sleep(uint64_t nanoseconds);
 

@@ -301,6 +301,11 @@ bool spk_os_wake_all(struct os_queue queue)
     return has_woken;
 }
 
+bool spk_os_sees_all_sleepers(struct os_queue queue)
+{
+    return !queue.shared;
+}
+
 void spk_queue_after_fork(void)
 {
     for (struct slot *slot = slots; slot; slot = next_used(slot)) {

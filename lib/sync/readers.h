@@ -35,6 +35,9 @@
 #define READERS_ONE      (1U << 10)
 #define READERS_FULL     (1U << 31) /* which leaves room for what a writer moves here */
 
+/* To close the table takes the mutex, which would make other readers' tries fail. */
+#define SEARCHES_BEFORE_CLOSING 64
+
 struct rwlock {
     word_t mutex; /* first, so that the diagnostics know the lock by its own address */
     struct cell readers;
@@ -84,7 +87,6 @@ static OUT_OF_LINE void readers_gather(struct rwlock *lock)
             (void)readers_change(lock, READERS_ONE, 0, 0);
         has_spare = !slot_leave(row, lock);
     }
-    light_fence(); /* pairs with slot_leave() */
     do {
         bits = cell_read(&lock->readers);
         spare = has_spare && bits >= READERS_ONE ? READERS_ONE : 0;
@@ -105,7 +107,7 @@ static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits
     if (bits & READERS_PARKED) {
         spk_count(COUNT_WAKES);
         if (!spk_os_wake_all(queue) && (desired & READERS_DRAINING) &&
-            !handoff_is_requested(queue.word)) {
+            spk_os_sees_all_sleepers(queue) && !handoff_is_requested(queue.word)) {
             handoff_begin(queue.word);
             handoff_set_length(queue.word, 0);
         }
@@ -128,7 +130,7 @@ static inline bool readers_leave_count(struct rwlock *lock, uint32_t bits)
  */
 static OUT_OF_LINE int readers_leave_anywhere(struct rwlock *lock)
 {
-    for (;;) {
+    for (unsigned searches = 1;; searches++) {
         light_fence(); /* pairs with slot_leave() in the thread that took this one's hold */
         const uint32_t bits = cell_read(&lock->readers);
         if (readers_leave_count(lock, bits))
@@ -140,7 +142,7 @@ static OUT_OF_LINE int readers_leave_anywhere(struct rwlock *lock)
         struct reader_row *row = spk_slot_find(lock, NULL);
         if (row && slot_leave(row, lock))
             return 0;
-        if (!row && try_quietly(&lock->mutex)) {
+        if (!row && searches >= SEARCHES_BEFORE_CLOSING && try_quietly(&lock->mutex)) {
             const int saved_errno = errno;
             readers_gather(lock);
             release_and_wake(&lock->mutex, false);

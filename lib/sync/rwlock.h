@@ -144,7 +144,7 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
         readers_gather(lock);
         bits = cell_read(&lock->readers);
     }
-    light_fence(); /* pairs with readers_leave_count() */
+    light_fence(); /* pairs with slot_leave() and readers_leave_count() */
     return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
 }
 

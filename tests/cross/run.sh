@@ -1,13 +1,13 @@
 #!/bin/sh
-# usage: tests/cross/run.sh [TARGET]...
+# usage: tests/cross/run.sh [--all | TARGET...]
 #
-# Builds and tests the ports that the default build leaves out, all of them unless some are named.
-# Each builds in build-cross/TARGET, and leaves its log beside that.
+# Builds and tests the ports that the default build leaves out: by default each CPU directory and
+# each libc once. Each target builds in build-cross/TARGET, and leaves its log beside that.
 set -eu
 
-TARGETS='hppa aarch64 ppc64 ppc64le ppc riscv64 s390x i386 i386-time64 musl musl-i386 generic
-read-first instructions cc cc-plain cc-hp-ia64 cc-hp-ia64-ilp32 cc-hp-hppa cc-xlc cc-xlc-32
-cc-narrow-ao cc-time64-only'
+USUAL='hppa aarch64 ppc64 i386 musl cc cc-hp-ia64 instructions'
+TARGETS="$USUAL ppc64le ppc riscv64 s390x i386-time64 musl-i386 generic read-first
+cc-plain cc-hp-ia64-ilp32 cc-hp-hppa cc-xlc cc-xlc-32 cc-narrow-ao cc-time64-only"
 
 cd "$(dirname "$0")/../.."
 root=$(pwd)
@@ -22,10 +22,10 @@ with_meson() {
         -Ddebug=false -Dreport=disabled "$@"
     ninja -C "$build" build.ninja
     meson test -C "$build" --list --no-rebuild | grep -E ":($pattern)" >"$build/chosen"
-    rm -f "$build/meson-logs/testlog.json"
+    rm -f "$build"/meson-logs/testlog*.json
     sed 's|.*:\(.*\) / |--suite=\1\n|' "$build/chosen" | sort -u |
-        xargs meson test -C "$build" --print-errorlogs || true # the tally decides
-    tests/tally.sh "$build/meson-logs/testlog.json"
+        xargs meson test -C "$build" --num-processes 3 --print-errorlogs || true # the tally decides
+    tests/tally.sh "$build"/meson-logs/testlog*.json
 }
 
 with_preload() {
@@ -128,15 +128,20 @@ case ${1-} in
     ;;
 esac
 
-# shellcheck disable=SC2086 # a list of words
-[ $# -gt 0 ] || set -- $TARGETS
+groups='cross cross-all'
+# shellcheck disable=SC2086 # lists of words
+case $* in
+'') groups=cross && set -- $USUAL ;;
+--all) set -- $TARGETS ;;
+esac
 for target; do
     echo "$TARGETS" | tr ' ' '\n' | grep -qxF -e "$target" && continue
     printf '%s: no target "%s". There are:\n%s\n' "$0" "$target" "$TARGETS" >&2
     exit 2
 done
 
-tools/bootstrap.sh build cross
+# shellcheck disable=SC2086 # a list of groups
+tools/bootstrap.sh build $groups
 mkdir -p build-cross
 printf '%s\n' "$@" | xargs -P "$(nproc)" -n 1 tests/cross/run.sh --logged
 for target; do

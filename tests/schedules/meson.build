@@ -100,8 +100,7 @@ endforeach
 # Where the library orders memory, and the programs that should miss each ordering, likeliest first.
 orderings = {
   'lib/sync': ['rwlock', 'cond', 'native', 'glibc', 'ldcw'] + (has_mutex_preload ? ['mutex'] : []),
-  'lib/wait': ['native'],
-  'lib/os': ['queue', 'cond-queue', 'ldcw'],
+  'lib/os': ['queue', 'ldcw', 'cond-queue'],
 }
 if has_mutex_preload
   orderings += {'lib/preload': ['glibc-cond', 'glibc-rwlock', 'mutex']}

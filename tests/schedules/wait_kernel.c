@@ -25,6 +25,12 @@ bool spk_os_wake_all(struct os_queue queue)
     return call_ask() != 0;
 }
 
+bool spk_os_sees_all_sleepers(struct os_queue queue)
+{
+    (void)queue;
+    return true;
+}
+
 bool spk_os_wake(struct os_queue queue, bool front_first)
 {
     queue_request(REQUEST_WAKE, queue, front_first);

@@ -7,6 +7,7 @@
  *   N  reads with the next slot, and meanwhile tries to read again
  *   A  reads twice over                          U  the same, but its note is lost
  *   H  the same, and leaves a stale note
+ *   S  reads once, with a stale note
  *   K  reads, and never unlocks
  *
  * In 3-reopened, N opens the table again after the second writer has found it closed.
@@ -61,10 +62,10 @@ const struct scenario scenarios[] = {
     {"4-timed",        NATIVE,  "R R D W", 0, NO_FENCE,               2,   1, TIMES,  DRAINING | GAVE_UP},
 
     {"weak-count",     NATIVE,  "RW WR",   0, NO_FENCE | WEAK,        ALL, 0, 0,      DRAINING},
-    {"weak-slots",     PRIVATE, "RR WW",   0, SLOTTED | WEAKER,       ALL, 0, 0,      DRAINING | SWEEPING},
-    {"weak-nested",    PRIVATE, "HA W",    0, NO_FENCE | WEAK,        ALL, 0, 0,      DRAIN_PARKED},
-    {"weak-reopened",  PRIVATE, "Y WN",    0, SLOTTED | WEAK,         ALL, 0, 0,      SWEEPING},
-    {"weak-one-slot",  PRIVATE, "R R W",   0, SLOTTED | WEAK,         4,   0, 0,      DRAINING | SWEEPING},
+    {"weak-slots",     PRIVATE, "RR WW",   0, SLOTTED | WEAKER,       4,   0, 0,      DRAINING | SWEEPING},
+    {"weak-nested",    PRIVATE, "S WR W",  0, NO_FENCE | WEAK,        2,   0, 0,      DRAIN_PARKED},
+    {"weak-reopened",  PRIVATE, "Y WWN",   0, SLOTTED | WEAK,         ALL, 0, 0,      SWEEPING},
+    {"weak-one-slot",  PRIVATE, "R R W",   0, SLOTTED | WEAK,         3,   0, 0,      DRAINING | SWEEPING},
     {"weak-moved",     PRIVATE, "M F W",   0, SLOTTED | WEAK,         3,   0, 0,      DRAINING | SWEEPING},
     {NULL, 0, NULL, 0, 0, 0, 0, 0, 0},
 };

@@ -92,6 +92,13 @@ static int noted_read_twice(void *lock)
     return read_twice(lock);
 }
 
+static int stale_noted_read_lock(void *lock)
+{
+    call_history()->tag = ONLY_TAG;
+    note_hold(acting_reader());
+    return read_lock(lock);
+}
+
 static int noted_read_unlock(void *lock)
 {
     call_history()->tag = ONLY_TAG;
@@ -132,6 +139,7 @@ const struct action target_actions[] = {
     {'N', READS, overlapping_read_lock, overlapping_read_unlock},
     {'A', READS, noted_read_twice, noted_read_unlock},
     {'H', READS, noted_read_twice, read_unlock},
+    {'S', READS, stale_noted_read_lock, noted_read_unlock},
     {'U', READS, read_twice, read_unlock},
     {'K', READS, read_lock, NULL},
     {'Y', READS | TRIES, try_read_lock, read_unlock},

@@ -99,6 +99,12 @@ bool spk_os_wake_all(struct os_queue queue)
     return spk_os_wake(queue, false);
 }
 
+bool spk_os_sees_all_sleepers(struct os_queue queue)
+{
+    (void)queue;
+    return true;
+}
+
 void spk_os_sleep(uint64_t nanoseconds)
 {
     compute(SYSTEM_CALL_COST);
