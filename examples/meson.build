@@ -1,4 +1,4 @@
-# The README runs link.c and preload.c against an installed copy too: see tests/install/readme.sh.
+# The README runs link.c against an installed copy too: see tests/install/readme.sh.
 test('link', executable('link', 'link.c', dependencies: spinpark_dep), suite: 'examples')
 
 foreach name : ['queue', 'cache']
@@ -21,6 +21,10 @@ if has_preload and is_plain_build
     depends: preload_lib,
     suite: 'examples',
   )
+endif
+
+if host_machine.system() == 'linux'
+  executable('bank', 'bank.c', dependencies: threads) # it hangs, and tests/install asks why
 endif
 
 subdir('postgres')

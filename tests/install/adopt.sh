@@ -138,4 +138,5 @@ has_every_header_and_manual_page
 links_with_pkg_config
 links_with_cmake
 launches_with_a_report
+command_answers "$prefix/bin/spinpark"
 run env PATH="$prefix/bin:$PATH" LD_LIBRARY_PATH="$libdir" "$here/readme.sh" --run

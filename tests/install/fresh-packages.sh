@@ -47,6 +47,10 @@ command_replaces_and_records_mutexes() {
     printed '^ 1 .* pthread mutex '
     printed 'held by +[0-9]+%  sysbench'
     cat "$scratch/output"
+
+    # shellcheck disable=SC2016 # the inner shell expands it
+    as_nobody 'spinpark why $$'
+    printed '^Nobody waits'
 }
 
 # A container engine stops a container by sending SIGTERM to its process 1.

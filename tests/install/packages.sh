@@ -23,3 +23,8 @@ printed '/man1/spinpark\.1\.gz$'
 printed '/bash-completion/completions/spinpark$'
 
 run lintian --fail-on error ./*.deb
+
+for package in ./*.deb; do
+    run dpkg-deb --extract "$package" unpacked
+done
+command_answers unpacked/usr/bin/spinpark

@@ -2,7 +2,7 @@
 # usage: readme.sh [--run]
 #
 # The README's code is an excerpt of the examples, and the links of every page lead somewhere. With
-# --run, the commands under "Use" are run against the spinpark that the environment finds.
+# --run, the commands under "Link it" are run against the spinpark that the environment finds.
 . "$(dirname "$0")/common.sh"
 
 # On one line and without indentation, so that grep can find a passage.
@@ -31,11 +31,9 @@ links_lead_somewhere() {
 commands_work() {
     cd "$scratch"
     ln -s "$root/examples" examples
-    sed -n '/^## Use$/,/^## /p' "$root/README.md" | blocks sh | grep -v '^sudo ' >commands
+    sed -n '/^## Link it$/,/^## /p' "$root/README.md" | blocks sh | grep -v '^sudo ' >commands
     run sh -ex commands
     printed '^sold 800000 '
-    printed 'reader'
-    printed 'SPIN_MAX.*20 ?us'
 }
 
 if [ "${1-}" = --run ]; then
