@@ -158,7 +158,7 @@ static void recall_collisions(struct wait *wait)
     if (backoffs)
         back_off(wait, LONGEST_BACKOFF);
     if (arch_load(&own->collisions) >= (backoffs ? backoffs : JUDGE_EVERY)) {
-        const uint64_t more = min_u64(max_u64(2 * backoffs, 1), MOST_BACKOFFS);
+        const uint64_t more = min_u64(max_u64(2 * (uint64_t)backoffs, 1), MOST_BACKOFFS);
         arch_store(&own->backoffs, spk_line_is_bouncing(wait->object) ? (uint32_t)more : 0);
         arch_store(&own->collisions, 0);
         spk_yield_note_contender(wait->now);
