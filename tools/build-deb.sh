@@ -41,7 +41,7 @@ changelog() {
 
 mkdir "$scratch/spinpark"
 cd "$root"
-cp -R README.md meson.build meson_options.txt arch docs include lib tools tools/debian \
+cp -R CHANGELOG.md README.md meson.build meson_options.txt arch docs include lib tools tools/debian \
     "$scratch/spinpark"
 cd "$scratch/spinpark"
 cp "$root/LICENSE" debian/copyright

@@ -97,8 +97,8 @@ links_with_cmake() {
 }
 
 serves_as_a_subproject() {
-    run meson setup --force-fallback-for spinpark "$@" parent consumer
-    run ninja -C parent
+    run meson setup --force-fallback-for spinpark --buildtype plain "$@" parent consumer
+    run ninja -C parent link
     run parent/link
     run meson introspect --tests parent
     printed '^\[\]$'
@@ -121,7 +121,7 @@ snapshot
 case $origin in
 tarball)
     fetch_tarball
-    install_and_move
+    install_and_move --buildtype plain
     serves_as_a_subproject
     ;;
 git)
