@@ -1,7 +1,7 @@
 unix_files_sources = files('unix_files.c')
 queue_sources = files('queue.c', 'unix.c') + unix_files_sources
 back_end_sources = {
-  'futex': files('futex.c', 'linux/clock.c', 'linux/confine.c', 'linux/copies.c', 'linux/files.c',
+  'futex': files('futex.c', 'linux/clock.c', 'linux/confine.c', 'linux/notes.c', 'linux/files.c',
     'linux/i386.c'),
   'aix': files('aix.c') + queue_sources,
   'hpux': files('hpux.c') + queue_sources,

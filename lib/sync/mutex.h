@@ -141,10 +141,10 @@ static void release_and_wake(word_t *word, bool raced)
 
     /* Nobody was woken. A requester that is awake comes soon, so trylock leaves it the lock for a
      * while. One in another process is taken for dead if PARKED was set and yet nobody slept. */
-    if ((seen.state & FLAG_HANDOFF) && !has_woken) {
-        const bool may_come = handoff_is_requested(word) || !spk_os_sees_all_sleepers(queue) ||
-                              (queue.shared && !(flags & FLAG_PARKED));
-        handoff_set_length(word, may_come ? HANDOFF_LASTS : 0);
+    if ((seen.state & FLAG_HANDOFF) && !has_woken && spk_os_sees_all_sleepers(queue)) {
+        const bool is_awake =
+            handoff_is_requested(word) || (queue.shared && !(flags & FLAG_PARKED));
+        handoff_set_length(word, is_awake ? HANDOFF_LASTS : 0);
     }
 }
 

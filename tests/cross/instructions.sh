@@ -181,7 +181,7 @@ kernel_cas='[^;]*(__sync_|__atomic_|be,l b0\(sr2)'
 subject=hppa
 compile hppa hppa-linux-gnu-gcc -DSPINPARK_NATIVE_WORD='"sync/word/ldcw.h"' -DSPINPARK_VERSION='""' \
     -Itests/ports/systems/hpux -fPIC -shared -o "$scratch/object" lib/*.c lib/diag/*.c \
-    lib/sync/*.c lib/wait/*.c lib/settings/*.c lib/base/*.c \
+    lib/sync/*.c lib/wait/*.c lib/os/copies.c lib/settings/*.c lib/base/*.c \
     lib/os/hpux.c lib/os/queue.c lib/os/unix*.c
 disassemble hppa-linux-gnu
 verdict has spinpark_lock ldcw

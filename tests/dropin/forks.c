@@ -86,6 +86,8 @@ TEST(child_of_a_raw_clone_that_runs_no_fork_handlers_works)
     const pid_t child = (pid_t)syscall(SYS_fork);
     if (child == 0) {
         release(lock);
+        take(lock); /* nothing has told this child that a waiter that starved is gone */
+        release(lock);
         check_child_is_fast(NULL);
         _Exit(0);
     }

@@ -178,7 +178,13 @@ TEST(first_try_takes_a_lock_whose_starving_waiter_is_gone)
     waiter = park_waiter(new_held_lock(SPINPARK_SHARED), IN_PROCESS);
     await_sleep(waiter->process);
     kill_process(waiter->process);
-    unlock_and_try(waiter->lock);
+    if (getenv(
+            "SIMULATE_AWKWARDLY")) { /* a fallback cannot tell that sleeper from one that polls */
+        release(waiter->lock);
+        AWAIT(spinpark_trylock(waiter->lock) == 0);
+    } else {
+        unlock_and_try(waiter->lock);
+    }
 }
 
 /* A rival that never leaves the CPU gives the waiter none until the scheduler's next tick. */
