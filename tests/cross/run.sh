@@ -6,7 +6,7 @@
 set -eu
 
 USUAL='hppa aarch64 ppc64 i386 musl cc cc-hp-ia64 instructions'
-TARGETS="$USUAL ppc64le ppc riscv64 s390x i386-time64 musl-i386 generic read-first
+TARGETS="$USUAL aarch64-no-lse ppc64le ppc riscv64 s390x i386-time64 musl-i386 generic read-first
 cc-plain cc-hp-ia64-ilp32 cc-hp-hppa cc-xlc cc-xlc-32 cc-narrow-ao cc-time64-only"
 
 cd "$(dirname "$0")/../.."
@@ -65,12 +65,11 @@ run_target() {
     build=$root/build-cross/$1 cross=--cross-file=tests/cross/$1.ini RUN=''
     case $1 in
     hppa) with_meson ports 'lock /|hpux /' "$cross" ;;
-    aarch64)
-        with_both_preloads "$cross"
-        echo 'Again, on a CPU without LSE:'
-        qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu "$build/tests/lock/lock_test"
+    aarch64-no-lse)
+        RUN='qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu'
+        with_cc aarch64-linux-gnu-gcc '' ''
+        and_lock_suite
         ;;
-    i386) with_both_preloads "$cross" ;;
     i386-time64)
         with_preload --cross-file=tests/cross/i386.ini -Dc_args='-D_TIME_BITS=64 -D_FILE_OFFSET_BITS=64'
         ;;
