@@ -27,17 +27,6 @@ static bool spins_little(spinpark_t *lock)
     return outlast_spinning(lock)->cpu_time < SHORT_HOLD / 2;
 }
 
-/* One hold that a full budget outlasts and a shrunken one does not. */
-static bool spinning_wins(spinpark_t *lock)
-{
-    const uint64_t before = counters().spin_wins;
-    take(lock);
-    struct waiter *waiter = start_waiter(lock, IN_THREAD);
-    sleep_ns(SHORT_HOLD);
-    hand_over(lock, waiter);
-    return counters().spin_wins > before;
-}
-
 static spinpark_t *new_hopeless_lock(void)
 {
     spinpark_t *lock = new_lock(0);
@@ -48,40 +37,15 @@ static spinpark_t *new_hopeless_lock(void)
     return lock;
 }
 
-/* Now and then a spin gets the whole budget, to see whether that would win again. */
-static void check_most_spin_little(spinpark_t *lock)
-{
-    int little = 0;
-    for (int i = 0; i < 8; i++)
-        little += spins_little(lock ? lock : new_lock(0));
-    CHECK(little >= 7);
-}
-
+/* Now and then a spin gets the whole budget. The suite `policy` has the rest of the learning. */
 TEST(budget_shrinks_when_spinning_fails)
 {
-    check_most_spin_little(new_hopeless_lock());
-}
-
-TEST(budget_recovers_when_spinning_would_succeed_again)
-{
     spinpark_t *lock = new_hopeless_lock();
-    AWAIT(spinning_wins(lock));
-    CHECK(outlast_spinning(lock)->waited >= BUDGET);
-}
+    int little = 0;
 
-TEST(hopeless_lock_does_not_spoil_a_new_one)
-{
-    spinpark_t *hopeless = new_hopeless_lock();
-    CHECK(outlast_spinning(new_lock(0))->waited >= BUDGET);
-    check_most_spin_little(hopeless);
-}
-
-TEST(new_locks_learn_from_each_other_that_spinning_fails)
-{
-    set("SPINPARK_SPIN_MAX", BUDGET_TEXT);
-    for (int i = 0; i < 12; i++)
-        outlast_spinning(new_lock(0));
-    check_most_spin_little(NULL);
+    for (int i = 0; i < 8; i++)
+        little += spins_little(lock);
+    CHECK(little >= 7);
 }
 
 TEST(budget_stays_at_the_maximum_with_adaptation_off)
@@ -113,7 +77,7 @@ static int count_parked(struct waiter *const waiters[WAITERS])
     return parked;
 }
 
-/* Load can let a few more spin, as slots expire. But without a limit, none would park so soon. */
+/* Load can let a few more spin, as their count goes stale. But without a limit, none would park so soon. */
 static void check_spinners_are_bounded(int sharing, enum place place)
 {
     spinpark_t *lock = new_held_lock(sharing);
@@ -123,7 +87,7 @@ static void check_spinners_are_bounded(int sharing, enum place place)
     set("SPINPARK_SPINNERS", "2");
     for (int i = 0; i < WAITERS; i++) {
         if (i == 2)
-            sleep_ns(MS(50)); /* longer than a slot lasts unless it is renewed */
+            sleep_ns(MS(50)); /* longer than a count lasts unless they join again */
         waiters[i] = start_waiter(lock, place);
     }
     AWAIT(count_parked(waiters) >= WAITERS / 2);
