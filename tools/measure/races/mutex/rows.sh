@@ -34,11 +34,24 @@ run_barriers_2() { timed 10000 preloaded "$work/barriers" 2 10000; }
 prepare_barriers_8() { prepare_barriers_2; }
 run_barriers_8() { timed 5000 preloaded "$work/barriers" 8 5000; }
 
-prepare_idle_1() { compile "$here/idle_pool.c"; }
-run_idle_1() { timed 1000 preloaded "$work/idle_pool" 1 1000; }
+prepare_robust_20() { compile "$here/robust.c"; }
+run_robust_20() { timed 800000 preloaded "$work/robust" 4 200000 20; }
+
+prepare_robust_200() { prepare_robust_20; }
+run_robust_200() { timed 200000 preloaded "$work/robust" 4 50000 200; }
+
+prepare_robust_2000() { prepare_robust_20; }
+run_robust_2000() { timed 32000 preloaded "$work/robust" 4 8000 2000; }
+
+# Their CPU time drifts by a tenth from one second to the next, so both sides run at once.
+prepare_idle_1() {
+    compile "$here/idle_pool.c"
+    together=yes
+}
+run_idle_1() { timed 2000 preloaded "$work/idle_pool" 1 2000; }
 
 prepare_idle_4() { prepare_idle_1; }
-run_idle_4() { timed 1000 preloaded "$work/idle_pool" 4 1000; }
+run_idle_4() { timed 2000 preloaded "$work/idle_pool" 4 2000; }
 
 # ---- Programs that contend ----
 
@@ -105,23 +118,28 @@ is_listening() { # PORT
     grep -qs ":$(printf %04X "$1") 0*:0000 0A" /proc/net/tcp /proc/net/tcp6
 }
 
-load_memcached() { # REQUESTS OPTION...
+start_memcached() {
     port=$((20000 + $$ % 10000))
     while is_listening $port; do port=$((port + 1)); done
     start_server "$memcached" -u "$(id -un)" -l 127.0.0.1 -p $port -U 0 -t 4 -m 256
     await_server is_listening $port
-    requests=$1 && shift
-    timed "$requests" plain memcaslap -s 127.0.0.1:$port -x "$requests" -X 64 -w 1k -v 1 "$@"
+}
+
+run_memcached() {
+    start_memcached
+    timed 32000 plain memcaslap -s 127.0.0.1:$port -x 32000 -X 64 -w 1k -v 1 -T 2 -c 32
     stop_server
     printed '^cmd_get: [1-9]'
     for fault in get_misses verify_misses verify_failed; do printed "^$fault: 0\$"; done
 }
 
-run_memcached() { load_memcached 32000 -T 2 -c 32; }
-
-# One client that waits for each answer keeps it at about a tenth of its capacity.
+# About a tenth of its capacity.
 prepare_memcached_light() { prepare_memcached; }
-run_memcached_light() { load_memcached 4000 -T 1 -c 1; }
+run_memcached_light() {
+    start_memcached
+    timed 2000 plain /usr/bin/python3 "$here/light_client.py" "$port" 2000
+    stop_server
+}
 
 # One program is Redis's server and its checker, and goes by the name that it is called by.
 prepare_redis() { ln -sf "$(command -v redis-check-rdb)" "$work/redis-server"; }
