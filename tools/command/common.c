@@ -21,7 +21,7 @@ static const char help[] =
     "       spinpark --help | --version\n"
     "\n"
     "run       Run a program with spinpark in place of its pthread spinlocks.\n"
-    "  --mutex           Replace its ordinary pthread mutexes too.\n"
+    "  --mutex           Also speed up its mutexes, conditions and reader-writer locks.\n"
     "  --report[=PATH]   At exit, list the contended locks on stderr or in PATH.\n"
     "                    %p is the process id, and a .json name selects JSON.\n"
     "  --set NAME=VALUE  Change a setting, as in --set SPIN_MAX=20us.\n"
