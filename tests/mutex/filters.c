@@ -97,6 +97,9 @@ TEST(a_program_survives_its_own_filter)
     AWAIT(PEEK(rounds) > 200);
     confine(install_by_seccomp);
     unlock(&held_throughout);
+    CHECK_EQUAL(pthread_spin_lock(&spinlock), 0); /* so that the others wait long for it */
+    burn_ns(MS(20));
+    CHECK_EQUAL(pthread_spin_unlock(&spinlock), 0);
     for (const int before = PEEK(rounds); PEEK(rounds) < before + 500;)
         continue;
     POST(is_over, 1);
