@@ -1,4 +1,4 @@
-/* The machines that the model describes. docs/internals/model.md gives the source of every figure. */
+/* The modelled machines. docs/internals/model.md gives the source of every figure. */
 #ifndef MODEL_MACHINE_H
 #define MODEL_MACHINE_H
 
