@@ -74,7 +74,7 @@ static bool is_quiet_access(const struct state *state, const struct thread *thre
     if (state->views.reorderings)
         return false;
     /* Only a timer that drains it can tell when a store entered a buffer that had room. */
-    return request_of(thread)->kind == REQUEST_STORE && (scenario.options & NO_FENCE) &&
+    return request_of(thread)->kind == REQUEST_STORE && (scenario.options & BUFFERED) &&
            thread->buffer[BUFFER_DEPTH - 1].cell == NO_CELL;
 }
 
@@ -246,7 +246,7 @@ static bool wake_all(struct state *state, const struct thread *waker)
 /* No store stays in a buffer for as long as a watcher sleeps. */
 static void drain_during_sleep(struct state *state, const struct thread *sleeper)
 {
-    if ((scenario.options & NO_FENCE) ||
+    if ((scenario.options & BUFFERED) ||
         request_of(sleeper)->deadline < call_points[sleeper->point].history.clock + WATCH_LASTS)
         return;
     for (int i = 0; i < thread_count; i++)

@@ -22,7 +22,7 @@ enum option {
     SLEEPS_ONLY = 1 << 3,    /* SPINPARK_PARK=sleep */
     NO_PARKING = 1 << 4,     /* SPINPARK_PARK=never */
     MISALIGNED = 1 << 5,
-    NO_FENCE = 1 << 6, /* every release is atomic, and a store may stay buffered for ever */
+    BUFFERED = 1 << 6, /* every release is atomic, and a store may stay buffered for ever */
     ALONE = 1 << 7,    /* a wait begins with a brief poll, and a pause without a slot */
     TWO_SLOTS = 1 << 8,
     OPEN_TABLE = 1 << 9, /* readers have overlapped before, so they begin in slots */

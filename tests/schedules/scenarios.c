@@ -13,7 +13,7 @@ const struct scenario scenarios[] = {
     {"2-alone",      ANY_KIND,  "LL LL",     2, ALONE,          ALL, 1, ANY,    PARKING},
     {"2-try",        ANY_KIND,  "TL LT",     1, STARVING,       ALL, 1, ANY,    BUSY | HANDOFF},
     {"2-timed",      NATIVE,    "DL ZD",     1, 0,              ALL, 1, ANY,    PARKING | GAVE_UP},
-    {"2-no-fence",   ANY_KIND,  "LL LL",     1, NO_FENCE,       ALL, 2, ANY,    PARKING},
+    {"2-buffered",   ANY_KIND,  "LL LL",     1, BUFFERED,       ALL, 2, ANY,    PARKING},
     {"2-sleeps",     ANY_KIND,  "LL LL",     1, SLEEPS_ONLY,    ALL, 1, ANY,    SLEPT | HANDOFF},
     {"2-no-parking", ANY_KIND,  "LL L",      1, NO_PARKING,     ALL, 1, ANY,    SPIN_WON},
     {"2-misaligned", PRELOADED, "LL LL",     1, MISALIGNED,     ALL, 1, ANY,    SLEPT},

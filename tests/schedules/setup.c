@@ -80,7 +80,7 @@ static void configure_library(unsigned options)
         spk_setting_store(SETTING_PARK, options & SLEEPS_ONLY ? PARK_SLEEP : PARK_NEVER);
     brief_polls = lone_pauses = (options & ALONE) != 0;
     spk_slow_path_set(SLOW_SANITIZER, false);
-    spk_slow_path_set(SLOW_ATOMIC_RELEASE, (options & (ATOMIC_RELEASE | NO_FENCE)) != 0);
+    spk_slow_path_set(SLOW_ATOMIC_RELEASE, (options & (ATOMIC_RELEASE | BUFFERED)) != 0);
 }
 
 void set_up(const struct scenario *chosen, enum lock_kind kind)
