@@ -156,10 +156,11 @@ static void recall_collisions(struct wait *wait)
     if (wait->phase != PHASE_YIELDING)
         return;
     if (backoffs)
-        back_off(wait, LONGEST_BACKOFF);
+        back_off(wait, (uint64_t)backoffs * FIRST_BACKOFF);
     if (arch_load(&own->collisions) >= (backoffs ? backoffs : JUDGE_EVERY)) {
         const uint64_t more = min_u64(max_u64(2 * (uint64_t)backoffs, 1), MOST_BACKOFFS);
-        arch_store(&own->backoffs, spk_line_is_bouncing(wait->object) ? (uint32_t)more : 0);
+        arch_store(&own->backoffs,
+                   spk_line_is_bouncing(wait->object) ? (uint32_t)more : backoffs / 2);
         arch_store(&own->collisions, 0);
         spk_yield_note_contender(wait->now);
     }

@@ -38,8 +38,8 @@
 /*
  * A collision is a first attempt that fails. Every JUDGE_EVERY collisions, a thread times some
  * polls. If cache misses take over BOUNCING_PERCENT of the time that hits take, the lock does
- * better without this thread. So it pauses for LONGEST_BACKOFF at its next collision, and times
- * again. While the result stays the same, it does so for 2, 4... up to MOST_BACKOFFS collisions.
+ * better without this thread. So it backs off at its next collision, and times again. Each such
+ * result doubles the number and the length of its backoffs, and any other halves them.
  */
 #define JUDGE_EVERY      64
 #define JUDGING_POLLS    16

@@ -39,7 +39,7 @@ const struct scenario scenarios[] = {
     {"2-processes",    SHARED,  "RW | WR", 0, 0,                      ALL, 1, SLEEPS, DRAINING},
     {"port-count",     PRIVATE, "R W",     0, BUFFERED,               ALL, 1, ANY,    READ_THROUGH_MUTEX | WOKEN},
     {"port-crowd",     PRIVATE, "R R W",   0, BUFFERED,               3,   0, 0,      READ_TOGETHER | WOKEN},
-    {"port-behind",    PRIVATE, "K D R",   0, BUFFERED,               3,   0, 0,      WAITED_OUT | READ_THROUGH_MUTEX},
+    {"port-behind",    PRIVATE, "K D R",   0, BUFFERED,               3,   0, 0,      GAVE_UP | READ_THROUGH_MUTEX},
     {"port-processes", SHARED,  "R | W",   0, BUFFERED,               3,   0, 0,      PARKED},
 
     {"3-readers",      NATIVE,  "R R W",   1, BUFFERED,               4,   1, SLEEPS, DRAINING | READ_TOGETHER},
@@ -50,7 +50,7 @@ const struct scenario scenarios[] = {
     {"3-reopened",     PRIVATE, "Y N WW",  0, SLOTTED,                5,   0, 0,      SWEEPING},
     {"3-shared-slot",  PRIVATE, "M YY TW", 0, SLOTTED,                4,   0, 0,      SWEEPING | BUSY},
     {"3-try",          PRIVATE, "Y T W",   0, SLOTTED,                4,   1, TIMES,  BUSY},
-    {"3-behind",       NATIVE,  "K D R",   1, BUFFERED,               3,   1, TIMES,  WAITED_OUT | DRAINING},
+    {"3-behind",       NATIVE,  "K D R",   1, BUFFERED,               3,   1, TIMES,  GAVE_UP | DRAINING},
     {"3-timed",        NATIVE,  "R D E",   0, BUFFERED,               3,   2, TIMES,  GAVE_UP | DRAINING},
     {"3-evict",        PRIVATE, "RT W W",  0, BUFFERED | RESCUE,      3,   2, TIMES,  EVICTED_WRITER},
     {"3-stepped-back", PRIVATE, "R W W",   2, BUFFERED | ALONE,       3,   1, TIMES,  DRAINING},
