@@ -77,7 +77,7 @@ static int count_parked(struct waiter *const waiters[WAITERS])
     return parked;
 }
 
-/* Load can let a few more spin, as their count goes stale. But without a limit, none would park so soon. */
+/* Under load a stale count lets a few more spin. But without a limit, none would park so soon. */
 static void check_spinners_are_bounded(int sharing, enum place place)
 {
     spinpark_t *lock = new_held_lock(sharing);
