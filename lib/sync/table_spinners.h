@@ -36,6 +36,11 @@ static inline struct os_queue advance_overflow(const volatile void *lock)
     return queue;
 }
 
+static inline void wake_overflow(const volatile void *lock)
+{
+    wake_one(advance_overflow(lock), false);
+}
+
 static inline enum join_result table_join(struct waiter *self, volatile uint32_t *spinners,
                                           uint32_t owed)
 {
@@ -53,7 +58,7 @@ static inline enum join_result table_join(struct waiter *self, volatile uint32_t
     const enum join_result result =
         spk_spinners_join(&self->wait, spinners, bits, owed, self->counted_holders);
     if (result == JOINED_OWING)
-        wake_one(advance_overflow(self->lock), false);
+        wake_overflow(self->lock);
     return result;
 }
 
@@ -67,7 +72,7 @@ static inline void table_count_out(const volatile void *lock, volatile uint32_t 
             return;
     } while (!arch_cas(spinners, bits, spinners_left(bits)));
     if (bits & ~spinners_left(bits) & SPINNERS_OWE)
-        wake_one(advance_overflow(lock), false);
+        wake_overflow(lock);
 }
 
 /* Does nothing for a waiter that has not joined. */
@@ -126,7 +131,7 @@ static inline void table_return(struct waiter *self, volatile uint32_t *spinners
     while ((result = table_join(self, spinners, SPINNERS_OWE | TABLE_QUEUED)) == JOIN_CHANGED)
         continue;
     if (result == JOIN_REFUSED)
-        wake_one(advance_overflow(self->lock), false);
+        wake_overflow(self->lock);
 }
 
 #endif
