@@ -47,11 +47,6 @@ static bool leave_spinners(struct contender *self)
     return true;
 }
 
-static bool is_starving(const struct contender *self)
-{
-    return wait_elapsed(&self->waiter.wait) >= setting(SETTING_FAIR_AFTER);
-}
-
 /* ---- Taking ---- */
 
 /*
@@ -144,7 +139,7 @@ static bool should_request_handoff(const struct contender *self)
     const uint64_t woken_at = wait_first_woken_at(wait);
     const uint64_t quantum = setting(SETTING_FAIR_AFTER) / 100 * QUANTUM_PERCENT;
 
-    if (!is_starving(self) || (woken_at && wait_now(wait) - woken_at < quantum) ||
+    if (!wait_is_starving(wait) || (woken_at && wait_now(wait) - woken_at < quantum) ||
         (self->seen.state & (WORD_HELD | WORD_UNFLAGGABLE | FLAG_HANDOFF)) != WORD_HELD)
         return false;
     return self->is_at_front || self->has_requested_handoff || !(self->seen.state & FLAG_PARKED);
@@ -172,7 +167,7 @@ static bool spin(struct contender *self)
      * the handoff is still in the kernel waking a sleeper. */
     if (self->seen.state == WORD_HANDOFF_PENDING)
         return leave_spinners(self);
-    if (is_starving(self))
+    if (wait_is_starving(&self->waiter.wait))
         spk_wait_saw(&self->waiter.wait, SAW_STARVATION);
     return spinners_are_in_word(self)
                ? in_word_spin(&self->waiter.wait, spinners_of(self), self->seen.bits, &self->owed)

@@ -48,7 +48,7 @@ static enum brief_result poll_briefly(word_t *word, bool counts_win)
     for (int polls = BRIEF_POLLS; polls > 0 && (seen = word_read(word)).state == WORD_HELD; polls--)
         arch_relax();
     if (!seen.state)
-        result = word_take_free(word) ? BRIEF_WON : BRIEF_LOST_RACE; /* 1 */
+        result = word_take_after_collision(word, seen) ? BRIEF_WON : BRIEF_LOST_RACE; /* 1 */
     diag_settle_win(win, counts_win && result == BRIEF_WON);
     return result;
 }

@@ -314,13 +314,14 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
     waiter_begin(waiter, deadline);
     spk_wait_saw(&waiter->wait, SAW_COLLISION);
     while (result == EBUSY && !wait_is_late(&waiter->wait)) {
-        if (is_starving(self) || !spk_wait_spin(&waiter->wait)) {
+        if (wait_is_starving(&waiter->wait) || !spk_wait_spin(&waiter->wait)) {
             if (!nesting_in(lock, reader))
                 break;
             /* A nested reader must not queue. The writer will soon set DRAINING, and let it in. */
             (void)waiter_park(waiter, unwakeable, deadline);
         }
-        result = try_to_read_again(lock, reader, is_starving(self) ? MAYBE_NESTED : NESTED);
+        result = try_to_read_again(lock, reader,
+                                   wait_is_starving(&waiter->wait) ? MAYBE_NESTED : NESTED);
     }
     if (result == EBUSY) {
         result = read_through_mutex(lock, self);

@@ -93,7 +93,7 @@ static void begin_first_spin(struct wait *wait, const volatile void *object)
 
 void spk_wait_begin(struct wait *wait, const volatile void *object, uint64_t deadline)
 {
-    wait->now = wait->started = spk_os_now();
+    wait->now = wait->started = wait->competing_since = spk_os_now();
     wait->deadline = deadline;
     begin_first_spin(wait, object);
 }
@@ -120,6 +120,8 @@ void spk_wait_pause(struct wait *wait)
     } else if (phase == PHASE_BACKING_OFF) {
         back_off(wait, 0);
     } else if (phase == PHASE_YIELDING && yield(wait)) {
+        if (wait->steps_left + FREE_YIELDS >= LONE_STEPS)
+            wait->competing_since = wait->now;
         spend(wait, YIELD_COST);
     } else {
         relax_for(wait, max_u64(wait->gap, min_u64(poll_time * GAP_PER_POLL_TIME, CONGESTED_GAP)));

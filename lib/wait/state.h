@@ -17,7 +17,8 @@ enum wait_phase {
 struct wait {
     const volatile void *object;
     uint64_t started;
-    uint64_t now; /* the latest reading of the clock */
+    uint64_t competing_since; /* from when FAIR_AFTER counts */
+    uint64_t now;             /* the latest reading of the clock */
     uint64_t deadline;
     enum wait_phase phase;
     unsigned steps_left; /* of yielding and backing off */

@@ -47,6 +47,13 @@
 #define BOUNCING_PERCENT 130
 #define MOST_BACKOFFS    32
 
+/*
+ * A thread that releases without an atomic runs on while its store is still on its way. It is then
+ * back before its rival has finished, and they collide at every turn. So this many releases after
+ * a collision are atomic. The count is kept in the stamp's ten bits (sync/word/native.h).
+ */
+#define ATOMIC_RELEASES 1023U
+
 /* ---- 3. Few spinners (spinners.h) ---- */
 
 /* A lone waiter with a budget this short does not join the spinners, which would cost as much. */
@@ -102,6 +109,10 @@
  * otherwise idle.
  */
 #define LONE_STEPS 8
+
+/* A waiter's first yields do not count towards FAIR_AFTER. On a crowded machine one takes longer
+ * than that, so every waiter would come back starving, and every release would be a handoff. */
+#define FREE_YIELDS 2
 
 /* A writer that waits for readers keeps everyone else out, so it yields only after its spin. */
 #define WRITERS_YIELD_LAST 1

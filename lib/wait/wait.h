@@ -137,6 +137,11 @@ static inline bool wait_is_late(const struct wait *wait)
     return wait->now >= wait->deadline;
 }
 
+static inline bool wait_is_starving(const struct wait *wait)
+{
+    return wait->now - wait->competing_since >= setting(SETTING_FAIR_AFTER);
+}
+
 static inline uint64_t wait_budget(const struct wait *wait)
 {
     return wait->budget;

@@ -21,6 +21,7 @@ rules() {
 2. Gaps that follow the polls' time|GAP_PER_POLL_TIME=0|2t:1000/1000 10|xeon processes 128 300 30000
 2. Backing off after a lost race|BACKS_OFF_AFTER_LOST_RACE=0|2t:0/0 10|xeon processes 128 50 500
 2. Backing off on a bouncing line|BOUNCING_PERCENT=1000000|2t:10/20 10|xeon threads 4 10 50
+2. Atomic releases after a collision|ATOMIC_RELEASES=0U|2t:20/100:queue=64 10|xeon threads 2 20 100
 3. Few spinners|SPINPARK_SPINNERS=63|16t:100/300 40|xeon threads 1024 200 1000
 3. A bound on woken spinners|ROOM_FOR_WOKEN=63|16p:20/100 40|xeon processes 1024 10 200
 3. Leaving them after the release|WINNERS_STAY_COUNTED=0|16t:1000/1000 40|xeon threads 128 1000 1000
@@ -29,6 +30,7 @@ rules() {
 5. Handoffs|SPINPARK_FAIR_AFTER=never|8t:sleep200000/0 100|
 5. A quantum before a handoff|QUANTUM_PERCENT=0|8t:20000/0 100|xeon processes 1024 200 1000
 6. Yields|YIELDS=0|4t:100/300:locks=16:coupled 40|
+6. Yields that do not count as waiting|FREE_YIELDS=0|4096t:sleep100000/1000:locks=2048 400|
 6. A writer yielding last|WRITERS_YIELD_LAST=0|8t:5000/1000:writes=10 40|
 6. Rationing yields|UNRELATED_SHARE=0|2t:20000/20000:hogs 100|
 7. A timeout that outgrows the queue|TIMEOUT_OUTGROWS_QUEUE=0|32t:sleep1000000/0 600 RESCUE_AFTER=1ms|

@@ -13,7 +13,8 @@
  *   TRACKED      the diagnostics know of this hold, so an inlined release must call the library.
  *                To version 1.0 it is a hint not to spin, which its releases clear.
  *   old          version 1.0's count of its own spinners, which owe no wake-up
- *   stamp        when a spinner last joined, PARKED was set, or the handoff began
+ *   stamp        when a spinner last joined, PARKED was set, or the handoff began. In a word with
+ *                none of those, it is how many more releases are to be atomic (wait/tuning.h).
  *
  * Shared locks live in files and meet older processes, and spinpark_inline.h puts LOCKED and SHARED
  * into callers. So these positions never change, and every operation on a shared lock preserves the
@@ -26,6 +27,8 @@
 #include <stdint.h>
 
 typedef volatile uint32_t word_t;
+
+#define WORD_REMEMBERS_COLLISIONS
 
 #include "wait/slow_path.h"
 #include "word.h"
@@ -83,6 +86,12 @@ static inline bool word_take_free(word_t *word)
     return arch_test_and_set_acquire(word);
 }
 
+static inline bool word_take_after_collision(word_t *word, struct word_snapshot seen)
+{
+    const uint32_t releases = RELEASE_CAN_WIPE ? ATOMIC_RELEASES << STAMP_SHIFT : 0;
+    return arch_cas_acquire(word, seen.bits, native_stamped(seen.bits | NATIVE_LOCKED, releases));
+}
+
 static inline bool word_take(word_t *word, struct word_snapshot seen, uint32_t spinners,
                              unsigned flags, uint64_t now)
 {
@@ -106,12 +115,19 @@ static inline bool word_clear_flags(word_t *word, struct word_snapshot seen)
     return arch_cas(word, seen.bits, seen.bits & ~NATIVE_FLAGS);
 }
 
+/* Fails unless a stamp is all that sets the word apart from that of a lock without waiters. */
+static inline bool native_release_counting_down(word_t *word, uint32_t bits)
+{
+    return (bits & ~(NATIVE_SHARED | STAMP_MASK)) == NATIVE_LOCKED &&
+           arch_cas_release(word, bits, bits - NATIVE_LOCKED - (1U << STAMP_SHIFT));
+}
+
 static inline enum quick_release word_release_quickly(word_t *word)
 {
     arch_prefetch_for_write(word); /* or a line that a rival took would be fetched twice */
     const uint32_t bits = arch_load(word);
     if (UNLIKELY((bits & ~NATIVE_SHARED) != NATIVE_LOCKED))
-        return QUICK_DECLINED;
+        return native_release_counting_down(word, bits) ? QUICK_RELEASED : QUICK_DECLINED;
     if (LIKELY(arch_cas_unlocked(word, bits, bits - NATIVE_LOCKED)))
         return QUICK_RELEASED;
     return RELEASE_CAN_WIPE ? QUICK_RACED : QUICK_DECLINED;

@@ -92,6 +92,11 @@ static inline struct word_snapshot word_read(const word_t *word);
 /* The first attempt: one atomic, which fails on a held lock and on a pending handoff. */
 static inline bool word_take_free(word_t *word);
 
+/* The same, for a waiter that has just seen the lock released. */
+#ifndef WORD_REMEMBERS_COLLISIONS
+#define word_take_after_collision(word, seen) word_take_free(word)
+#endif
+
 /*
  * Each of these three fails, and does nothing, if it would change a word that is no longer as seen.
  * Setting PARKED also stamps the word, so that a sleeper can tell one hold from the next.
