@@ -59,8 +59,8 @@
 /* A lone waiter with a budget this short does not join the spinners, which would cost as much. */
 #define SHORT_BUDGET 1000
 
-/* Woken waiters may exceed the setting SPINNERS by this many. More could crowd out the holder. */
-#define ROOM_FOR_WOKEN 4
+/* A woken waiter spins whatever the setting SPINNERS says, if the count has room. */
+#define ROOM_FOR_WOKEN MOST_SPINNERS
 
 /* A winner leaves the count of spinners only after its release, so that the cache miss does not
  * lengthen its hold (sync/contend.h). */

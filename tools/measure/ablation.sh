@@ -23,7 +23,6 @@ rules() {
 2. Backing off on a bouncing line|BOUNCING_PERCENT=1000000|2t:10/20 10|xeon threads 4 10 50
 2. Atomic releases after a collision|ATOMIC_RELEASES=0U|2t:20/100:queue=64 10|xeon threads 2 20 100
 3. Few spinners|SPINPARK_SPINNERS=63|16t:100/300 40|xeon threads 1024 200 1000
-3. A bound on woken spinners|ROOM_FOR_WOKEN=63|16p:20/100 40|xeon processes 1024 10 200
 3. Leaving them after the release|WINNERS_STAY_COUNTED=0|16t:1000/1000 40|xeon threads 128 1000 1000
 4. No wake-up while one spins|SPINNERS_DEFER_WAKES=0|16t:100/300 40|xeon threads 1024 25 2770
 5. Waking the oldest anyway|WAKE_EVERY_SHIFT=25|8t:20000/0 100|xeon processes 128 200 1000
