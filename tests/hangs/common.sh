@@ -2,6 +2,7 @@
 # For scripts that take CASE COMMAND SCENES, and look at a scene from outside.
 # shellcheck disable=SC2034 # the scripts use them
 spinpark=$(realpath "$2") scenes=$(realpath "$3")
+without_probes=$(dirname "$scenes")/without_probes
 here=$(cd "$(dirname "$0")" && pwd)
 unset DEBUGINFOD_URLS
 # shellcheck source=tests/command/harness.sh

@@ -13,12 +13,14 @@ foreach name, flags : {
   )
 endforeach
 
+without_probes = executable('without_probes', 'without_probes.c', dependencies: support_dep)
+
 foreach script : ['why.sh', 'sampling.sh', 'stuck.sh']
   cases = run_command('sed', '-n', 's/^test_\\(.*\\)() {$/\\1/p', files(script), check: true)
   foreach name : cases.stdout().split()
     test(name, find_program(script),
       args: [name, spinpark_command, hang_scenes[0]],
-      depends: [hang_scenes, observe_lib, mutex_lib],
+      depends: [hang_scenes, without_probes, observe_lib, mutex_lib],
       suite: 'hangs',
       timeout: 120,
     )

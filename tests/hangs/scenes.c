@@ -550,6 +550,40 @@ static void sensitive(void)
     }
 }
 
+static char block[1 << 20];
+
+static void *drain_blocks(void *descriptor)
+{
+    static char copy[sizeof block];
+
+    for (;;)
+        CHECK(read(*(int *)descriptor, copy, sizeof copy) > 0);
+    return NULL;
+}
+
+static void *pass_through_often(void *mutex)
+{
+    for (;;)
+        pass_through(mutex);
+    return NULL;
+}
+
+/* It exits if a write comes back short, as one does when its thread is stopped. */
+static void streaming(void)
+{
+    static int ends[2];
+
+    CHECK_EQUAL(*argument ? socketpair(AF_UNIX, SOCK_STREAM, 0, ends) : pipe(ends), 0);
+    start_thread(drain_blocks, &ends[0]);
+    start_thread(pass_through_often, &accounts);
+    announce();
+    for (;;) {
+        pthread_mutex_lock(&accounts);
+        CHECK_EQUAL(write(ends[1], block, sizeof block), sizeof block);
+        pthread_mutex_unlock(&accounts);
+    }
+}
+
 /* ---- Contention, for sampling ---- */
 
 static NAMED void add_up(void)
@@ -603,7 +637,7 @@ int main(int count, char **arguments)
         SCENE(forked), SCENE(daemonised), SCENE(dead_thread), SCENE(dead_main), SCENE(reading),
         SCENE(accepting), SCENE(computing), SCENE(timeout), SCENE(upgrade), SCENE(spinning),
         SCENE(idle), SCENE(busy), SCENE(handing_over), SCENE(sensitive), SCENE(contended),
-        SCENE(member), SCENE(once), SCENE(native_writer), SCENE(pausing),
+        SCENE(member), SCENE(once), SCENE(native_writer), SCENE(pausing), SCENE(streaming),
     };
     /* clang-format on */
 

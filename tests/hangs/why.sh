@@ -180,7 +180,12 @@ test_a_blocked_holder_is_shown_with_its_call() {
 
 test_a_running_holder_is_shown_with_its_stack() {
     start "$scenes" computing
-    both running '.findings[0].held_up == 2 and .stacks[.threads[0].stack][0].function == "computing"'
+    in_loop='.findings[0].held_up == 2 and .stacks[.threads[0].stack][0].function == "computing"'
+    alive running "$in_loop"
+    attempt "$without_probes" "$spinpark" why --format=json "$pid"
+    holds "$in_loop"
+    dump
+    dead running "$in_loop"
 }
 
 test_a_cycle_with_a_timeout_is_no_deadlock() {
@@ -231,14 +236,28 @@ is_untraced_and() { # STATE
 
 test_no_signal_is_lost_and_no_call_fails() {
     start "$scenes" sensitive
-    for _ in $(seq 40); do expect 0 0 "$spinpark" why "$pid"; done
+    for _ in $(seq 20); do
+        expect 0 0 "$spinpark" why "$pid"
+        expect 0 0 "$without_probes" "$spinpark" why "$pid"
+    done
     is_untraced_and RSD || wrong "the program has changed"
+}
+
+test_no_write_is_cut_short() {
+    for launcher in env "$without_probes"; do
+        for through in '' socket; do
+            start "$scenes" streaming $through
+            for _ in $(seq 8); do expect 0 0 "$launcher" "$spinpark" why "$pid"; done
+            attempt "$launcher" "$spinpark" record -p "$pid" --duration=300ms
+            grep -qs '^State:.[RSDt]' "/proc/$pid/status" || wrong "the program has ended"
+        done
+    done
 }
 
 test_the_program_survives_when_the_command_is_killed() {
     start "$scenes" sensitive signals
-    for delay in $(seq 10 3 99); do
-        timeout -s KILL "0.00$delay" "$spinpark" why "$pid" >/dev/null || true
+    for delay in $(seq 100 5 250); do
+        timeout -s KILL "0.0$delay" "$without_probes" "$spinpark" why "$pid" >/dev/null || true
     done 2>/dev/null
     await is_untraced_and RS
 }

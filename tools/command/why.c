@@ -9,6 +9,7 @@
 
 #include <stdlib.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #define EXIT_HUNG 1
 
@@ -17,6 +18,11 @@ static struct survey survey_of(const char *operand)
 {
     if (!*operand || operand[strspn(operand, "0123456789")])
         return survey_core(operand);
+
+    /* It should not queue for a CPU behind the threads that it looks at. Failing a higher priority,
+     * Linux may give each session a share of its own. */
+    if (setpriority(PRIO_PROCESS, 0, PRIO_MIN) != 0)
+        (void)setsid();
     return survey_process(find_process(operand));
 }
 
@@ -35,8 +41,6 @@ void show_why(char **arguments)
             fail_usage("--format takes text or json, not", optarg);
     }
 
-    /* Where that is allowed, it does not queue for a CPU behind the threads that it looks at. */
-    (void)setpriority(PRIO_PROCESS, 0, PRIO_MIN);
     struct survey survey = survey_of(only_operand(arguments, "a process id or a core file"));
     const struct locks locks = find_locks(&survey);
     const struct findings findings = judge(&survey, locks);

@@ -14,11 +14,12 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* A thread stops only once it has a CPU. On a crowded machine, some stacks are given up. */
-#define PATIENCE_FOR_STOP (250 * MILLISECOND)
-#define TIME_FOR_STOPS    SECOND
+/* A thread shows its registers only once it has a CPU. On a crowded machine, some are given up. */
+#define TIME_FOR_REGISTERS    SECOND
+#define TIME_FOR_LATE_HOLDERS (250 * MILLISECOND)
 
 #define LOOKS_AT_SLEEPER 3
+#define LOOKS_AT_RUNNER  20
 #define MOST_CHILDREN    5
 
 static void add_note(struct survey *survey, char *note)
@@ -87,13 +88,13 @@ static void look_without_stopping(struct thread *thread)
     static struct capture capture;
     struct system_call call;
 
-    thread->wants_stop = true;
+    thread->wants_registers = true;
     for (int look = 0; look < LOOKS_AT_SLEEPER; look++) {
         if (!read_task_call(thread->id, &call) || call.number == CALL_RUNNING)
             return;
         if (capture_sleeper(&capture, &thread->process->target.space, thread->id, &call)) {
             interpret(thread, &capture);
-            thread->wants_stop =
+            thread->wants_registers =
                 call_survives_stop(call.number) &&
                 (thread->trace.needs_registers || may_be_doomed(&call) || call.number == CALL_NONE);
             return;
@@ -101,23 +102,29 @@ static void look_without_stopping(struct thread *thread)
     }
 }
 
-static void look_by_stopping(struct survey *survey, struct thread *thread)
+/* A thread that runs and sleeps by turns can slip away from each way of looking, for a while. */
+static void look_for_registers(struct survey *survey, struct thread *thread)
 {
     static struct capture capture;
+    const struct space *space = &thread->process->target.space;
     struct system_call call;
 
-    if (!thread->wants_stop || spk_os_now() > survey->last_stop_at)
-        return;
-    /* By now it may be in a call that a stop would disturb. */
-    if (read_task_call(thread->id, &call) && call.number != CALL_RUNNING &&
-        !call_survives_stop(call.number))
-        look_without_stopping(thread);
-    if (!thread->wants_stop)
-        return;
-    if (capture_stopped(&capture, &thread->process->target.space, thread->id, NULL,
-                        PATIENCE_FOR_STOP))
-        interpret(thread, &capture);
-    thread->wants_stop = false;
+    for (int look = 0; look < LOOKS_AT_RUNNER && thread->wants_registers; look++) {
+        const uint64_t now = spk_os_now();
+        if (now >= survey->last_look_at || !read_task_call(thread->id, &call))
+            return;
+
+        const uint64_t patience = survey->last_look_at - now;
+        if (call.number == CALL_RUNNING
+                ? capture_runner(&capture, space, thread->id, NULL, patience)
+                : call_survives_stop(call.number) &&
+                      capture_stopped(&capture, space, thread->id, patience)) {
+            interpret(thread, &capture);
+            thread->wants_registers = false;
+        } else {
+            look_without_stopping(thread);
+        }
+    }
 }
 
 /* ---- Living processes ---- */
@@ -178,25 +185,25 @@ struct thread *survey_thread(struct survey *survey, pid_t id)
     struct thread *thread = glance_at(survey, id);
 
     if (thread)
-        look_by_stopping(survey, thread);
+        look_for_registers(survey, thread);
     return thread;
 }
 
 /* The holders' stacks matter most, so they come first in case the time runs out. */
-static void stop_those_that_need_it(struct survey *survey)
+static void look_for_missing_registers(struct survey *survey)
 {
     const struct process *process = survey->processes[0];
 
-    survey->last_stop_at = spk_os_now() + TIME_FOR_STOPS;
+    survey->last_look_at = spk_os_now() + TIME_FOR_REGISTERS;
     for (size_t i = 0; i < survey->thread_count; i++) {
         const pid_t id = read_holding(&process->target.space, &survey->threads[i]->wait).holder;
         struct thread *holder = known_thread(survey, process, id);
         if (holder)
-            look_by_stopping(survey, holder);
+            look_for_registers(survey, holder);
     }
     for (size_t i = 0; i < survey->thread_count; i++)
-        look_by_stopping(survey, survey->threads[i]);
-    survey->last_stop_at = spk_os_now() + PATIENCE_FOR_STOP; /* for holders that turn up later */
+        look_for_registers(survey, survey->threads[i]);
+    survey->last_look_at = spk_os_now() + TIME_FOR_LATE_HOLDERS;
 }
 
 /* A watchdog often has the id of a shell, of timeout(1) or of `spinpark record`. */
@@ -231,7 +238,7 @@ struct survey survey_process(pid_t id)
     free(tasks);
     if (survey.thread_count == 0)
         fail("cannot look into process %d: it has exited", (int)id);
-    stop_those_that_need_it(&survey);
+    look_for_missing_registers(&survey);
     note_children(&survey);
     return survey;
 }

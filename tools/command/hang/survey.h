@@ -18,8 +18,8 @@ struct thread {
     pid_t inner_id;
     char name[64];
     struct process *process;
-    bool is_stopped; /* by job control */
-    bool wants_stop; /* only its registers can tell the rest */
+    bool is_stopped;      /* by job control */
+    bool wants_registers; /* only they can tell the rest */
     struct system_call call;
     const char *object; /* the file or socket of the call, or NULL */
     struct trace trace; /* empty if it could not be had */
@@ -36,7 +36,7 @@ struct survey {
     void *threads_by_inner_id;
     const char **notes; /* on what could not be seen */
     size_t note_count;
-    uint64_t last_stop_at;
+    uint64_t last_look_at;
 };
 
 /* These fail, with the reason, if there is nothing to look at. */

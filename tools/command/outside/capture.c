@@ -2,6 +2,8 @@
 
 #include "base/arithmetic.h"
 #include "os/os.h"
+#include "probe.h"
+#include "stoppable.h"
 #include "tasks.h"
 
 #include <pthread.h>
@@ -12,31 +14,71 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+/* A probe of a thread that is on another CPU takes about this long. */
+#define SPIN_FOR_PROBE (60 * MICROSECOND)
+
+struct attempt {
+    struct capture *capture;
+    const struct space *space;
+    pid_t task;
+    const struct glimpse *glimpse;
+    uint64_t deadline;
+    bool is_for_runner;
+    bool has_succeeded;
+};
+
+static bool read_glimpse(const struct attempt *attempt)
+{
+    const struct glimpse *glimpse = attempt->glimpse;
+    return !glimpse || read_memory(attempt->space, glimpse->address, glimpse->bytes, glimpse->size);
+}
+
+/* ---- Without a stop ---- */
+
 bool capture_sleeper(struct capture *capture, const struct space *space, pid_t task,
                      const struct system_call *call)
 {
     struct system_call after;
 
+    note_sleep_in(task, call);
     capture->call = *call;
     capture->has_registers = false;
     copy_stack(capture, space);
     return read_task_call(task, &after) && memcmp(&after, call, sizeof after) == 0;
 }
 
-struct stop {
-    struct capture *capture;
-    const struct space *space;
-    pid_t task;
-    const struct glimpse *glimpse;
-    uint64_t deadline;
-    int error;
-};
+static bool is_running(pid_t task)
+{
+    struct system_call call;
+    return read_task_call(task, &call) && call.number == CALL_RUNNING;
+}
+
+/*
+ * The kernel takes microseconds to copy the stack, and the thread stands still meanwhile. So a
+ * glimpse just before the sample appears is of the same moment. If the thread is waiting for this
+ * CPU, the sample wakes this one, which takes the CPU back at once.
+ */
+static bool await_probe(const struct attempt *attempt, const struct probe *probe)
+{
+    const uint64_t spin_until = attempt->glimpse ? spk_os_now() + SPIN_FOR_PROBE : 0;
+
+    while (spk_os_now() < spin_until && read_glimpse(attempt))
+        if (read_probe(probe, attempt->capture, 0))
+            return true;
+    do {
+        if (read_probe(probe, attempt->capture, MILLISECOND))
+            return read_glimpse(attempt);
+    } while (spk_os_now() < attempt->deadline && is_running(attempt->task));
+    return false;
+}
+
+/* ---- With one ---- */
 
 /*
  * The thread may have stopped to receive a signal. WNOWAIT leaves that with the kernel, which then
  * delivers it even if this process is killed.
  */
-static bool await_stop(const struct stop *stop, siginfo_t *event)
+static bool await_stop(const struct attempt *stop, siginfo_t *event)
 {
     sigset_t child;
 
@@ -49,7 +91,6 @@ static bool await_stop(const struct stop *stop, siginfo_t *event)
             return false;
 
         const uint64_t now = spk_os_now();
-        errno = event->si_pid ? ESRCH : ETIMEDOUT;
         if (event->si_pid || now >= stop->deadline)
             return event->si_pid && event->si_code == CLD_TRAPPED;
         const uint64_t left = min_u64(stop->deadline - now, SECOND - 1);
@@ -77,23 +118,24 @@ static void ask_for_cpu_at_once(void)
         (void)syscall(SYS_sched_setattr, 0, &attributes, 0);
 }
 
-/*
- * Only a stopped thread can be let go by a call, but the kernel lets go of any when its tracer
- * ends. So each stop has a tracer of its own.
- */
-static void *trace_briefly(void *argument)
+/* The thread may have gone on to another call since the caller looked. */
+static bool is_still_safe_to_stop(const struct attempt *stop)
 {
-    struct stop *stop = argument;
+    struct system_call call;
+
+    return read_task_call(stop->task, &call) &&
+           (call.number == CALL_RUNNING ? stop->is_for_runner : call_survives_stop(call.number));
+}
+
+static bool stop_briefly(const struct attempt *stop)
+{
     struct user_regs_struct registers;
     siginfo_t event;
 
-    ask_for_cpu_at_once();
-    if (ptrace(PTRACE_SEIZE, stop->task, NULL, NULL) != 0 ||
+    if (ptrace(PTRACE_SEIZE, stop->task, NULL, NULL) != 0 || !is_still_safe_to_stop(stop) ||
         ptrace(PTRACE_INTERRUPT, stop->task, NULL, NULL) != 0 || !await_stop(stop, &event) ||
-        ptrace(PTRACE_GETREGS, stop->task, NULL, &registers) != 0) {
-        stop->error = errno;
-        return NULL;
-    }
+        ptrace(PTRACE_GETREGS, stop->task, NULL, &registers) != 0)
+        return false;
 
     const bool is_for_signal = event.si_status >> 8 == 0;
     const bool is_job_stop = !is_for_signal && (event.si_status & 0xff) != SIGTRAP;
@@ -103,18 +145,36 @@ static void *trace_briefly(void *argument)
         (void)ptrace(PTRACE_SETREGS, stop->task, NULL, &registers);
     set_registers(stop->capture, &registers);
     copy_stack(stop->capture, stop->space);
-    if (stop->glimpse && !read_memory(stop->space, stop->glimpse->address, stop->glimpse->bytes,
-                                      stop->glimpse->size))
-        stop->error = EFAULT;
+
+    const bool has_glimpse = read_glimpse(stop);
     (void)ptrace(PTRACE_DETACH, stop->task, NULL,
                  (void *)(uintptr_t)(is_for_signal ? event.si_status : 0));
+    return has_glimpse;
+}
+
+/* ---- Either ---- */
+
+static void *make_attempt(void *argument)
+{
+    struct attempt *attempt = argument;
+    struct probe probe;
+
+    ask_for_cpu_at_once();
+    if (attempt->is_for_runner && begin_probe(&probe, attempt->task)) {
+        attempt->has_succeeded = await_probe(attempt, &probe);
+        end_probe(&probe);
+    } else if (!attempt->is_for_runner || may_stop_runner(attempt->task)) {
+        attempt->has_succeeded = stop_briefly(attempt);
+    }
     return NULL;
 }
 
-bool capture_stopped(struct capture *capture, const struct space *space, pid_t task,
-                     const struct glimpse *glimpse, uint64_t patience)
+/*
+ * Only a stopped thread can be let go by a call, but the kernel lets go of any when its tracer
+ * ends. So each attempt has a thread of its own.
+ */
+static bool attempt_in_thread(struct attempt attempt)
 {
-    struct stop stop = {capture, space, task, glimpse, spk_os_now() + patience, 0};
     pthread_t tracer;
     sigset_t all;
     sigset_t before;
@@ -123,10 +183,22 @@ bool capture_stopped(struct capture *capture, const struct space *space, pid_t t
     (void)sigfillset(&all);
     (void)pthread_sigmask(SIG_SETMASK, &all, &before);
     (void)signal(SIGCHLD, SIG_DFL);
-    const int error = pthread_create(&tracer, NULL, trace_briefly, &stop);
-    if (!error)
+    if (pthread_create(&tracer, NULL, make_attempt, &attempt) == 0)
         (void)pthread_join(tracer, NULL);
     (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = error ? error : stop.error;
-    return errno == 0;
+    return attempt.has_succeeded;
+}
+
+bool capture_runner(struct capture *capture, const struct space *space, pid_t task,
+                    const struct glimpse *glimpse, uint64_t patience)
+{
+    return attempt_in_thread(
+        (struct attempt){capture, space, task, glimpse, spk_os_now() + patience, true, false});
+}
+
+bool capture_stopped(struct capture *capture, const struct space *space, pid_t task,
+                     uint64_t patience)
+{
+    return attempt_in_thread(
+        (struct attempt){capture, space, task, NULL, spk_os_now() + patience, false, false});
 }

@@ -8,7 +8,7 @@
 bool capture_sleeper(struct capture *capture, const struct space *space, pid_t task,
                      const struct system_call *call);
 
-/* Memory to be read while a thread is stopped. */
+/* Memory to be read along with the stack. */
 struct glimpse {
     uint64_t address;
     void *bytes;
@@ -16,11 +16,15 @@ struct glimpse {
 };
 
 /*
- * Stops the thread for as long as the copies take. It must be running, or in a call that survives a
- * stop. Fails, with errno set, if it cannot be traced or has not stopped after `patience`
- * nanoseconds. `glimpse` may be NULL.
+ * For a thread that is running. It is stopped only where the system forbids a probe (probe.h).
+ * Fails if it falls asleep first, or gets no CPU within `patience` nanoseconds. `glimpse` may be
+ * NULL.
  */
+bool capture_runner(struct capture *capture, const struct space *space, pid_t task,
+                    const struct glimpse *glimpse, uint64_t patience);
+
+/* For the registers of a thread that is asleep in a call that survives a stop. */
 bool capture_stopped(struct capture *capture, const struct space *space, pid_t task,
-                     const struct glimpse *glimpse, uint64_t patience);
+                     uint64_t patience);
 
 #endif

@@ -36,6 +36,21 @@ static inline void unpack_registers(const struct user_regs_struct *from, uint64_
     memcpy(to, values, sizeof values);
 }
 
+/* What a perf event is asked for, in the order of asm/perf_regs.h: ax to ip, and r8 to r15. */
+#define SAMPLED_REGISTER_MASK 0xff01ffU
+#define SAMPLED_REGISTERS     17
+
+static inline struct user_regs_struct unpack_sample(const uint64_t *from)
+{
+    /* clang-format off */
+    return (struct user_regs_struct){
+        .rax = from[0], .rbx = from[1], .rcx = from[2], .rdx = from[3], .rsi = from[4],
+        .rdi = from[5], .rbp = from[6], .rsp = from[7], .rip = from[8], .r8 = from[9],
+        .r9 = from[10], .r10 = from[11], .r11 = from[12], .r12 = from[13], .r13 = from[14],
+        .r14 = from[15], .r15 = from[16], .orig_rax = UINT64_MAX /* in no system call */};
+    /* clang-format on */
+}
+
 /* The call in which a stopped thread was asleep. */
 static inline struct system_call interrupted_call(const struct user_regs_struct *from)
 {

@@ -96,7 +96,7 @@ static void unwind_capture(struct sampler *self, pid_t thread, struct trace *tra
     unwind(self->target, &self->capture, trace);
     if (!trace->needs_registers || !call_survives_stop(call->number) ||
         !read_task_call(thread, &now) || memcmp(&now, call, sizeof now) != 0 ||
-        !capture_stopped(&stopped, &self->target->space, thread, NULL, PATIENCE_FOR_STOP) ||
+        !capture_stopped(&stopped, &self->target->space, thread, PATIENCE_FOR_STOP) ||
         stopped.call.stack_pointer != call->stack_pointer ||
         stopped.call.program_counter != call->program_counter)
         return;
@@ -120,7 +120,7 @@ static bool capture_holder(struct sampler *self, const struct thread_wait *wait,
     if (call.number != CALL_RUNNING)
         return capture_sleeper(&self->capture, space, holder->id, &call) &&
                read_holding(space, wait).holder == holder->inner_id;
-    return capture_stopped(&self->capture, space, holder->id, &glimpse, PATIENCE_FOR_STOP) &&
+    return capture_runner(&self->capture, space, holder->id, &glimpse, PATIENCE_FOR_STOP) &&
            decode_holder(space, wait, &record).holder == holder->inner_id;
 }
 
