@@ -120,7 +120,7 @@ void spk_wait_pause(struct wait *wait)
     } else if (phase == PHASE_BACKING_OFF) {
         back_off(wait, 0);
     } else if (phase == PHASE_YIELDING && yield(wait)) {
-        if (wait->steps_left + FREE_YIELDS >= LONE_STEPS)
+        if (wait->steps_left + FREE_YIELDS >= (unsigned)LONE_STEPS)
             wait->competing_since = wait->now;
         spend(wait, YIELD_COST);
     } else {
