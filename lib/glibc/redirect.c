@@ -2,6 +2,8 @@
 
 #include "os/linux/call.h"
 
+#include <dlfcn.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 static bool defines_any(const struct symbols *symbols, const char *const *names)
@@ -61,7 +63,7 @@ static void redirect_name(struct redirection *redirection, const struct symbols 
     ElfW(Sym) *symbol = NULL;
 
     while ((symbol = spk_symbols_find(glibc, name, symbol))) {
-        if (current && symbol_function(glibc, symbol) != function)
+        if (symbol->st_shndx == SHN_ABS || (current && symbol_function(glibc, symbol) != function))
             continue;
         if (redirection->count < MOST_REDIRECTED) {
             struct redirected *noted = &redirection->symbols[redirection->count++];
@@ -73,19 +75,13 @@ static void redirect_name(struct redirection *redirection, const struct symbols 
     }
 }
 
-const char *spk_redirect(struct redirection *redirection)
+static const char *redirect_from(struct redirection *redirection, const struct link_map *object)
 {
-    const struct link_map *object;
     struct symbols symbols;
     struct symbols own;
 
-    for (object = spk_first_object(); object; object = object->l_next) {
-        spk_symbols_of(object, &symbols);
-        if (spk_symbols_import(&symbols, "dlmopen"))
-            return "the program may load a second libc with dlmopen";
-    }
     spk_symbols_of(spk_own_object(), &own);
-    for (object = spk_first_object(); object; object = object->l_next) {
+    for (; object; object = object->l_next) {
         spk_symbols_of(object, &symbols);
         if (!spk_symbols_are_glibcs(&symbols) || !defines_any(&symbols, redirection->names))
             continue;
@@ -96,6 +92,18 @@ const char *spk_redirect(struct redirection *redirection)
         (void)set_writable(&symbols, false);
     }
     return NULL;
+}
+
+const char *spk_redirect(struct redirection *redirection)
+{
+    struct symbols symbols;
+
+    for (const struct link_map *object = spk_first_object(); object; object = object->l_next) {
+        spk_symbols_of(object, &symbols);
+        if (spk_symbols_import(&symbols, "dlmopen"))
+            return "the program may load a second libc with dlmopen";
+    }
+    return redirect_from(redirection, spk_first_object());
 }
 
 void spk_undo_redirection(struct redirection *redirection)
@@ -113,4 +121,59 @@ void spk_undo_redirection(struct redirection *redirection)
         (void)set_writable(&symbols, false);
     }
     redirection->count = 0;
+}
+
+/* ---- Another namespace, whose objects have been bound by the time that it can be seen ---- */
+
+/* The loader has made this part of the object's data read-only, in whole pages. */
+static void set_relocated_writable(uintptr_t base, const ElfW(Phdr) * part, bool is_writable)
+{
+    const uintptr_t page = getauxval(AT_PAGESZ);
+    const uintptr_t start = (base + part->p_vaddr) / page * page;
+    const uintptr_t end = (base + part->p_vaddr + part->p_memsz) / page * page;
+
+    (void)linux_call(SYS_mprotect, start, end - start, PROT_READ | (is_writable ? PROT_WRITE : 0));
+}
+
+static void rebind_data(const struct redirection *done, uintptr_t start, uintptr_t size)
+{
+    uintptr_t *word = (uintptr_t *)(start / sizeof *word * sizeof *word);
+
+    for (; (uintptr_t)(word + 1) <= start + size; word++)
+        for (const struct redirected *noted = done->symbols; noted < done->symbols + done->count;
+             noted++)
+            if (*word == noted->object->l_addr + noted->original.st_value)
+                *word = noted->symbol->st_value;
+}
+
+static void rebind(const struct redirection *done, uintptr_t base)
+{
+    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)base;
+    const ElfW(Phdr) *const first = (const ElfW(Phdr) *)(base + header->e_phoff);
+    const ElfW(Phdr) *const end = first + header->e_phnum;
+    const ElfW(Phdr) *relocated = first;
+
+    while (relocated < end && relocated->p_type != PT_GNU_RELRO)
+        relocated++;
+    if (relocated < end)
+        set_relocated_writable(base, relocated, true);
+    for (const ElfW(Phdr) *segment = first; segment < end; segment++)
+        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
+            rebind_data(done, base + segment->p_vaddr, segment->p_filesz);
+    if (relocated < end)
+        set_relocated_writable(base, relocated, false);
+}
+
+void spk_redirect_namespace(const char *const *names, const struct link_map *member)
+{
+    struct redirection redirection = {.names = names};
+    Dl_info found;
+
+    while (member->l_prev)
+        member = member->l_prev;
+    (void)redirect_from(&redirection, member);
+    for (; member && redirection.count; member = member->l_next)
+        if (member->l_ld && dladdr(member->l_ld, &found) &&
+            (uintptr_t)found.dli_fbase == member->l_addr)
+            rebind(&redirection, member->l_addr);
 }

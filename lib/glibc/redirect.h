@@ -1,8 +1,8 @@
 /*
  * Points some of glibc's symbols at this library's functions of the same names, in this process's
  * copy of glibc's symbol table. Whatever is bound afterwards then gets those, even a plugin that is
- * loaded with RTLD_DEEPBIND, or a dlsym() on libc's handle. Nothing here calls libc, so it works
- * while the loader is still relocating.
+ * loaded with RTLD_DEEPBIND, or a dlsym() on libc's handle. Only spk_redirect_namespace() calls
+ * libc, so the rest works while the loader is still relocating.
  */
 #ifndef SPK_GLIBC_REDIRECT_H
 #define SPK_GLIBC_REDIRECT_H
@@ -29,5 +29,8 @@ INTERNAL bool spk_is_only_wrapper(const struct redirection *redirection);
 INTERNAL const char *spk_redirect(struct redirection *redirection);
 
 INTERNAL void spk_undo_redirection(struct redirection *redirection);
+
+/* The same for the libc of another namespace, and for all that has been bound to it already. */
+INTERNAL void spk_redirect_namespace(const char *const *names, const struct link_map *member);
 
 #endif

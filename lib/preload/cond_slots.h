@@ -226,4 +226,15 @@ static inline void slots_await_leaving(struct place place)
     light_fence(); /* pairs with the one in pass_signal_on() */
 }
 
+/* Waits until glibc has queued each waiter of this bucket, whatever its condition. */
+static inline void slots_await_glibc(struct cond_slots *table, unsigned index)
+{
+    const struct bucket *bucket = &table->buckets[index];
+
+    for (unsigned slot = 0; slot < SLOTS; slot++)
+        AWAIT_WHILE((arch_load(&bucket->dealt) & 1U << slot) &&
+                    ((arch_load_wide(&bucket->slots[slot]) & SLOT_STATE) != IN_GLIBC ||
+                     arch_load(glibc_mutex_futex(&table->gates[index][slot])) == GLIBC_HELD));
+}
+
 #endif

@@ -63,6 +63,13 @@ const char *spk_conditions_start(void)
     return NULL;
 }
 
+void spk_conditions_await_spinners(void)
+{
+    arch_fence(); /* pairs with keep_unless_too_late() */
+    for (unsigned index = 0; index < 1U << BUCKET_BITS; index++)
+        slots_await_glibc(&cond_table->slots, index);
+}
+
 /* ---- Signalling ---- */
 
 static void notify_glibcs(pthread_cond_t *cond, bool wakes_all)
@@ -242,6 +249,16 @@ static unsigned choose_slot(const struct cond_waiter *self, uint32_t waiters)
     return slot;
 }
 
+/* A second libc may have come since the waiter looked. It keeps a slot that has been signalled. */
+static unsigned keep_unless_too_late(struct place place, unsigned slot)
+{
+    light_fence(); /* after an atomic, a full one; pairs with spk_conditions_await_spinners() */
+    if (LIKELY(!has_second_libc()) || slot == SLOTS || !slot_stop_spinning(place, slot))
+        return slot;
+    slot_give_up(place, slot);
+    return SLOTS;
+}
+
 int spk_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, struct limit limit,
                   const void *call_site)
 {
@@ -252,8 +269,9 @@ int spk_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, struct limit lim
         limit.clock = waiters & GLIBC_COND_MONOTONIC ? CLOCK_MONOTONIC : CLOCK_REALTIME;
     if (glibc_mutex_kind(mutex) == OWN_MUTEX_KIND) /* the report's, which is not to be counted */
         return WAIT_WITHIN(GLIBC, cond, mutex, limit);
-    if (replaces(REPLACE_CONDITION) && !(waiters & GLIBC_COND_SHARED) && is_simply_held(mutex))
-        self.slot = choose_slot(&self, waiters);
+    if (replaces(REPLACE_CONDITION) && !has_second_libc() && !(waiters & GLIBC_COND_SHARED) &&
+        is_simply_held(mutex))
+        self.slot = keep_unless_too_late(self.place, choose_slot(&self, waiters));
     if (self.slot < SLOTS)
         return wait_in_slot(&self, limit);
     note_sleep(cond);

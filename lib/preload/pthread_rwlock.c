@@ -9,6 +9,7 @@
 #include "own_id.h"
 #include "replacing.h"
 #include "rwlock_readers.h"
+#include "starving_writer.h"
 
 #include <string.h>
 
@@ -36,7 +37,7 @@ static bool is_callers(const pthread_rwlock_t *lock)
 
 static OUT_OF_LINE int open_table(pthread_rwlock_t *lock)
 {
-    if (is_replaceable(REPLACE_READERS))
+    if (is_replaceable(REPLACE_READERS) && !has_second_libc())
         table_open(lock);
     return 0;
 }
@@ -70,9 +71,14 @@ static ALWAYS_INLINE bool read_if_unopposed(pthread_rwlock_t *lock)
                   arch_cas_acquire(count_of(lock), count, count + GLIBC_ONE_READER));
 }
 
+static ALWAYS_INLINE bool read_in_table(pthread_rwlock_t *lock)
+{
+    return table_is_open(lock) && LIKELY(table_enter(lock));
+}
+
 static ALWAYS_INLINE int try_read(pthread_rwlock_t *lock)
 {
-    if (table_is_open(lock) && LIKELY(table_enter(lock)))
+    if (read_in_table(lock))
         return 0;
     return read_if_unopposed(lock) ? after_counted_read(lock, 0) : try_read_in_glibc(lock);
 }
@@ -103,6 +109,13 @@ static OUT_OF_LINE int wait_to_read(pthread_rwlock_t *lock, struct limit limit,
 {
     static const struct taking taking = {look_as_reader, attempt_to_read, sleep_to_read, writer_of};
 
+    if (writer_awaits_readers(lock) && !glibc_rwlock_keeps_readers_out(lock) &&
+        replaces(REPLACE_RWLOCK))
+        pause_for_writer(lock, limit);
+
+    const int result = try_read_in_glibc(lock);
+    if (result != EBUSY)
+        return result;
     if (!replaces(REPLACE_RWLOCK) || is_callers(lock))
         return sleep_to_read(lock, limit);
     return wait_in_front(&taking, lock, limit, call_site);
@@ -110,8 +123,10 @@ static OUT_OF_LINE int wait_to_read(pthread_rwlock_t *lock, struct limit limit,
 
 static ALWAYS_INLINE int read_lock(pthread_rwlock_t *lock, struct limit limit)
 {
-    const int result = try_read(lock);
-    return LIKELY(result != EBUSY) ? result : wait_to_read(lock, limit, CALL_SITE());
+    if (read_in_table(lock))
+        return 0;
+    return read_if_unopposed(lock) ? after_counted_read(lock, 0)
+                                   : wait_to_read(lock, limit, CALL_SITE());
 }
 
 /* ---- Writing ---- */
@@ -188,7 +203,11 @@ static int write_in_glibc(pthread_rwlock_t *lock, struct limit limit)
 
 static int sleep_to_write(void *lock, struct limit limit)
 {
-    return WITH_TABLE_CLOSED(lock, write_in_glibc(lock, limit));
+    const int result = WITH_TABLE_CLOSED(lock, write_in_glibc(lock, limit));
+
+    if (result == 0)
+        note_writer_served(lock);
+    return result;
 }
 
 static OUT_OF_LINE int write_in_next(pthread_rwlock_t *lock, int (*next)(pthread_rwlock_t *))

@@ -53,6 +53,13 @@ static const char *const writer_names[] = {
     NULL,
 };
 
+static const char *const loader_names[] = {
+#ifdef WRAPS_DLMOPEN
+    "dlmopen",
+#endif
+    NULL,
+};
+
 #define OBSERVER "libspinpark-observe.so"
 
 static const char is_wrapped[] = "another library wraps their functions";
@@ -62,7 +69,14 @@ static struct group {
     struct redirection redirection;
     const char *objection;
 } conditions = {{.names = condition_names, .ally = OBSERVER}, too_late},
-  writers = {{.names = writer_names, .ally = OBSERVER}, too_late};
+  writers = {{.names = writer_names, .ally = OBSERVER}, too_late},
+  loaders = {{.names = loader_names, .ally = OBSERVER}, too_late};
+
+/* glibc's handle is the object's link map. */
+void spk_redirect_writers_in(void *handle)
+{
+    spk_redirect_namespace(writer_names, handle);
+}
 
 #ifdef REDIRECTS_AT_RELOCATION
 
@@ -84,6 +98,7 @@ __attribute__((used)) static void (*redirect_at_relocation(void))(void)
 {
     redirect(&conditions);
     redirect(&writers);
+    redirect(&loaders);
     return do_nothing;
 }
 
@@ -148,6 +163,7 @@ static uint32_t find_replaceable(uint32_t wanted)
 /* Other libraries' constructors may have started threads. */
 static void publish(uint32_t kinds)
 {
+    kinds |= arch_load(&spk_replaceable) & SECOND_LIBC;
     arch_store_release(&spk_replaceable, kinds); /* pairs with each kind's first fence */
 }
 
@@ -165,6 +181,8 @@ __attribute__((constructor(102))) static void decide(void)
         spk_undo_redirection(&conditions.redirection);
     if (!(kinds & REPLACE_READERS))
         spk_undo_redirection(&writers.redirection);
+    if (!(kinds & (REPLACE_CONDITION | REPLACE_READERS)))
+        spk_undo_redirection(&loaders.redirection);
     publish(kinds);
     errno = saved_errno;
 }

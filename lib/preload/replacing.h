@@ -10,6 +10,9 @@
 /* The decision is still to come. Other libraries' constructors may start threads before it. */
 #define REPLACE_UNDECIDED (2 * REPLACE_READERS)
 
+/* Set for good once the program has called dlmopen(). */
+#define SECOND_LIBC (2 * REPLACE_UNDECIDED)
+
 /* What was found safe at load. */
 extern INTERNAL volatile uint32_t spk_replaceable;
 
@@ -18,6 +21,14 @@ static inline bool is_replaceable(uint32_t kind)
 {
     return (arch_load(&spk_replaceable) & kind) != 0;
 }
+
+static inline bool has_second_libc(void)
+{
+    return (arch_load(&spk_replaceable) & SECOND_LIBC) != 0;
+}
+
+/* Leads the writers of the namespace that dlmopen() has loaded this handle into to the preload. */
+INTERNAL void spk_redirect_writers_in(void *handle);
 
 static inline bool is_wanted(enum replaced_kind kind)
 {

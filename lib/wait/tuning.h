@@ -99,6 +99,12 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
+/* Readers of glibc's lock pause this often for a writer that they keep passing
+ * (preload/starving_writer.h). A thread that holds the lock already loses a sixteenth of its time.
+ */
+#define READERS_PAUSE_EVERY (UINT64_C(1) << 26) /* 67 ms */
+#define READERS_PAUSE_FOR   (READERS_PAUSE_EVERY / 16)
+
 /* ---- 6. Yield before parking (yield.h) ---- */
 
 #define YIELDS 1

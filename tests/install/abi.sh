@@ -24,7 +24,10 @@ describe() {
 set -- "$shared" "$preload"
 if [ -f "$mutex_preload" ]; then
     set -- "$@" "$mutex_preload"
-    cat "$here/abi.baseline"
+    case $(uname -m) in
+    aarch64 | i?86 | x86_64) cat "$here/abi.baseline" ;;
+    *) grep -v '^ *dlmopen$' "$here/abi.baseline" ;;
+    esac
 else
     awk '!/^ / { omits = $2 == "libspinpark-mutex.so" } !omits' "$here/abi.baseline" |
         grep -Ev '^ +(prctl|syscall)$'

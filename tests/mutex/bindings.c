@@ -60,6 +60,36 @@ TEST(functions_from_libcs_handle_share_objects)
                FUNCTION_IN(libc_handle(), pthread_rwlock_trywrlock));
 }
 
+/* The preload cannot tell at load that the program will call it. */
+static void *load_beside_second_libc(void *finder, int mode)
+{
+    void *plugin = FUNCTION_IN(finder, dlmopen)(LM_ID_NEWLM, getenv("PLUGIN"), mode);
+
+    CHECK(plugin);
+    return plugin;
+}
+
+TEST(a_plugin_with_a_libc_of_its_own_shares_objects_that_were_in_use)
+{
+    /* The last rounds leave the readers in their table. */
+    share_with(pthread_cond_signal, pthread_rwlock_trywrlock);
+    POST(is_waiting, 0);
+    const pthread_t waiter = start_thread(read_and_wait, NULL);
+    while (!PEEK(is_waiting))
+        (void)sched_yield();
+
+    void *plugin = load_beside_second_libc(libc_handle(), RTLD_NOW);
+    lock(&mutex);
+    CHECK_EQUAL(FUNCTION_IN(plugin, plugin_signal)(&cond), 0);
+    unlock(&mutex);
+    join_thread(waiter);
+    share_with(FUNCTION_IN(plugin, plugin_signal), FUNCTION_IN(plugin, plugin_try_to_write));
+    CHECK_EQUAL(dlclose(plugin), 0);
+
+    plugin = load_beside_second_libc(RTLD_DEFAULT, RTLD_LAZY);
+    share_with(FUNCTION_IN(plugin, plugin_signal), FUNCTION_IN(plugin, plugin_try_to_write));
+}
+
 #if defined(__x86_64__) && defined(__LP64__)
 int old_wait(pthread_cond_t *cond, pthread_mutex_t *mutex);
 int old_signal(pthread_cond_t *cond);

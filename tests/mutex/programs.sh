@@ -75,6 +75,17 @@ conditions_are_left_to_libc_if_the_program_may_load_another() {
     counted 0
 }
 
+dlmopen_still_looks_where_its_caller_would() {
+    mkdir own && echo 'int found;' >found.c
+    printf '%s\n' '#define _GNU_SOURCE' '#include <dlfcn.h>' 'int main(void) {' \
+        'void *(*load)(long, const char *, int) = dlsym(RTLD_DEFAULT, "dlmopen");' \
+        'return !load(-1, "found.so", RTLD_NOW) || !load(-1, "$ORIGIN/own/found.so", RTLD_NOW); }' \
+        >loader.c
+    cc -shared -fPIC -o own/found.so found.c && cc -o loader loader.c -ldl -Wl,-rpath,"$PWD/own" ||
+        exit 77
+    expect 0 0 launched ./loader
+}
+
 the_spinlock_preload_touches_no_mutex() {
     expect 0 3 "$spinpark" run --set VERBOSE=on "$host" wait sleep-on-spinlock wait-by-wall-clock
     counted 1

@@ -97,6 +97,37 @@ TEST(by_default_readers_pass_a_waiting_writer)
     check_free();
 }
 
+static int is_written, reads_begun;
+
+/* Keeps its hold until another has begun, unless that takes a millisecond. */
+static void *read_in_relay(void *unused)
+{
+    while (!PEEK(is_written)) {
+        CHECK_EQUAL(pthread_rwlock_rdlock(&rwlock), 0);
+        const int own = __atomic_add_fetch(&reads_begun, 1, __ATOMIC_SEQ_CST);
+        for (int naps = 0; naps < 10 && PEEK(reads_begun) == own; naps++)
+            sleep_ns(US(50));
+        CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+    }
+    return unused;
+}
+
+TEST(readers_that_always_overlap_do_not_starve_a_writer)
+{
+    pthread_t readers[8];
+
+    if (!is_preloaded())
+        skip("on glibc they do");
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        readers[i] = start_thread(read_in_relay, NULL);
+    AWAIT(PEEK(reads_begun) > 100);
+    CHECK_EQUAL(write_once(&rwlock), 0);
+    POST(is_written, 1);
+    for (size_t i = 0; i < COUNT_OF(readers); i++)
+        join_thread(readers[i]);
+    check_free();
+}
+
 TEST(a_lock_that_prefers_writers_keeps_new_readers_out)
 {
     init_rwlock(PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
