@@ -179,7 +179,9 @@ test_a_blocked_holder_is_shown_with_its_call() {
 }
 
 test_a_running_holder_is_shown_with_its_stack() {
-    start "$scenes" computing
+    # With fixed addresses, the main thread's stack is at the very top of memory.
+    if setarch -R true 2>/dev/null; then set -- setarch -R; fi
+    start "$@" "$scenes" computing
     in_loop='.findings[0].held_up == 2 and .stacks[.threads[0].stack][0].function == "computing"'
     alive running "$in_loop"
     attempt "$without_probes" "$spinpark" why --format=json "$pid"

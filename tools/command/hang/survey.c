@@ -15,8 +15,8 @@
 #include <unistd.h>
 
 /* A thread shows its registers only once it has a CPU. On a crowded machine, some are given up. */
-#define TIME_FOR_REGISTERS    SECOND
-#define TIME_FOR_LATE_HOLDERS (250 * MILLISECOND)
+#define TIME_FOR_REGISTERS  SECOND
+#define TIME_FOR_ONE_THREAD (400 * MILLISECOND)
 
 #define LOOKS_AT_SLEEPER 3
 #define LOOKS_AT_RUNNER  20
@@ -107,14 +107,15 @@ static void look_for_registers(struct survey *survey, struct thread *thread)
 {
     static struct capture capture;
     const struct space *space = &thread->process->target.space;
+    const uint64_t until = min_u64(survey->last_look_at, spk_os_now() + TIME_FOR_ONE_THREAD);
     struct system_call call;
 
     for (int look = 0; look < LOOKS_AT_RUNNER && thread->wants_registers; look++) {
         const uint64_t now = spk_os_now();
-        if (now >= survey->last_look_at || !read_task_call(thread->id, &call))
+        if (now >= until || !read_task_call(thread->id, &call))
             return;
 
-        const uint64_t patience = survey->last_look_at - now;
+        const uint64_t patience = until - now;
         if (call.number == CALL_RUNNING
                 ? capture_runner(&capture, space, thread->id, NULL, patience)
                 : call_survives_stop(call.number) &&
@@ -189,12 +190,15 @@ struct thread *survey_thread(struct survey *survey, pid_t id)
     return thread;
 }
 
-/* The holders' stacks matter most, so they come first in case the time runs out. */
+/* In case the time runs out, those whose wait is still unknown come first, and then the holders. */
 static void look_for_missing_registers(struct survey *survey)
 {
     const struct process *process = survey->processes[0];
 
     survey->last_look_at = spk_os_now() + TIME_FOR_REGISTERS;
+    for (size_t i = 0; i < survey->thread_count; i++)
+        if (may_be_doomed(&survey->threads[i]->call))
+            look_for_registers(survey, survey->threads[i]);
     for (size_t i = 0; i < survey->thread_count; i++) {
         const pid_t id = read_holding(&process->target.space, &survey->threads[i]->wait).holder;
         struct thread *holder = known_thread(survey, process, id);
@@ -203,7 +207,8 @@ static void look_for_missing_registers(struct survey *survey)
     }
     for (size_t i = 0; i < survey->thread_count; i++)
         look_for_registers(survey, survey->threads[i]);
-    survey->last_look_at = spk_os_now() + TIME_FOR_LATE_HOLDERS;
+    survey->last_look_at =
+        spk_os_now() + TIME_FOR_ONE_THREAD; /* for a holder that turns up later */
 }
 
 /* A watchdog often has the id of a shell, of timeout(1) or of `spinpark record`. */

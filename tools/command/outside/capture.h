@@ -1,4 +1,4 @@
-/* Copies the stack of a living thread, so that the program cannot tell. */
+/* Copies the stack of a living thread, and disturbs it as little as the system allows. */
 #ifndef SPK_COMMAND_CAPTURE_H
 #define SPK_COMMAND_CAPTURE_H
 

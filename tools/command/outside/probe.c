@@ -9,7 +9,10 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#define TICK (20 * MICROSECOND)
+/* Where only ticks in the program's own code count, a thread in the kernel may have to bear many.
+ */
+#define TICK          (20 * MICROSECOND)
+#define REPEATED_TICK (50 * MICROSECOND)
 
 /* A page of control, and a power of two for the one sample. */
 #define RING_BYTES ((size_t)getpagesize() + (size_t)2 * COPIED_STACK_BYTES)
@@ -18,9 +21,8 @@ struct sample {
     struct perf_event_header header;
     uint64_t abi;
     uint64_t registers[SAMPLED_REGISTERS];
-    uint64_t room;
-    uint64_t stack[COPIED_STACK_BYTES / sizeof(uint64_t)];
-    uint64_t stack_size;
+    uint64_t room;    /* for the stack. It is less than was asked for at the very top of memory. */
+    uint64_t stack[]; /* and after the room, how much of it was filled */
 };
 
 /* A tick that finds the thread in a system call counts only with more privilege. */
@@ -30,7 +32,7 @@ static int open_event(pid_t task, bool ticks_in_kernel)
         .size = sizeof attributes,
         .type = PERF_TYPE_SOFTWARE,
         .config = PERF_COUNT_SW_TASK_CLOCK,
-        .sample_period = TICK,
+        .sample_period = ticks_in_kernel ? TICK : REPEATED_TICK,
         .sample_type = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = SAMPLED_REGISTER_MASK,
         .sample_stack_user = COPIED_STACK_BYTES,
@@ -65,12 +67,14 @@ bool read_probe(const struct probe *probe, struct capture *capture, uint64_t pat
     (void)ppoll(&(struct pollfd){.fd = probe->event, .events = POLLIN}, 1, &timeout, NULL);
     /* Pairs with the kernel's release of the sample. */
     if (!__atomic_load_n(&probe->ring->data_head, __ATOMIC_ACQUIRE) ||
-        sample->header.type != PERF_RECORD_SAMPLE || sample->header.size != sizeof *sample)
+        sample->header.type != PERF_RECORD_SAMPLE || sample->header.size < sizeof *sample ||
+        sample->room > sizeof capture->stack)
         return false;
 
     const struct user_regs_struct registers = unpack_sample(sample->registers);
     set_registers(capture, &registers);
-    capture->stack_size = min_u64(sample->stack_size, sizeof capture->stack);
+    capture->stack_size =
+        min_u64(sample->stack[sample->room / sizeof *sample->stack], sample->room);
     memcpy(capture->stack, sample->stack, capture->stack_size);
     return true;
 }

@@ -320,7 +320,7 @@ static uint64_t own_cpu_time(void)
 {
     struct timespec time = {0};
 
-    (void)clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    (void)clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &time);
     return (uint64_t)time.tv_sec * SECOND + (uint64_t)time.tv_nsec;
 }
 

@@ -44,7 +44,7 @@ void note_sleep_in(pid_t task, const struct system_call *call)
         habits_of(task)->transfers_in_parts = true;
 }
 
-/* A call that a stop shortens is one that sleeps. Fails if the thread slept, but never in sight. */
+/* A large write sleeps often. Fails if the thread slept, but only between the looks. */
 static bool watch(pid_t task)
 {
     struct task_status before;

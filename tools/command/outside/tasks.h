@@ -59,10 +59,11 @@ struct task_times {
 
 bool read_task_times(pid_t task, struct task_times *times);
 
+/* The next two alone need the permission to trace. */
+
 /* Of its calls of write() and the like, but not of send(). 0 if unknown. */
 uint64_t mean_write_size(pid_t task);
 
-/* That and this need the permission to trace. */
 bool read_task_call(pid_t task, struct system_call *call);
 
 #endif
