@@ -249,7 +249,7 @@ static unsigned choose_slot(const struct cond_waiter *self, uint32_t waiters)
     return slot;
 }
 
-/* A second libc may have come since the waiter looked. It keeps a slot that has been signalled. */
+/* Gives the slot up if a second libc has come since the waiter looked, unless it was signalled. */
 static unsigned keep_unless_too_late(struct place place, unsigned slot)
 {
     light_fence(); /* after an atomic, a full one; pairs with spk_conditions_await_spinners() */

@@ -163,8 +163,12 @@ static uint32_t find_replaceable(uint32_t wanted)
 /* Other libraries' constructors may have started threads. */
 static void publish(uint32_t kinds)
 {
-    kinds |= arch_load(&spk_replaceable) & SECOND_LIBC;
-    arch_store_release(&spk_replaceable, kinds); /* pairs with each kind's first fence */
+    uint32_t before;
+
+    do {
+        before = arch_load(&spk_replaceable);
+    } while (!arch_cas_release(&spk_replaceable, before, /* pairs with each kind's first fence */
+                               kinds | (before & SECOND_LIBC)));
 }
 
 /* Runs after spk_start(). */

@@ -27,7 +27,7 @@ static inline bool has_second_libc(void)
     return (arch_load(&spk_replaceable) & SECOND_LIBC) != 0;
 }
 
-/* Leads the writers of the namespace that dlmopen() has loaded this handle into to the preload. */
+/* Points the write locks of a whole namespace at the preload. `handle` is from dlmopen(). */
 INTERNAL void spk_redirect_writers_in(void *handle);
 
 static inline bool is_wanted(enum replaced_kind kind)

@@ -35,7 +35,7 @@ static OUT_OF_LINE void *load_with_our_writers(Lmid_t space, const char *file, i
     return handle;
 }
 
-/* The loader looks up any other name for its caller, so such a call must be a jump. */
+/* For any other name glibc searches its caller's RUNPATH, so the wrapper must make a tail call. */
 static bool is_plain_path(const char *file)
 {
     return file && strchr(file, '/') && !strchr(file, '$');

@@ -75,6 +75,7 @@ conditions_are_left_to_libc_if_the_program_may_load_another() {
     counted 0
 }
 
+# shellcheck disable=SC2016 # the loader expands it
 dlmopen_still_looks_where_its_caller_would() {
     mkdir own && echo 'int found;' >found.c
     printf '%s\n' '#define _GNU_SOURCE' '#include <dlfcn.h>' 'int main(void) {' \
