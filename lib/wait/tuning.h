@@ -48,9 +48,10 @@
 #define MOST_BACKOFFS    32
 
 /*
- * A thread that releases without an atomic runs on while its store is still on its way. It is then
- * back before its rival has finished, and they collide at every turn. So this many releases after
- * a collision are atomic. The count is kept in the stamp's ten bits (sync/word/native.h).
+ * A thread that releases without an atomic starts its next piece of work before other CPUs see the
+ * release. So it wants the lock again while its rival still holds it, and they collide at every
+ * turn. To break that rhythm, this many releases are atomic after a win in the brief polls. Only
+ * spinpark_t has room for the count, in its stamp's ten bits (sync/word/native.h).
  */
 #define ATOMIC_RELEASES 1023U
 
@@ -100,8 +101,7 @@
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
 /* Readers of glibc's lock pause this often for a writer that they keep passing
- * (preload/starving_writer.h). A thread that holds the lock already loses a sixteenth of its time.
- */
+ * (preload/starving_writer.h). A nested reader pauses too, in vain, so the pauses are short. */
 #define READERS_PAUSE_EVERY (UINT64_C(1) << 26) /* 67 ms */
 #define READERS_PAUSE_FOR   (READERS_PAUSE_EVERY / 16)
 

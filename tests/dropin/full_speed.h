@@ -27,10 +27,12 @@ static inline void check_full_speed(subject_t *lock)
     check_idle(lock);
     if (!can_step())
         return;
-    /* A shared lock's word counts a vanished spinner until a release finds that it has expired. */
+    /* A shared lock's word counts a vanished spinner until a release finds that it has expired. And
+     * about a thousand releases after a collision are atomic. */
     if (cost_of_a_pair(lock).atomics > atomics_allowed()) {
-        for (int i = 0; i < 100; i++) {
-            sleep_ns(MS(1));
+        for (int i = 0; i < 1100; i++) {
+            if (i < 100)
+                sleep_ns(MS(1));
             take(lock);
             release(lock);
         }

@@ -2,6 +2,7 @@
 #include "memory.h"
 #include "rules.h"
 #include "setup.h"
+#include "wait/stamp.h"
 
 #include <string.h>
 
@@ -91,7 +92,11 @@ static bool rightly_waits(const struct state *state, const struct thread *thread
 static bool is_as_initialised(const struct state *state, int cell)
 {
     const struct location *part = &memory_cells[cell];
-    return memory_value(state->cells[cell]) == seam_peek((const void *)part->address, part->size);
+    const uint64_t changed =
+        memory_value(state->cells[cell]) ^ seam_peek((const void *)part->address, part->size);
+
+    /* In spinpark's own word, the stamp is then counting atomic releases down. */
+    return !(scenario_kind == PRELOADED ? changed : changed & ~(uint64_t)STAMP_MASK);
 }
 
 static void at_end(const struct state *state)

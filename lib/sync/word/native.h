@@ -115,7 +115,8 @@ static inline bool word_clear_flags(word_t *word, struct word_snapshot seen)
     return arch_cas(word, seen.bits, seen.bits & ~NATIVE_FLAGS);
 }
 
-/* Fails unless a stamp is all that sets the word apart from that of a lock without waiters. */
+/* Releases atomically, and takes 1 from the stamp, which is not 0. Fails if the word has a flag or
+ * a spinner. */
 static inline bool native_release_counting_down(word_t *word, uint32_t bits)
 {
     return (bits & ~(NATIVE_SHARED | STAMP_MASK)) == NATIVE_LOCKED &&
