@@ -43,7 +43,7 @@
  */
 #define JUDGE_EVERY      64
 #define JUDGING_POLLS    16
-#define CLOCK_NOISE      15
+#define CLOCK_NOISE      11 /* just over the 10 ns by which some clocks step */
 #define BOUNCING_PERCENT 130
 #define MOST_BACKOFFS    32
 
