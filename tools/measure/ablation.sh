@@ -17,8 +17,8 @@ rules() {
     cat <<END
 1. Learning the budget|SPINPARK_ADAPT=off|8t:sleep200000/1000 60|xeon threads 128 200000 1000000
 1. Inheriting it|INHERITS_BUDGET=0|128t:sleep2000000/0:locks=1024 100|
-1. Brief polls first|BRIEF_POLLS=0|2t:50/150 10|
-2. Gaps that follow the polls' time|GAP_PER_POLL_TIME=0|2t:1000/1000 10|xeon processes 128 300 30000
+1. Brief polls first|BRIEF_POLLS=0|2t:100/300 10|
+2. Gaps that follow the polls' time|GAP_PER_POLL_TIME=0|2t:1000/1000 10|xeon processes 1024 10 200
 2. Backing off after a lost race|BACKS_OFF_AFTER_LOST_RACE=0|2t:0/0 10|xeon processes 128 50 500
 2. Backing off on a bouncing line|BOUNCING_PERCENT=1000000|2t:10/20 10|xeon threads 4 10 50
 2. Atomic releases after a collision|ATOMIC_RELEASES=0U|2t:20/100:queue=64 10|xeon threads 2 20 100
@@ -28,7 +28,7 @@ rules() {
 5. Waking the oldest anyway|WAKE_EVERY_SHIFT=25|8t:20000/0 100|xeon processes 128 200 1000
 5. Handoffs|SPINPARK_FAIR_AFTER=never|8t:sleep200000/0 100|
 5. A quantum before a handoff|QUANTUM_PERCENT=0|8t:20000/0 100|xeon processes 1024 200 1000
-6. Yields|YIELDS=0|4t:100/300:locks=16:coupled 40|
+6. Yields|YIELDS=0|8t:20/100:queue=1 30|
 6. Yields that do not count as waiting|FREE_YIELDS=0|4096t:sleep100000/1000:locks=2048 400|
 6. A writer yielding last|WRITERS_YIELD_LAST=0|8t:5000/1000:writes=10 40|
 6. Rationing yields|UNRELATED_SHARE=0|2t:20000/20000:hogs 100|
