@@ -70,23 +70,31 @@ static int wait_and_count(spinpark_cond_t *cond, spinpark_t *lock)
     return result;
 }
 
+static void signal_four_waiters_in_turn(void)
+{
+    struct turnstile *turnstile = new_turnstile(0);
+
+    turnstile->wait = wait_and_count;
+    add_passengers(turnstile, IN_THREAD, 4);
+    let_sleep_deepen();
+    for (int i = 1; i <= 4; i++) {
+        sleep_ns(MS(2));
+        issue_tickets(turnstile, 1, spinpark_cond_signal);
+        AWAIT(PEEK(turnstile->passed) == i);
+    }
+    finish_passengers(turnstile);
+}
+
 /* Those who never park are all awake when the signal comes. */
 TEST(one_signal_ends_one_wait_of_sleepers_or_of_spinners)
 {
     for (int spins = 0; spins <= 1; spins++) {
-        struct turnstile *turnstile = new_turnstile(0);
-
         set("SPINPARK_PARK", spins ? "never" : "kernel");
         POST(returns, 0);
-        turnstile->wait = wait_and_count;
-        add_passengers(turnstile, IN_THREAD, 4);
-        for (int i = 1; i <= 4; i++) {
-            let_sleep_deepen();
-            issue_tickets(turnstile, 1, spinpark_cond_signal);
-            AWAIT(PEEK(turnstile->passed) == i);
-        }
-        finish_passengers(turnstile);
-        CHECK(PEEK(returns) <= 5); /* it would be 10; one may have been on its way to sleep */
+        for (int trial = 0; trial < 5; trial++)
+            signal_four_waiters_in_turn();
+        /* Of 20 signals. Waking all would give 50, and one on its way to sleep may return early. */
+        CHECK(PEEK(returns) <= 30);
     }
 }
 

@@ -134,7 +134,13 @@ TEST(handoff_to_a_stalled_waiter_expires)
 /* Any way to sleep or yield would be fatal. */
 static void *try_until_taken(void *lock)
 {
-    static const long waits[] = {SYS_futex, SYS_clock_nanosleep, SYS_sched_yield};
+    static const long waits[] = {
+        SYS_futex,
+        SYS_sched_yield,
+#ifdef SYS_clock_nanosleep /* 32-bit musl has no call of this name */
+        SYS_clock_nanosleep,
+#endif
+    };
 
     if (!is_emulated() && !SANITIZED)
         sandbox_calls(waits, COUNT_OF(waits), SANDBOX_KILL, SANDBOX_ALLOW);
