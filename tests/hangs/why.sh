@@ -238,7 +238,7 @@ is_untraced_and() { # STATE
 
 test_no_signal_is_lost_and_no_call_fails() {
     start "$scenes" sensitive
-    for _ in $(seq 20); do
+    for _ in $(seq 40); do
         expect 0 0 "$spinpark" why "$pid"
         expect 0 0 "$without_probes" "$spinpark" why "$pid"
     done
@@ -258,7 +258,10 @@ test_no_write_is_cut_short() {
 
 test_the_program_survives_when_the_command_is_killed() {
     start "$scenes" sensitive signals
-    for delay in $(seq 100 5 250); do
+    for delay in $(seq 10 3 99); do
+        timeout -s KILL "0.00$delay" "$spinpark" why "$pid" >/dev/null || true
+    done 2>/dev/null
+    for delay in $(seq 100 5 250); do # it watches a running thread before it stops it
         timeout -s KILL "0.0$delay" "$without_probes" "$spinpark" why "$pid" >/dev/null || true
     done 2>/dev/null
     await is_untraced_and RS

@@ -94,7 +94,7 @@ TEST(one_signal_ends_one_wait_of_sleepers_or_of_spinners)
         for (int trial = 0; trial < 5; trial++)
             signal_four_waiters_in_turn();
         /* Of 20 signals. Waking all would give 50, and one on its way to sleep may return early. */
-        CHECK(PEEK(returns) <= 30);
+        CHECK(PEEK(returns) <= 25);
     }
 }
 

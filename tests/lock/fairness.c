@@ -137,8 +137,14 @@ static void *try_until_taken(void *lock)
     static const long waits[] = {
         SYS_futex,
         SYS_sched_yield,
-#ifdef SYS_clock_nanosleep /* 32-bit musl has no call of this name */
+#ifdef SYS_clock_nanosleep
         SYS_clock_nanosleep,
+#endif
+#ifdef SYS_clock_nanosleep_time32 /* 32-bit musl's name for it */
+        SYS_clock_nanosleep_time32,
+#endif
+#ifdef SYS_clock_nanosleep_time64
+        SYS_clock_nanosleep_time64,
 #endif
     };
 

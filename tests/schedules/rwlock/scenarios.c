@@ -40,6 +40,7 @@ const struct scenario scenarios[] = {
     {"port-count",     PRIVATE, "R W",     0, BUFFERED,               ALL, 1, ANY,    READ_THROUGH_MUTEX | WOKEN},
     {"port-crowd",     PRIVATE, "R R W",   0, BUFFERED,               3,   0, 0,      READ_TOGETHER | WOKEN},
     {"port-behind",    PRIVATE, "K D R",   0, BUFFERED,               3,   0, 0,      READ_THROUGH_MUTEX},
+    {"port-gives-up",  PRIVATE, "K D R",   0, BUFFERED,               1,   1, TIMES,  GAVE_UP},
     {"port-processes", SHARED,  "R | W",   0, BUFFERED,               3,   0, 0,      PARKED},
 
     {"3-readers",      NATIVE,  "R R W",   1, BUFFERED,               4,   1, SLEEPS, DRAINING | READ_TOGETHER},
