@@ -226,15 +226,24 @@ static inline void slots_await_leaving(struct place place)
     light_fence(); /* pairs with the one in pass_signal_on() */
 }
 
-/* Waits until glibc has queued each waiter of this bucket, whatever its condition. */
-static inline void slots_await_glibc(struct cond_slots *table, unsigned index)
+/* Whether a waiter has the slot, on any condition, and glibc has not queued it. */
+static inline bool slot_is_ahead_of_glibc(struct place place, unsigned slot)
 {
-    const struct bucket *bucket = &table->buckets[index];
+    const uintptr_t seen = arch_load_wide(&place.bucket->slots[slot]);
 
-    for (unsigned slot = 0; slot < SLOTS; slot++)
-        AWAIT_WHILE((arch_load(&bucket->dealt) & 1U << slot) &&
-                    ((arch_load_wide(&bucket->slots[slot]) & SLOT_STATE) != IN_GLIBC ||
-                     arch_load(glibc_mutex_futex(&table->gates[index][slot])) == GLIBC_HELD));
+    place.cond = seen & ~(uintptr_t)SLOT_STATE;
+    return (arch_load(&place.bucket->dealt) & 1U << slot) &&
+           ((seen & SLOT_STATE) != IN_GLIBC || gate_is_shut(place, slot));
+}
+
+/* Waits until glibc has queued every waiter. */
+static inline void slots_await_glibc(struct cond_slots *table)
+{
+    for (unsigned index = 0; index < 1U << BUCKET_BITS; index++) {
+        const struct place place = {&table->buckets[index], table->gates[index], 0};
+        for (unsigned slot = 0; slot < SLOTS; slot++)
+            AWAIT_WHILE(slot_is_ahead_of_glibc(place, slot));
+    }
 }
 
 #endif

@@ -66,8 +66,7 @@ const char *spk_conditions_start(void)
 void spk_conditions_await_spinners(void)
 {
     arch_fence(); /* pairs with keep_unless_too_late() */
-    for (unsigned index = 0; index < 1U << BUCKET_BITS; index++)
-        slots_await_glibc(&cond_table->slots, index);
+    slots_await_glibc(&cond_table->slots);
 }
 
 /* ---- Signalling ---- */
