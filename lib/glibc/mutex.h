@@ -104,6 +104,12 @@ static inline void glibc_mutex_add_users(pthread_mutex_t *mutex, int users)
     mutex->__data.__nusers += (unsigned)users;
 }
 
+/* For the holder, which is one user. Each thread in a condition wait is another. */
+static inline bool glibc_mutex_has_condition_waiters(const pthread_mutex_t *mutex)
+{
+    return mutex->__data.__nusers > 1;
+}
+
 /* For a thread that has taken the word of a plain mutex, and one that is about to release it. */
 static inline void glibc_mutex_own(pthread_mutex_t *mutex, uint32_t thread)
 {

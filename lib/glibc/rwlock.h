@@ -46,6 +46,11 @@ static inline uint32_t glibc_rwlock_writer(const pthread_rwlock_t *lock)
     return (uint32_t)__atomic_load_n(&lock->__data.__cur_writer, __ATOMIC_RELAXED);
 }
 
+static inline bool glibc_rwlock_writer_awaits_readers(const pthread_rwlock_t *lock)
+{
+    return (glibc_rwlock_word(lock) & (GLIBC_HAS_WRITER | GLIBC_WRITE_PHASE)) == GLIBC_HAS_WRITER;
+}
+
 static inline bool glibc_rwlock_is_shared(const pthread_rwlock_t *lock)
 {
     return lock->__data.__shared != 0;

@@ -109,7 +109,7 @@ static OUT_OF_LINE int wait_to_read(pthread_rwlock_t *lock, struct limit limit,
 {
     static const struct taking taking = {look_as_reader, attempt_to_read, sleep_to_read, writer_of};
 
-    if (writer_awaits_readers(lock) && !glibc_rwlock_keeps_readers_out(lock) &&
+    if (glibc_rwlock_writer_awaits_readers(lock) && !glibc_rwlock_keeps_readers_out(lock) &&
         replaces(REPLACE_RWLOCK))
         pause_for_writer(lock, limit);
 

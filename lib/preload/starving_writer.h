@@ -13,11 +13,6 @@
 
 #include <errno.h>
 
-static inline bool writer_awaits_readers(const pthread_rwlock_t *lock)
-{
-    return (glibc_rwlock_word(lock) & (GLIBC_HAS_WRITER | GLIBC_WRITE_PHASE)) == GLIBC_HAS_WRITER;
-}
-
 #define PASSING_INDEX_BITS 6
 
 /* When readers began to pass a writer. Locks that collide go by the clock of the first. */
@@ -54,7 +49,7 @@ static inline void pause_for_writer(const pthread_rwlock_t *lock, struct limit l
 
     if (writer_is_starving(lock, now) && now < pause_ends) {
         const uint64_t until = min_u64(pause_ends, spin_deadline(limit));
-        while (writer_awaits_readers(lock) && spk_os_now() < until)
+        while (glibc_rwlock_writer_awaits_readers(lock) && spk_os_now() < until)
             spk_os_sleep(SHORTEST_SLEEP);
     }
     errno = saved_errno;

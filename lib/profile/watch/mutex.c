@@ -73,11 +73,7 @@ static bool is_unopposed(const pthread_mutex_t *mutex)
            !(glibc_mutex_kind(mutex) & (GLIBC_ROBUST | GLIBC_INHERITS_PRIORITY));
 }
 
-/* For its holder. */
-static ALWAYS_INLINE bool is_used_by_condition(const pthread_mutex_t *mutex)
-{
-    return mutex->__data.__nusers > 1;
-}
+#define is_used_by_condition(mutex) glibc_mutex_has_condition_waiters(mutex)
 
 /* The other types wait for ever for themselves. */
 static bool returns_at_once(const pthread_mutex_t *mutex)
