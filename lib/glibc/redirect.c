@@ -94,15 +94,20 @@ static const char *redirect_from(struct redirection *redirection, const struct l
     return NULL;
 }
 
-const char *spk_redirect(struct redirection *redirection)
+bool spk_any_object_imports(const char *name)
 {
     struct symbols symbols;
 
     for (const struct link_map *object = spk_first_object(); object; object = object->l_next) {
         spk_symbols_of(object, &symbols);
-        if (spk_symbols_import(&symbols, "dlmopen"))
-            return "the program may load a second libc with dlmopen";
+        if (spk_symbols_import(&symbols, name))
+            return true;
     }
+    return false;
+}
+
+const char *spk_redirect(struct redirection *redirection)
+{
     return redirect_from(redirection, spk_first_object());
 }
 

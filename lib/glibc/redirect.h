@@ -25,12 +25,14 @@ struct redirection {
 /* Whether every call of these names comes to this library, and goes from there to glibc. */
 INTERNAL bool spk_is_only_wrapper(const struct redirection *redirection);
 
+INTERNAL bool spk_any_object_imports(const char *name);
+
 /* For the only wrapper. Returns why some code might still reach glibc directly, or NULL. */
 INTERNAL const char *spk_redirect(struct redirection *redirection);
 
 INTERNAL void spk_undo_redirection(struct redirection *redirection);
 
-/* The same for the libc of another namespace, and for all that has been bound to it already. */
+/* Redirects the libc of the namespace that `member` is in, and what is bound to it already. */
 INTERNAL void spk_redirect_namespace(const char *const *names, const struct link_map *member);
 
 #endif

@@ -80,10 +80,14 @@ void spk_redirect_writers_in(void *handle)
 
 #ifdef REDIRECTS_AT_RELOCATION
 
-static void redirect(struct group *group)
+static void redirect(struct group *group, bool may_load_libc)
 {
-    group->objection =
-        spk_is_only_wrapper(&group->redirection) ? spk_redirect(&group->redirection) : is_wrapped;
+    if (!spk_is_only_wrapper(&group->redirection))
+        group->objection = is_wrapped;
+    else if (may_load_libc)
+        group->objection = "the program may load a second libc with dlmopen";
+    else
+        group->objection = spk_redirect(&group->redirection);
 }
 
 static void do_nothing(void)
@@ -96,9 +100,11 @@ static void do_nothing(void)
  */
 __attribute__((used)) static void (*redirect_at_relocation(void))(void)
 {
-    redirect(&conditions);
-    redirect(&writers);
-    redirect(&loaders);
+    const bool may_load_libc = spk_any_object_imports("dlmopen");
+
+    redirect(&conditions, may_load_libc);
+    redirect(&writers, may_load_libc);
+    redirect(&loaders, may_load_libc);
     return do_nothing;
 }
 
