@@ -6,6 +6,8 @@ export LC_ALL=C
 here=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$here/../../.." && pwd)
 build=${BENCH_BUILD:-$root/build-bench}
+# shellcheck source=tools/measure/publish.sh
+. "$here/../publish.sh"
 
 publish=false quick=false
 case ${1-} in
@@ -49,15 +51,6 @@ judge() { # PART
     awk -v part="$1" -f "$here/cells.awk" -f "$here/verdict.awk" "$build/bench.csv"
 }
 
-publish_in() { # PAGE TABLES
-    awk -v tables="$2" '
-        $0 == "<!-- end -->" { old = 0 }
-        !old { print }
-        $0 == "<!-- figures -->" { old = 1; while ((getline line <tables) > 0) print line }
-    ' "$1" >"$build/page"
-    cp "$build/page" "$1"
-}
-
 race_quickly() {
     "$root/tools/bootstrap.sh" build
     [ -f "$build/build.ninja" ] || meson setup "$build" "$root" -Dsuites=ports,bench,model >/dev/null
@@ -97,6 +90,6 @@ cat "$build/peers.md" "$build/measures.md" | tee "$build/bench.md"
 if $publish; then
     cp "$build/bench.csv" "$root/docs/bench.csv"
     "$here/charts.sh"
-    publish_in "$root/docs/performance.md" "$build/peers.md"
-    publish_in "$root/docs/internals/benchmark.md" "$build/measures.md"
+    publish_in "$root/docs/performance.md" figures "$build/peers.md"
+    publish_in "$root/docs/internals/benchmark.md" figures "$build/measures.md"
 fi

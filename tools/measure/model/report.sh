@@ -10,16 +10,13 @@ page=$root/docs/internals/model.md
 csv=${1:-$root/docs/bench.csv}
 # shellcheck source=tools/measure/model/common.sh
 . "$here/common.sh"
+# shellcheck source=tools/measure/publish.sh
+. "$here/../publish.sh"
 
 # publish TABLE [FILE]: replaces what lies between that table's two comments in the page.
 publish() {
     table "$1" "$build/results" ${2+"$2"} >"$build/table"
-    awk -v name="$1" -v table="$build/table" '
-        $0 == "<!-- end -->" { old = 0 }
-        !old { print }
-        $0 == "<!-- " name " -->" { old = 1; while ((getline line <table) > 0) print line }
-    ' "$page" >"$build/page"
-    cp "$build/page" "$page"
+    publish_in "$page" "$1" "$build/table"
 }
 
 # The benchmark's cells of 2 and 16 threads, such as 2t:100/300, on the 2-core machine.
