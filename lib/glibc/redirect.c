@@ -2,8 +2,9 @@
 
 #include "os/linux/call.h"
 
-#include <dlfcn.h>
-#include <sys/auxv.h>
+#include <gnu/lib-names.h>
+#include <gnu/libc-version.h>
+#include <string.h>
 #include <sys/mman.h>
 
 static bool defines_any(const struct symbols *symbols, const char *const *names)
@@ -53,6 +54,17 @@ static bool set_writable(const struct symbols *symbols, bool is_writable)
                           (is_writable || (segment->p_flags & PF_W) ? PROT_WRITE : 0)) == 0;
 }
 
+static void note_original(struct redirection *redirection, const struct symbols *symbols,
+                          ElfW(Sym) * symbol)
+{
+    if (redirection->count < MOST_REDIRECTED) {
+        struct redirected *noted = &redirection->symbols[redirection->count++];
+        noted->object = symbols->object;
+        noted->symbol = symbol;
+        noted->original = *symbol;
+    }
+}
+
 /* An old version of a condition's function works on another layout, and is left alone. */
 static void redirect_name(struct redirection *redirection, const struct symbols *glibc,
                           const struct symbols *own, const char *name)
@@ -65,12 +77,7 @@ static void redirect_name(struct redirection *redirection, const struct symbols 
     while ((symbol = spk_symbols_find(glibc, name, symbol))) {
         if (symbol->st_shndx == SHN_ABS || (current && symbol_function(glibc, symbol) != function))
             continue;
-        if (redirection->count < MOST_REDIRECTED) {
-            struct redirected *noted = &redirection->symbols[redirection->count++];
-            noted->object = glibc->object;
-            noted->symbol = symbol;
-            noted->original = *symbol;
-        }
+        note_original(redirection, glibc, symbol);
         symbol_redirect(symbol, symbol_function(own, wrapper));
     }
 }
@@ -92,18 +99,6 @@ static const char *redirect_from(struct redirection *redirection, const struct l
         (void)set_writable(&symbols, false);
     }
     return NULL;
-}
-
-bool spk_any_object_imports(const char *name)
-{
-    struct symbols symbols;
-
-    for (const struct link_map *object = spk_first_object(); object; object = object->l_next) {
-        spk_symbols_of(object, &symbols);
-        if (spk_symbols_import(&symbols, name))
-            return true;
-    }
-    return false;
 }
 
 const char *spk_redirect(struct redirection *redirection)
@@ -128,57 +123,73 @@ void spk_undo_redirection(struct redirection *redirection)
     redirection->count = 0;
 }
 
-/* ---- Another namespace, whose objects have been bound by the time that it can be seen ---- */
+/* ---- The libcs that dlmopen() loads ---- */
 
-/* The loader has made this part of the object's data read-only, in whole pages. */
-static void set_relocated_writable(uintptr_t base, const ElfW(Phdr) * part, bool is_writable)
+/* Every libc refers to this variable of the loader's, and nothing else has reason to. */
+#define LOADERS_VARIABLE "_dl_argv"
+
+static struct {
+    struct symbols loader;
+    uintptr_t variable;
+    void (*notice)(void);
+} watch;
+
+static uintptr_t resolve_variable(void)
 {
-    const uintptr_t page = getauxval(AT_PAGESZ);
-    const uintptr_t start = (base + part->p_vaddr) / page * page;
-    const uintptr_t end = (base + part->p_vaddr + part->p_memsz) / page * page;
-
-    (void)linux_call(SYS_mprotect, start, end - start, PROT_READ | (is_writable ? PROT_WRITE : 0));
+    watch.notice();
+    return watch.variable;
 }
 
-static void rebind_data(const struct redirection *done, uintptr_t start, uintptr_t size)
+/* The variable's symbol becomes an indirect function, whose resolver gives the same address. */
+const char *spk_watch_for_libcs(struct redirection *redirection, void (*notice)(void))
 {
-    uintptr_t *word = (uintptr_t *)(start / sizeof *word * sizeof *word);
+    ElfW(Sym) *symbol = NULL;
+    bool is_imported = false;
+    struct symbols symbols;
 
-    for (; (uintptr_t)(word + 1) <= start + size; word++)
-        for (const struct redirected *noted = done->symbols; noted < done->symbols + done->count;
-             noted++)
-            if (*word == noted->object->l_addr + noted->original.st_value)
-                *word = noted->symbol->st_value;
+    if (redirection->count)
+        return NULL;
+    for (const struct link_map *object = spk_first_object(); object; object = object->l_next) {
+        spk_symbols_of(object, &symbols);
+        if (spk_symbols_are_of(&symbols, LIBC_SO))
+            is_imported = spk_symbols_import(&symbols, LOADERS_VARIABLE);
+        if (spk_symbols_are_of(&symbols, LD_SO)) {
+            spk_symbols_of(object, &watch.loader);
+            symbol = spk_symbols_find(&symbols, LOADERS_VARIABLE, NULL);
+        }
+    }
+    if (!symbol || !is_imported)
+        return "this libc's loader is not one that spinpark knows";
+    if (!set_writable(&watch.loader, true))
+        return "the loader's symbol table cannot be written";
+    note_original(redirection, &watch.loader, symbol);
+    watch.variable = symbol_function(&watch.loader, symbol);
+    watch.notice = notice;
+    symbol->st_value = (uintptr_t)resolve_variable;
+    symbol->st_shndx = SHN_ABS;
+    symbol->st_info = ELF32_ST_INFO(STB_GLOBAL, STT_GNU_IFUNC);
+    (void)set_writable(&watch.loader, false);
+    return NULL;
 }
 
-static void rebind(const struct redirection *done, uintptr_t base)
-{
-    const ElfW(Ehdr) *header = (const ElfW(Ehdr) *)base;
-    const ElfW(Phdr) *const first = (const ElfW(Phdr) *)(base + header->e_phoff);
-    const ElfW(Phdr) *const end = first + header->e_phnum;
-    const ElfW(Phdr) *relocated = first;
+/* struct r_debug_extended, which headers before glibc 2.35 lack. */
+struct namespace_list {
+    struct r_debug base;
+    const struct namespace_list *next;
+};
 
-    while (relocated < end && relocated->p_type != PT_GNU_RELRO)
-        relocated++;
-    if (relocated < end)
-        set_relocated_writable(base, relocated, true);
-    for (const ElfW(Phdr) *segment = first; segment < end; segment++)
-        if (segment->p_type == PT_LOAD && (segment->p_flags & PF_W))
-            rebind_data(done, base + segment->p_vaddr, segment->p_filesz);
-    if (relocated < end)
-        set_relocated_writable(base, relocated, false);
+bool spk_can_list_namespaces(void)
+{
+    return strverscmp(gnu_get_libc_version(), "2.35") >= 0;
 }
 
-void spk_redirect_namespace(const char *const *names, const struct link_map *member)
+/* The name _r_debug may lead to a short copy in the program, so this asks the loader's table. */
+void spk_redirect_other_libcs(const char *const *names)
 {
+    const struct namespace_list *space = (const void *)symbol_function(
+        &watch.loader, spk_symbols_find(&watch.loader, "_r_debug", NULL));
     struct redirection redirection = {.names = names};
-    Dl_info found;
 
-    while (member->l_prev)
-        member = member->l_prev;
-    (void)redirect_from(&redirection, member);
-    for (; member && redirection.count; member = member->l_next)
-        if (member->l_ld && dladdr(member->l_ld, &found) &&
-            (uintptr_t)found.dli_fbase == member->l_addr)
-            rebind(&redirection, member->l_addr);
+    while ((space = space->next))
+        (void)redirect_from(&redirection, space->base.r_map);
 }

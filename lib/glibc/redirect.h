@@ -1,8 +1,8 @@
 /*
  * Points some of glibc's symbols at this library's functions of the same names, in this process's
  * copy of glibc's symbol table. Whatever is bound afterwards then gets those, even a plugin that is
- * loaded with RTLD_DEEPBIND, or a dlsym() on libc's handle. Only spk_redirect_namespace() calls
- * libc, so the rest works while the loader is still relocating.
+ * loaded with RTLD_DEEPBIND, or a dlsym() on libc's handle. The last two functions call libc.
+ * The rest work while the loader is still relocating.
  */
 #ifndef SPK_GLIBC_REDIRECT_H
 #define SPK_GLIBC_REDIRECT_H
@@ -25,14 +25,20 @@ struct redirection {
 /* Whether every call of these names comes to this library, and goes from there to glibc. */
 INTERNAL bool spk_is_only_wrapper(const struct redirection *redirection);
 
-INTERNAL bool spk_any_object_imports(const char *name);
-
 /* For the only wrapper. Returns why some code might still reach glibc directly, or NULL. */
 INTERNAL const char *spk_redirect(struct redirection *redirection);
 
 INTERNAL void spk_undo_redirection(struct redirection *redirection);
 
-/* Redirects the libc of the namespace that `member` is in, and what is bound to it already. */
-INTERNAL void spk_redirect_namespace(const char *const *names, const struct link_map *member);
+/*
+ * Has the loader call `notice` whenever dlmopen() brings another libc. That is while it relocates
+ * that libc, so nothing has been bound to it, or has run. Returns why it cannot, or NULL.
+ */
+INTERNAL const char *spk_watch_for_libcs(struct redirection *redirection, void (*notice)(void));
+
+INTERNAL bool spk_can_list_namespaces(void);
+
+/* For `notice`, if namespaces can be listed. */
+INTERNAL void spk_redirect_other_libcs(const char *const *names);
 
 #endif

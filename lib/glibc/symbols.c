@@ -67,8 +67,7 @@ bool spk_symbols_are_of(const struct symbols *symbols, const char *soname)
 
 bool spk_symbols_are_glibcs(const struct symbols *symbols)
 {
-    return spk_symbols_are_of(symbols, LIBC_SO) || spk_symbols_are_of(symbols, LIBPTHREAD_SO) ||
-           spk_symbols_are_of(symbols, LIBDL_SO);
+    return spk_symbols_are_of(symbols, LIBC_SO) || spk_symbols_are_of(symbols, LIBPTHREAD_SO);
 }
 
 /* ---- The two hash tables. Each function gives the index that follows `index` in a chain. ---- */

@@ -23,7 +23,7 @@
     EACH(pthread_rwlock_clockrdlock) EACH(pthread_rwlock_clockwrlock) EACH(pthread_rwlock_unlock) \
     EACH(mtx_lock) EACH(mtx_timedlock) EACH(mtx_unlock) \
     EACH(cnd_wait) EACH(cnd_timedwait) EACH(cnd_signal) EACH(cnd_broadcast) EACH(cnd_destroy) \
-    EACH(clock_gettime) EACH(pthread_getcpuclockid) EACH(dlmopen)
+    EACH(clock_gettime) EACH(pthread_getcpuclockid)
 /* clang-format on */
 
 #define LIBC_POINTER(name) volatile uintptr_t name;

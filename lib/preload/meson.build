@@ -37,10 +37,5 @@ mutex_preload_args = ['-funwind-tables'] # a cancelled thread unwinds through a 
 # Instrumented code cannot run while the loader relocates.
 mutex_preload_args += (cc.has_function_attribute('ifunc') and get_option('b_sanitize') == 'none'
   ? ['-DREDIRECTS_AT_RELOCATION'] : [])
-# The wrapper of dlmopen() must end in a jump, which the calling conventions of others may rule out.
-if host_machine.cpu_family() in ['aarch64', 'x86', 'x86_64']
-  mutex_preload_sources += files('second_libc.c')
-  mutex_preload_args += ['-DWRAPS_DLMOPEN'] + (get_option('optimization') == '3' ? [] : ['-O2'])
-endif
 has_mutex_preload = (has_preload and confined_sources.length() > 0
   and cc.has_header('sys/single_threaded.h'))

@@ -1,10 +1,12 @@
-/* Decides once, at load, what the mutex preload may replace. */
+/* Decides what the mutex preload may replace: at load, and again if another libc comes. */
 #include "libc.h"
 
 #include "replacing.h"
 
+#include "base/bits.h"
 #include "base/checkers.h"
 #include "base/log.h"
+#include "conditions.h"
 #include "glibc/mutex.h"
 #include "glibc/redirect.h"
 #include "glibc/thread.h"
@@ -53,40 +55,51 @@ static const char *const writer_names[] = {
     NULL,
 };
 
-static const char *const loader_names[] = {
-#ifdef WRAPS_DLMOPEN
-    "dlmopen",
-#endif
-    NULL,
-};
-
 #define OBSERVER "libspinpark-observe.so"
 
 static const char is_wrapped[] = "another library wraps their functions";
+static const char loads_libc[] = "the program loads a second libc with dlmopen";
 static const char too_late[] = "this build cannot act before other libraries' constructors";
 
 static struct group {
     struct redirection redirection;
     const char *objection;
 } conditions = {{.names = condition_names, .ally = OBSERVER}, too_late},
-  writers = {{.names = writer_names, .ally = OBSERVER}, too_late},
-  loaders = {{.names = loader_names, .ally = OBSERVER}, too_late};
+  writers = {{.names = writer_names, .ally = OBSERVER}, too_late};
 
-/* glibc's handle is the object's link map. */
-void spk_redirect_writers_in(void *handle)
+static struct redirection watch_for_libcs;
+
+static void say(const char *what, const char *why)
 {
-    spk_redirect_namespace(writer_names, handle);
+    if (setting(SETTING_VERBOSE))
+        spk_log_to(spk_stderr_for(SETTING_VERBOSE), "%s are left to libc: %s", what, why);
 }
 
 #ifdef REDIRECTS_AT_RELOCATION
 
-static void redirect(struct group *group, bool may_load_libc)
+/*
+ * Its conditions cannot be redirected: a cancelled thread would meet two unwinders. So from now on
+ * no waiter spins. Its writers can, and must, since only this library's close an open table.
+ */
+static void meet_second_libc(void)
+{
+    const int saved_errno = errno;
+
+    if (conditions_are_ours() && !has_second_libc())
+        say("conditions", loads_libc);
+    set_flag(&spk_replaceable, SECOND_LIBC, true);
+    if (conditions_are_ours())
+        spk_conditions_await_spinners();
+    if (is_replaceable(REPLACE_READERS))
+        spk_redirect_other_libcs(writer_names);
+    errno = saved_errno;
+}
+
+static void redirect(struct group *group)
 {
     if (!spk_is_only_wrapper(&group->redirection))
         group->objection = is_wrapped;
-    else if (may_load_libc)
-        group->objection = "the program may load a second libc with dlmopen";
-    else
+    else if (!(group->objection = spk_watch_for_libcs(&watch_for_libcs, meet_second_libc)))
         group->objection = spk_redirect(&group->redirection);
 }
 
@@ -100,11 +113,8 @@ static void do_nothing(void)
  */
 __attribute__((used)) static void (*redirect_at_relocation(void))(void)
 {
-    const bool may_load_libc = spk_any_object_imports("dlmopen");
-
-    redirect(&conditions, may_load_libc);
-    redirect(&writers, may_load_libc);
-    redirect(&loaders, may_load_libc);
+    redirect(&conditions);
+    redirect(&writers);
     return do_nothing;
 }
 
@@ -129,10 +139,11 @@ static const char *objection_to_everything(void)
                                  *glibc_thread_id_at(spk_thread_id_word));
 }
 
-static void say(const char *what, const char *why)
+static const char *objection_to_table(void)
 {
-    if (setting(SETTING_VERBOSE))
-        spk_log_to(spk_stderr_for(SETTING_VERBOSE), "%s are left to libc: %s", what, why);
+    if (!spk_can_list_namespaces())
+        return "it is older than glibc 2.35";
+    return spk_common->is_common ? writers.objection : "their table may be replaced";
 }
 
 static uint32_t unless(const char *objection, uint32_t kind, const char *what)
@@ -159,10 +170,8 @@ static uint32_t find_replaceable(uint32_t wanted)
         kinds |= unless(objection ? objection : spk_rwlocks_start(), REPLACE_RWLOCK,
                         "reader-writer locks");
     }
-    if (kinds & REPLACE_RWLOCK) {
-        objection = spk_common->is_common ? writers.objection : "their table may be replaced";
-        kinds |= unless(objection, REPLACE_READERS, "counts of readers");
-    }
+    if (kinds & REPLACE_RWLOCK)
+        kinds |= unless(objection_to_table(), REPLACE_READERS, "counts of readers");
     return kinds;
 }
 
@@ -185,6 +194,8 @@ __attribute__((constructor(102))) static void decide(void)
     spk_need_resolver();
     if (spk_os_is_confined())
         return;
+    if (has_second_libc())
+        conditions.objection = loads_libc;
 
     const uint32_t kinds = find_replaceable((uint32_t)setting(SETTING_REPLACE));
     if (!(kinds & REPLACE_CONDITION))
@@ -192,7 +203,7 @@ __attribute__((constructor(102))) static void decide(void)
     if (!(kinds & REPLACE_READERS))
         spk_undo_redirection(&writers.redirection);
     if (!(kinds & (REPLACE_CONDITION | REPLACE_READERS)))
-        spk_undo_redirection(&loaders.redirection);
+        spk_undo_redirection(&watch_for_libcs);
     publish(kinds);
     errno = saved_errno;
 }

@@ -10,7 +10,7 @@
 /* The decision is still to come. Other libraries' constructors may start threads before it. */
 #define REPLACE_UNDECIDED (2 * REPLACE_READERS)
 
-/* Set for good once the program has called dlmopen(). */
+/* Set for good once the program has loaded another libc, with dlmopen(). */
 #define SECOND_LIBC (2 * REPLACE_UNDECIDED)
 
 /* What was found safe at load. */
@@ -26,9 +26,6 @@ static inline bool has_second_libc(void)
 {
     return (arch_load(&spk_replaceable) & SECOND_LIBC) != 0;
 }
-
-/* Points the write locks of a whole namespace at the preload. `handle` is from dlmopen(). */
-INTERNAL void spk_redirect_writers_in(void *handle);
 
 static inline bool is_wanted(enum replaced_kind kind)
 {

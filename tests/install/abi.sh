@@ -24,10 +24,7 @@ describe() {
 set -- "$shared" "$preload"
 if [ -f "$mutex_preload" ]; then
     set -- "$@" "$mutex_preload"
-    case $(uname -m) in
-    aarch64 | i?86 | x86_64) cat "$here/abi.baseline" ;;
-    *) grep -v '^ *dlmopen$' "$here/abi.baseline" ;;
-    esac
+    cat "$here/abi.baseline"
 else
     awk '!/^ / { omits = $2 == "libspinpark-mutex.so" } !omits' "$here/abi.baseline" |
         grep -Ev '^ +(prctl|syscall)$'

@@ -2,6 +2,8 @@
 #include "cases.h"
 #include "mutexes.h"
 
+#include <gnu/lib-names.h>
+
 extern void *early_plugin;
 
 int plugin_signal(pthread_cond_t *cond);
@@ -60,10 +62,9 @@ TEST(functions_from_libcs_handle_share_objects)
                FUNCTION_IN(libc_handle(), pthread_rwlock_trywrlock));
 }
 
-/* The preload cannot tell at load that the program will call it. */
-static void *load_beside_second_libc(void *finder, int mode)
+static void *load_beside_second_libc(const char *file, int mode)
 {
-    void *plugin = FUNCTION_IN(finder, dlmopen)(LM_ID_NEWLM, getenv("PLUGIN"), mode);
+    void *plugin = dlmopen(LM_ID_NEWLM, file, mode);
 
     CHECK(plugin);
     return plugin;
@@ -78,7 +79,7 @@ TEST(a_plugin_with_a_libc_of_its_own_shares_objects_that_were_in_use)
     while (!PEEK(is_waiting))
         (void)sched_yield();
 
-    void *plugin = load_beside_second_libc(libc_handle(), RTLD_NOW);
+    void *plugin = load_beside_second_libc(getenv("PLUGIN"), RTLD_NOW);
     lock(&mutex);
     CHECK_EQUAL(FUNCTION_IN(plugin, plugin_signal)(&cond), 0);
     unlock(&mutex);
@@ -86,8 +87,26 @@ TEST(a_plugin_with_a_libc_of_its_own_shares_objects_that_were_in_use)
     share_with(FUNCTION_IN(plugin, plugin_signal), FUNCTION_IN(plugin, plugin_try_to_write));
     CHECK_EQUAL(dlclose(plugin), 0);
 
-    plugin = load_beside_second_libc(RTLD_DEFAULT, RTLD_LAZY);
+    plugin = load_beside_second_libc(getenv("PLUGIN"), RTLD_LAZY);
     share_with(FUNCTION_IN(plugin, plugin_signal), FUNCTION_IN(plugin, plugin_try_to_write));
+}
+
+TEST(a_constructor_beside_a_second_libc_writes_to_a_lock_that_was_in_use)
+{
+    char address[32];
+
+    share_with(pthread_cond_signal, pthread_rwlock_trywrlock);
+    (void)snprintf(address, sizeof address, "%p", (void *)&rwlock);
+    CHECK_EQUAL(setenv("WRITE_AT_LOAD", address, 1), 0);
+    (void)load_beside_second_libc(getenv("PLUGIN"), RTLD_LAZY);
+}
+
+TEST(a_second_libc_that_is_found_by_name_shares_a_lock_that_was_in_use)
+{
+    share_with(pthread_cond_signal, pthread_rwlock_trywrlock);
+
+    void *libc = load_beside_second_libc(LIBPTHREAD_SO, RTLD_NOW);
+    share_with(FUNCTION_IN(libc, pthread_cond_signal), FUNCTION_IN(libc, pthread_rwlock_trywrlock));
 }
 
 #if defined(__x86_64__) && defined(__LP64__)

@@ -67,12 +67,18 @@ conditions_are_left_to_libc_if_its_symbols_cannot_be_written() {
     counted 1
 }
 
-conditions_are_left_to_libc_if_the_program_may_load_another() {
-    echo 'void *dlmopen(); void *load(void) { return dlmopen(); }' >loader.c
-    cc -shared -fPIC -o loader.so loader.c || exit 77
-    expect 0 5 env LD_PRELOAD="$library ./loader.so" SPINPARK_VERBOSE=on "$host" wait-for-signal
-    said 'conditions are left to libc: .* dlmopen'
-    counted 0
+conditions_are_left_to_libc_once_the_program_loads_another() {
+    printf '%s\n' '#define _GNU_SOURCE' '#include <dlfcn.h>' \
+        'WHEN void load(void) { dlmopen(LM_ID_NEWLM, "libm.so.6", RTLD_NOW); }' >loader.c
+    cc -shared -fPIC -o never.so -DWHEN= loader.c -ldl || exit 77
+    expect 0 3 env LD_PRELOAD="$library ./never.so" SPINPARK_VERBOSE=on "$host" wait-for-signal
+    counted 1
+    cc -shared -fPIC -o loader.so -DWHEN='__attribute__((constructor))' loader.c -ldl
+    for order in "$library ./loader.so" "./loader.so $library"; do
+        expect 0 4 env LD_PRELOAD="$order" SPINPARK_VERBOSE=on "$host" wait-for-signal
+        said 'conditions are left to libc: .* dlmopen'
+        counted 0
+    done
 }
 
 # shellcheck disable=SC2016 # the loader expands it
