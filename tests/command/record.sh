@@ -180,6 +180,20 @@ test_a_second_interrupt_ends_the_recording_of_a_deaf_program() {
     said 'some processes still ran'
 }
 
+socket_of() { tr '\0' '\n' <"/proc/$1/environ" | grep -o '/tmp/\.spinpark-[0-9a-f]*'; }
+
+test_the_socket_of_a_killed_recording_is_cleared_away_and_no_other() {
+    start_recording mutex
+    program=$(cat ready) && socket=$(socket_of "$program")
+    touch -d '1 minute ago' "$socket"
+    record 0 -o other.json true
+    [ -S "$socket" ] || wrong "a live socket has gone"
+    kill -KILL "$recorder" "$program"
+    wait "$recorder" || true
+    record 0 -o other.json true
+    [ ! -e "$socket" ] || wrong "the socket is still there"
+}
+
 test_a_pipeline_loses_nothing() {
     attempt sh -c '{ "$0" record sh -c "$1 mutex; exec yes"; echo $? >status; } 2>&1 | head -n 1' \
         "$spinpark" "$scenes"

@@ -5,15 +5,22 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <glob.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <sys/mman.h>
 #include <sys/random.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #define MOST_LINES 256
+
+#define SOCKET_PREFIX "/tmp/.spinpark-"
+
+/* A socket refuses connections between bind() and listen() too, but not for this many seconds. */
+#define LISTENS_WITHIN 10
 
 /* A program that could shrink the file could kill the command with SIGBUS. */
 #define SEALS (F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL)
@@ -93,6 +100,36 @@ static void remove_socket(void)
         (void)unlink(in_tmp.sun_path);
 }
 
+static bool is_abandoned(const char *path)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    struct stat file;
+
+    if (lstat(path, &file) != 0 || !S_ISSOCK(file.st_mode) || file.st_uid != geteuid() ||
+        file.st_mtime > time(NULL) - LISTENS_WITHIN)
+        return false;
+    (void)snprintf(address.sun_path, sizeof address.sun_path, "%s", path);
+
+    const int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    const bool is_refused =
+        connect(fd, (struct sockaddr *)&address, sizeof address) != 0 && errno == ECONNREFUSED;
+    (void)close(fd);
+    return is_refused;
+}
+
+/* A command that was killed could not remove its own. */
+static void remove_abandoned_sockets(void)
+{
+    glob_t found;
+
+    if (glob(SOCKET_PREFIX "*", GLOB_NOSORT, NULL, &found) != 0)
+        return;
+    for (size_t i = 0; i < found.gl_pathc; i++)
+        if (is_abandoned(found.gl_pathv[i]))
+            (void)unlink(found.gl_pathv[i]);
+    globfree(&found);
+}
+
 struct share share_recording(void)
 {
     struct share share = {.memory = memfd_create(MEMORY_NAME, MFD_CLOEXEC | MFD_ALLOW_SEALING)};
@@ -108,8 +145,9 @@ struct share share_recording(void)
     share.socket = epoll_create1(EPOLL_CLOEXEC);
     share.listeners[0] = listen_at(share.socket, &abstract);
     check(share.listeners[0] >= 0, "open a socket for");
+    remove_abandoned_sockets();
     make_secret(share.secret);
-    (void)snprintf(in_tmp.sun_path, sizeof in_tmp.sun_path, "/tmp/.spinpark-%s", share.secret);
+    (void)snprintf(in_tmp.sun_path, sizeof in_tmp.sun_path, SOCKET_PREFIX "%s", share.secret);
     share.listeners[1] = listen_at(share.socket, &in_tmp);
     maker = getpid();
     (void)atexit(remove_socket);
