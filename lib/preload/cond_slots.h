@@ -49,12 +49,13 @@ enum slot_state {
 
 struct bucket {
     volatile uint32_t dealt;
+    volatile uint32_t crowd; /* how many wait without a slot (cond_crowd.h) */
     volatile uintptr_t slots[SLOTS];
 } LINE_ALIGNED;
 
 struct cond_slots {
     struct bucket buckets[1 << BUCKET_BITS];
-    pthread_mutex_t gates[1 << BUCKET_BITS][SLOTS];
+    pthread_mutex_t gates[1 << BUCKET_BITS][SLOTS + 1]; /* the last is the crowd's */
 };
 
 /* A condition's place in the table. */
@@ -234,16 +235,6 @@ static inline bool slot_is_ahead_of_glibc(struct place place, unsigned slot)
     place.cond = seen & ~(uintptr_t)SLOT_STATE;
     return (arch_load(&place.bucket->dealt) & 1U << slot) &&
            ((seen & SLOT_STATE) != IN_GLIBC || gate_is_shut(place, slot));
-}
-
-/* Waits until glibc has queued every waiter. */
-static inline void slots_await_glibc(struct cond_slots *table)
-{
-    for (unsigned index = 0; index < 1U << BUCKET_BITS; index++) {
-        const struct place place = {&table->buckets[index], table->gates[index], 0};
-        for (unsigned slot = 0; slot < SLOTS; slot++)
-            AWAIT_WHILE(slot_is_ahead_of_glibc(place, slot));
-    }
 }
 
 #endif

@@ -8,8 +8,8 @@
 INTERNAL int spk_mutex_lock(pthread_mutex_t *mutex, struct limit limit, const void *call_site);
 INTERNAL int spk_mutex_unlock(pthread_mutex_t *mutex);
 
-/* At the end of a condition wait, for a mutex that cannot refuse. It may change errno. */
-INTERNAL void spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site);
+/* At the end of a condition wait. It may change errno. */
+INTERNAL int spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site);
 
 /* Takes any mutex but a special one with glibc's own calls, and spins before it sleeps there. */
 INTERNAL int spk_mutex_lock_in_front(pthread_mutex_t *mutex, struct limit limit,

@@ -5,6 +5,7 @@
 #include "conditions.h"
 
 #include "base/own_mutex.h"
+#include "cond_crowd.h"
 #include "cond_sleepers.h"
 #include "cond_slots.h"
 #include "glibc/cond.h"
@@ -65,8 +66,14 @@ const char *spk_conditions_start(void)
 
 void spk_conditions_await_spinners(void)
 {
-    arch_fence(); /* pairs with keep_unless_too_late() */
-    slots_await_glibc(&cond_table->slots);
+    arch_fence(); /* pairs with is_too_late() */
+    for (unsigned index = 0; index < 1U << BUCKET_BITS; index++) {
+        const struct place place = {&cond_table->slots.buckets[index],
+                                    cond_table->slots.gates[index], 0};
+        for (unsigned slot = 0; slot < SLOTS; slot++)
+            AWAIT_WHILE(slot_is_ahead_of_glibc(place, slot));
+        crowd_await_glibc(place);
+    }
 }
 
 /* ---- Signalling ---- */
@@ -87,8 +94,10 @@ static OUT_OF_LINE int notify_waiters(pthread_cond_t *cond, bool wakes_all)
     const struct place place = place_of(&cond_table->slots, cond);
     const uint32_t spinners = slots_notify(place, wakes_all ? CLAIMED : SIGNALLED);
 
-    if (wakes_all || !spinners)
+    if (wakes_all || !spinners) {
+        crowd_await_glibc(place);
         notify_glibcs(cond, wakes_all);
+    }
     if (wakes_all)
         slots_release(place, spinners);
     errno = saved_errno;
@@ -97,7 +106,9 @@ static OUT_OF_LINE int notify_waiters(pthread_cond_t *cond, bool wakes_all)
 
 static ALWAYS_INLINE int notify(pthread_cond_t *cond, bool wakes_all)
 {
-    if (LIKELY(!arch_load(&place_of(&cond_table->slots, cond).bucket->dealt) &&
+    const struct bucket *bucket = place_of(&cond_table->slots, cond).bucket;
+
+    if (LIKELY(!(arch_load(&bucket->dealt) | arch_load(&bucket->crowd)) &&
                glibc_waiters(cond) < GLIBC_ONE_WAITER))
         return 0;
     return notify_waiters(cond, wakes_all);
@@ -125,7 +136,7 @@ struct cond_waiter {
     pthread_mutex_t *mutex;
     const void *call_site;
     struct place place;
-    unsigned slot;
+    unsigned slot; /* SLOTS if it has none */
 };
 
 #define WAIT_WITHIN(FROM, cond, mutex, limit)                                                      \
@@ -170,11 +181,18 @@ static void leave_mutex(const struct cond_waiter *self)
     (void)spk_mutex_unlock(self->mutex);
 }
 
-static void return_to_mutex(const struct cond_waiter *self)
+/* A robust mutex may have news, which then takes the place of the wait's `result`. */
+static int return_to_mutex(const struct cond_waiter *self, int result)
 {
-    slot_give_up(self->place, self->slot);
-    spk_mutex_retake(self->mutex, self->call_site);
-    glibc_mutex_add_users(self->mutex, -1);
+    if (self->slot < SLOTS)
+        slot_give_up(self->place, self->slot);
+    else
+        crowd_leave(self->place);
+
+    const int news = spk_mutex_retake(self->mutex, self->call_site);
+    if (news == 0 || news == EOWNERDEAD)
+        glibc_mutex_add_users(self->mutex, -1);
+    return news ? news : result;
 }
 
 /* A cancelled waiter must not use up a signal. Its slot keeps the condition from being destroyed.
@@ -183,20 +201,22 @@ static void pass_signal_on(void *waiter)
 {
     const struct cond_waiter *self = waiter;
 
-    if (!slot_stop_spinning(self->place, self->slot))
+    if (self->slot < SLOTS && !slot_stop_spinning(self->place, self->slot))
         (void)spk_cond_notify(self->cond, false);
     light_fence(); /* pairs with slots_await_leaving() */
-    return_to_mutex(self);
+    (void)return_to_mutex(self, 0);
 }
 
 static int await_signal(const struct cond_waiter *self, struct limit limit)
 {
     struct waiter waiter = {.lock = self->cond};
+    pthread_mutex_t *gate = crowd_gate(self->place);
 
     spk_wait_begin(&waiter.wait, self->cond, spin_deadline(limit));
-    spin(self, &waiter);
-
-    pthread_mutex_t *gate = slot_stop_spinning(self->place, self->slot);
+    if (self->slot < SLOTS) {
+        spin(self, &waiter);
+        gate = slot_stop_spinning(self->place, self->slot);
+    }
     if (!gate) {
         pthread_testcancel();
         spk_count(COUNT_SPIN_WINS);
@@ -210,7 +230,7 @@ static int await_signal(const struct cond_waiter *self, struct limit limit)
     return result;
 }
 
-static OUT_OF_LINE int wait_in_slot(struct cond_waiter *self, struct limit limit)
+static OUT_OF_LINE int wait_at_gate(struct cond_waiter *self, struct limit limit)
 {
     const int saved_errno = errno;
     int result;
@@ -219,43 +239,46 @@ static OUT_OF_LINE int wait_in_slot(struct cond_waiter *self, struct limit limit
     pthread_cleanup_push(pass_signal_on, self);
     result = await_signal(self, limit);
     pthread_cleanup_pop(false);
-    return_to_mutex(self);
+    result = return_to_mutex(self, result);
     errno = saved_errno;
     return result;
 }
 
-/* Whether one unlock frees the mutex, and neither that nor locking it again can fail. */
+/* Whether one unlock frees the mutex, and cannot fail. */
 static bool is_simply_held(const pthread_mutex_t *mutex)
 {
-    return !(glibc_mutex_kind(mutex) & ~(GLIBC_TYPE | GLIBC_SHARED | GLIBC_NEVER_ELIDED)) &&
-           glibc_mutex_holder(mutex) == spk_os_thread_id() && !glibc_mutex_is_nested(mutex);
+    return !glibc_mutex_is_special(mutex) && glibc_mutex_holder(mutex) == spk_os_thread_id() &&
+           !glibc_mutex_is_nested(mutex);
 }
 
-/*
- * A waiter that must queue behind sleepers gains nothing by a slot. But without one glibc releases
- * and retakes the mutex, where the stuck check and the report cannot see it.
- */
-static unsigned choose_slot(const struct cond_waiter *self, uint32_t waiters)
-{
-    if (waiters < GLIBC_ONE_WAITER || sleepers_are_all_waking(sleepers_of(self->cond), self->cond))
-        return slot_take(self->place);
-    if (!observer() && !(arch_load(&spk_slow_path) & SLOW_HOLDERS))
-        return SLOTS;
-
-    const unsigned slot = slot_take(self->place);
-    if (slot < SLOTS)
-        (void)slot_stop_spinning(self->place, slot);
-    return slot;
-}
-
-/* Gives the slot up if a second libc has come since the waiter looked, unless it was signalled. */
-static unsigned keep_unless_too_late(struct place place, unsigned slot)
+/* Whether a second libc has come since the waiter looked. */
+static bool is_too_late(void)
 {
     light_fence(); /* after an atomic, a full one; pairs with spk_conditions_await_spinners() */
-    if (LIKELY(!has_second_libc()) || slot == SLOTS || !slot_stop_spinning(place, slot))
-        return slot;
-    slot_give_up(place, slot);
-    return SLOTS;
+    return UNLIKELY(has_second_libc());
+}
+
+/* A waiter that must queue behind sleepers gains nothing by a slot. */
+static bool take_slot(struct cond_waiter *self, uint32_t waiters)
+{
+    if (waiters < GLIBC_ONE_WAITER || sleepers_are_all_waking(sleepers_of(self->cond), self->cond))
+        self->slot = slot_take(self->place);
+    if (self->slot < SLOTS && is_too_late() && slot_stop_spinning(self->place, self->slot)) {
+        slot_give_up(self->place, self->slot);
+        self->slot = SLOTS;
+    }
+    return self->slot < SLOTS;
+}
+
+static bool join_crowd(const struct cond_waiter *self)
+{
+    if (!observer() && !(arch_load(&spk_slow_path) & SLOW_HOLDERS))
+        return false;
+    crowd_join(self->place);
+    if (!is_too_late())
+        return true;
+    crowd_leave(self->place);
+    return false;
 }
 
 int spk_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, struct limit limit,
@@ -269,10 +292,8 @@ int spk_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, struct limit lim
     if (glibc_mutex_kind(mutex) == OWN_MUTEX_KIND) /* the report's, which is not to be counted */
         return WAIT_WITHIN(GLIBC, cond, mutex, limit);
     if (replaces(REPLACE_CONDITION) && !has_second_libc() && !(waiters & GLIBC_COND_SHARED) &&
-        is_simply_held(mutex))
-        self.slot = keep_unless_too_late(self.place, choose_slot(&self, waiters));
-    if (self.slot < SLOTS)
-        return wait_in_slot(&self, limit);
+        is_simply_held(mutex) && (take_slot(&self, waiters) || join_crowd(&self)))
+        return wait_at_gate(&self, limit);
     note_sleep(cond);
     return WAIT_WITHIN(NEXT, cond, mutex, limit);
 }

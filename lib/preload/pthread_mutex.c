@@ -129,15 +129,13 @@ int spk_mutex_lock(pthread_mutex_t *mutex, struct limit limit, const void *call_
 }
 
 /* A signaller that still holds the mutex often has more to give, so this does not poll at once. */
-void spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site)
+int spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site)
 {
-    if (glibc_mutex_looks_free(mutex) || !glibc_mutex_is_plain(mutex) || !is_ours(mutex)) {
-        (void)lock_mutex(mutex, call_site);
-        return;
-    }
+    if (glibc_mutex_looks_free(mutex) || !glibc_mutex_is_plain(mutex) || !is_ours(mutex))
+        return lock_mutex(mutex, call_site);
     (void)lock_by_waiting(word_of(mutex), NEVER, call_site, BRIEF_UNDECIDED);
     diag_acquired(mutex, call_site);
-    glibc_mutex_own(mutex, own_id());
+    return own_if_taken(mutex, 0);
 }
 
 /* ---- Unlocking ---- */

@@ -177,6 +177,31 @@ static void retake(void)
         pthread_cond_wait(&news, &accounts);
 }
 
+static void *await_news_with_accounts(void *unused)
+{
+    pthread_mutex_lock(&accounts);
+    POST(word, PEEK(word) + 1);
+    for (;;)
+        pthread_cond_wait(&news, &accounts);
+    return unused;
+}
+
+/* Many wait, and only the last of them is to take the mutex back, from a thread that keeps it. */
+static void retake_behind(void)
+{
+    pthread_t last;
+
+    init_mutex(&accounts, argument);
+    for (int waiters = 1; waiters <= 40; waiters++) {
+        last = start_thread(await_news_with_accounts, NULL);
+        while (PEEK(word) < waiters)
+            usleep(100);
+    }
+    pthread_mutex_lock(&accounts);
+    pthread_cancel(last);
+    announce();
+}
+
 static void *take_natives(void *unused)
 {
     spinpark_lock(&other_native);
@@ -638,6 +663,7 @@ int main(int count, char **arguments)
         SCENE(accepting), SCENE(computing), SCENE(timeout), SCENE(upgrade), SCENE(spinning),
         SCENE(idle), SCENE(busy), SCENE(handing_over), SCENE(sensitive), SCENE(contended),
         SCENE(member), SCENE(once), SCENE(native_writer), SCENE(pausing), SCENE(streaming),
+        SCENE(retake_behind),
     };
     /* clang-format on */
 

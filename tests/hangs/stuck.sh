@@ -16,6 +16,9 @@ every_kind_is_announced() { # VERB
     done
     announces "$1" relock 'thread [0-9]+ itself'
     announces "$1" 'retake leak' 'thread [0-9]+, which died'
+    for kind in '' robust; do
+        announces "$1" "retake_behind $kind" 'thread [0-9]+, which is alive'
+    done
     announces "$1" dead_process 'thread [0-9]+, which died'
     announces "$1" upgrade unknown
     announces "$1" spinning ''

@@ -325,6 +325,33 @@ TEST(a_condition_works_with_every_kind_of_mutex)
     }
 }
 
+static void *signal_and_die(void *unused)
+{
+    lock(monitor.mutex);
+    CHECK_EQUAL(pthread_cond_signal(monitor.cond), 0);
+    return unused;
+}
+
+TEST(a_wait_brings_the_news_of_a_robust_mutex)
+{
+    if (is_emulated())
+        skip("the emulator keeps no list of robust mutexes");
+    open_monitor();
+    monitor.mutex = mutex_with(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);
+    lock(monitor.mutex);
+    for (int round = 0; round < 2; round++) {
+        const pthread_t signaller = start_thread(signal_and_die, NULL);
+        CHECK_EQUAL(pthread_cond_wait(monitor.cond, monitor.mutex), EOWNERDEAD);
+        join_thread(signaller);
+        CHECK_EQUAL(monitor.mutex->__data.__nusers, 1);
+        if (round == 0)
+            CHECK_EQUAL(pthread_mutex_consistent(monitor.mutex), 0);
+    }
+
+    const struct timespec long_ago = {1, 0};
+    CHECK_EQUAL(pthread_cond_timedwait(monitor.cond, monitor.mutex, &long_ago), ENOTRECOVERABLE);
+}
+
 static void *wait_in_other_process(void *is_waiting)
 {
     lock(monitor.mutex);

@@ -23,6 +23,7 @@ in_front_ways = {
   'spinning': mutex_ways['preloaded'] + {
     'SPINPARK_SPIN_MAX': '3ms', 'SPINPARK_ADAPT': 'off', 'SPINPARK_SPINNERS': '8',
   },
+  'watched': mutex_ways['preloaded'] + {'SPINPARK_STUCK_AFTER': '1m'},
   'sleeping': mutex_ways['preloaded'] + {'SPINPARK_SPIN_MIN': '0', 'SPINPARK_SPIN_MAX': '0'},
 }
 early_loader = shared_library('early_loader', 'early_loader.c', dependencies: libc_deps)

@@ -43,6 +43,9 @@ static int foreign_unlock(pthread_mutex_t *mutex)
     return 0;
 }
 
+#define foreign_pthread_mutex_lock   foreign_lock
+#define foreign_pthread_mutex_unlock foreign_unlock
+
 static bool leave_queue(volatile uint32_t *queue, uint32_t own)
 {
     for (uint32_t queued; (queued = arch_load(queue)) & own;)

@@ -20,6 +20,7 @@ static uint32_t faulty_notify(struct place place, enum slot_state state)
 
 #define slot_stop_spinning         faulty_stop_spinning
 #define slots_notify               faulty_notify
+#define crowd_await_glibc(place)   (unseen_crowd ? (void)0 : crowd_await_glibc(place))
 #define slots_await_leaving(place) (hasty_destroy ? (void)0 : slots_await_leaving(place))
 
 #endif

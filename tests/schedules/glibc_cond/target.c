@@ -25,7 +25,7 @@
 #define BUCKET_BITS 1
 #define SLOTS       2U
 
-#include "preload/cond_slots.h"
+#include "preload/cond_crowd.h"
 
 #ifdef FAULTS
 #include "planted.h"
@@ -43,10 +43,10 @@ uint64_t spk_os_thread_id(void)
     return 0;
 }
 
-void spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site)
+int spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site)
 {
     (void)call_site;
-    (void)foreign_lock(mutex);
+    return foreign_lock(mutex);
 }
 
 int spk_mutex_unlock(pthread_mutex_t *mutex)
@@ -106,6 +106,15 @@ static int wait_until_deadline(struct monitor *self)
                      pthread_cond_clockwait(&self->cond, &self->mutex, CLOCK_MONOTONIC, &latest));
 }
 
+static int wait_in_crowd(struct monitor *self)
+{
+    struct cond_waiter waiter = {&self->cond, &self->mutex, NULL,
+                                 place_of(&cond_table->slots, &self->cond), SLOTS};
+
+    crowd_join(waiter.place);
+    return use_grant(self, wait_at_gate(&waiter, NO_LIMIT));
+}
+
 static int wait_in_libc(struct monitor *self)
 {
     return use_grant(self, foreign_pthread_cond_wait(&self->cond, &self->mutex));
@@ -136,6 +145,11 @@ static int take_second(void *object)
 static int take_in_time(void *object)
 {
     return take(object, 0, wait_until_deadline);
+}
+
+static int take_in_crowd(void *object)
+{
+    return take(object, 4, wait_in_crowd);
 }
 
 static int take_in_libc(void *object)
@@ -207,6 +221,7 @@ const struct action target_actions[] = {
     {'V', WAITS | TAKES_TOKEN, take_second, unlock},
     {'D', WAITS | TAKES_TOKEN | TIMED, take_in_time, unlock},
     {'F', WAITS | TAKES_TOKEN, take_in_libc, unlock},
+    {'O', WAITS | TAKES_TOKEN, take_in_crowd, unlock},
     {'C', WAITS, be_cancelled, unlock},
     {'I', 0, give_and_signal, unlock},
     {'G', 0, give, unlock},
