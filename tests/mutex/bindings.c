@@ -62,9 +62,10 @@ TEST(functions_from_libcs_handle_share_objects)
                FUNCTION_IN(libc_handle(), pthread_rwlock_trywrlock));
 }
 
+/* Nothing shows at load that the program will do this. */
 static void *load_beside_second_libc(const char *file, int mode)
 {
-    void *plugin = dlmopen(LM_ID_NEWLM, file, mode);
+    void *plugin = FUNCTION_IN(libc_handle(), dlmopen)(LM_ID_NEWLM, file, mode);
 
     CHECK(plugin);
     return plugin;
