@@ -148,7 +148,6 @@ if has_outside
     'command/outside/sampled_report.c',
     'command/outside/sampler.c',
     'command/outside/space.c',
-    'command/outside/stoppable.c',
     'command/outside/symbols.c',
     'command/outside/tally.c',
     'command/outside/target.c',

@@ -36,6 +36,14 @@ test_the_holder_is_blamed_whether_it_runs_or_sleeps() {
     succeeds "$spinpark" diff spinpark.json spinpark.json
 }
 
+test_without_probes_a_running_holder_is_stopped_only_on_request() {
+    start "$scenes" contended
+    succeeds "$without_probes" "$spinpark" record -p "$pid" --duration=300ms
+    said 'stacks are missing.*--stop-running'
+    succeeds "$without_probes" "$spinpark" record -p "$pid" --stop-running --duration=700ms
+    holds ".sampled.missed_running == null and ($(blame_of hog) > 0.5)" spinpark.json
+}
+
 is_deadlocked() { ! "$spinpark" why "$pid" >/dev/null; }
 
 test_a_deadlock_is_waiting_all_the_time() {

@@ -12,6 +12,7 @@
 #include <semaphore.h>
 #include <string.h>
 #include <sys/epoll.h>
+#include <sys/random.h>
 #include <sys/syscall.h>
 
 #define NAMED __attribute__((noinline))
@@ -593,7 +594,7 @@ static void *pass_through_often(void *mutex)
     return NULL;
 }
 
-/* It exits if a write comes back short, as one does when its thread is stopped. */
+/* It exits if a call comes back short, as one does when its thread is stopped. */
 static void streaming(void)
 {
     static int ends[2];
@@ -604,7 +605,9 @@ static void streaming(void)
     announce();
     for (;;) {
         pthread_mutex_lock(&accounts);
-        CHECK_EQUAL(write(ends[1], block, sizeof block), sizeof block);
+        CHECK_EQUAL(strcmp(argument, "random") == 0 ? getrandom(block, sizeof block, 0)
+                                                    : write(ends[1], block, sizeof block),
+                    sizeof block);
         pthread_mutex_unlock(&accounts);
     }
 }

@@ -184,7 +184,9 @@ test_a_running_holder_is_shown_with_its_stack() {
     start "$@" "$scenes" computing
     in_loop='.findings[0].held_up == 2 and .stacks[.threads[0].stack][0].function == "computing"'
     alive running "$in_loop"
-    attempt "$without_probes" "$spinpark" why --format=json "$pid"
+    expect 0 0 "$without_probes" "$spinpark" why "$pid"
+    printed '^Running' && printed 'stacks are missing.*--stop-running'
+    attempt "$without_probes" "$spinpark" why --stop-running --format=json "$pid"
     holds "$in_loop"
     dump
     dead running "$in_loop"
@@ -240,14 +242,14 @@ test_no_signal_is_lost_and_no_call_fails() {
     start "$scenes" sensitive
     for _ in $(seq 40); do
         expect 0 0 "$spinpark" why "$pid"
-        expect 0 0 "$without_probes" "$spinpark" why "$pid"
+        expect 0 0 "$without_probes" "$spinpark" why --stop-running "$pid"
     done
     is_untraced_and RSD || wrong "the program has changed"
 }
 
 test_no_write_is_cut_short() {
     for launcher in env "$without_probes"; do
-        for through in '' socket; do
+        for through in '' socket random; do
             start "$scenes" streaming $through
             for _ in $(seq 8); do expect 0 0 "$launcher" "$spinpark" why "$pid"; done
             attempt "$launcher" "$spinpark" record -p "$pid" --duration=300ms
@@ -258,12 +260,11 @@ test_no_write_is_cut_short() {
 
 test_the_program_survives_when_the_command_is_killed() {
     start "$scenes" sensitive signals
-    for delay in $(seq 10 3 99); do
-        timeout -s KILL "0.00$delay" "$spinpark" why "$pid" >/dev/null || true
-    done 2>/dev/null
-    for delay in $(seq 100 5 250); do # it watches a running thread before it stops it
-        timeout -s KILL "0.0$delay" "$without_probes" "$spinpark" why "$pid" >/dev/null || true
-    done 2>/dev/null
+    for launcher in env "$without_probes"; do
+        for delay in $(seq 10 2 99); do
+            timeout -s KILL "0.00$delay" "$launcher" "$spinpark" why --stop-running "$pid" || true
+        done
+    done >/dev/null 2>&1
     await is_untraced_and RS
 }
 

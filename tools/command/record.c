@@ -7,6 +7,7 @@
 #include "feed.h"
 #include "inspect.h"
 #include "launch.h"
+#include "outside/runners.h"
 #include "paths.h"
 #include "recording/conclude.h"
 #include "recording/save.h"
@@ -187,6 +188,7 @@ int record(const char *invoked_as, char **arguments)
         {"pid", required_argument, NULL, 'p'},
         {"delay", required_argument, NULL, 'w'},
         {"duration", required_argument, NULL, 'd'},
+        {"stop-running", no_argument, NULL, 'S'},
         {"help", no_argument, NULL, 'h'},
         {NULL, 0, NULL, 0},
     };
@@ -207,6 +209,8 @@ int record(const char *invoked_as, char **arguments)
             job.duration = time_from(optarg, "--duration", MILLISECOND);
         else if (option == 'r')
             replaces = true;
+        else if (option == 'S')
+            allow_stopping_runners();
         else if (option == 't')
             job.style.locks = rows_from(optarg);
         else

@@ -3,6 +3,7 @@
 
 #include "common.h"
 #include "feed.h"
+#include "outside/runners.h"
 #include "profile/format/cells.h"
 #include "render/names.h"
 #include "render/table.h"
@@ -61,6 +62,7 @@ void show_top(char **arguments)
     static const struct option options[] = {
         {"once", no_argument, NULL, '1'},
         {"top", required_argument, NULL, 't'},
+        {"stop-running", no_argument, NULL, 'S'},
         {"help", no_argument, NULL, 'h'},
         {NULL, 0, NULL, 0},
     };
@@ -70,6 +72,8 @@ void show_top(char **arguments)
     for (int option; (option = next_option(arguments, ":h", options)) != -1;) {
         if (option == 't')
             rows = rows_from(optarg);
+        else if (option == 'S')
+            allow_stopping_runners();
         else
             once = true;
     }

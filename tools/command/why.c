@@ -4,6 +4,7 @@
 #include "common.h"
 #include "hang/describe.h"
 #include "hang/print.h"
+#include "outside/runners.h"
 #include "outside/tasks.h"
 #include "render/fields.h"
 
@@ -30,14 +31,16 @@ void show_why(char **arguments)
 {
     static const struct option options[] = {
         {"format", required_argument, NULL, 'f'},
+        {"stop-running", no_argument, NULL, 'S'},
         {"help", no_argument, NULL, 'h'},
         {NULL, 0, NULL, 0},
     };
     bool wants_json = false;
 
-    while (next_option(arguments, ":h", options) != -1) {
-        wants_json = strcmp(optarg, "json") == 0;
-        if (!wants_json && strcmp(optarg, "text") != 0)
+    for (int option; (option = next_option(arguments, ":h", options)) != -1;) {
+        if (option == 'S')
+            allow_stopping_runners();
+        else if (!(wants_json = strcmp(optarg, "json") == 0) && strcmp(optarg, "text") != 0)
             fail_usage("--format takes text or json, not", optarg);
     }
 

@@ -4,7 +4,9 @@
 #include "../outside/attach.h"
 #include "../outside/capture.h"
 #include "../outside/core.h"
+#include "../outside/runners.h"
 #include "../outside/tasks.h"
+#include "../render/sampled.h"
 #include "base/arithmetic.h"
 #include "os/os.h"
 
@@ -244,6 +246,8 @@ struct survey survey_process(pid_t id)
     if (survey.thread_count == 0)
         fail("cannot look into process %d: it has exited", (int)id);
     look_for_missing_registers(&survey);
+    if (runners_were_missed())
+        add_note(&survey, formatted("%s", RUNNERS_WERE_MISSED));
     note_children(&survey);
     return survey;
 }

@@ -15,8 +15,7 @@ enum {
     ON_DESCRIPTOR = 1, /* its first argument */
     ON_PATH = 2,       /* its second */
     SURVIVES = 4,
-    FAILS = 8,    /* see signal(7); a call on a socket fails only if the socket has a timeout */
-    IN_PARTS = 16 /* a stop ends it with the count that it has reached */
+    FAILS = 8 /* see signal(7); a call on a socket fails only if the socket has a timeout */
 };
 
 struct known_call {
@@ -26,17 +25,16 @@ struct known_call {
 };
 
 /* clang-format off */
-#define SENDS (ON_DESCRIPTOR | FAILS | IN_PARTS)
 #define CALL(name, traits) {SYS_##name, #name, traits}
 static const struct known_call known_calls[] = {
     CALL(futex, SURVIVES), CALL(nanosleep, SURVIVES), CALL(clock_nanosleep, SURVIVES),
     CALL(ppoll, SURVIVES), CALL(pselect6, SURVIVES), CALL(wait4, SURVIVES), CALL(waitid, SURVIVES),
     CALL(rt_sigsuspend, SURVIVES), {SYS_restart_syscall, "a timed wait", SURVIVES},
     CALL(read, ON_DESCRIPTOR | FAILS), CALL(readv, ON_DESCRIPTOR | FAILS),
-    CALL(write, SENDS), CALL(writev, SENDS),
+    CALL(write, ON_DESCRIPTOR | FAILS), CALL(writev, ON_DESCRIPTOR | FAILS),
     CALL(recvfrom, ON_DESCRIPTOR | FAILS), CALL(recvmsg, ON_DESCRIPTOR | FAILS),
-    CALL(sendto, SENDS), CALL(sendmsg, SENDS),
-    CALL(recvmmsg, ON_DESCRIPTOR | FAILS), CALL(sendmmsg, SENDS),
+    CALL(sendto, ON_DESCRIPTOR | FAILS), CALL(sendmsg, ON_DESCRIPTOR | FAILS),
+    CALL(recvmmsg, ON_DESCRIPTOR | FAILS), CALL(sendmmsg, ON_DESCRIPTOR | FAILS),
     CALL(accept4, ON_DESCRIPTOR | FAILS), CALL(connect, ON_DESCRIPTOR),
     CALL(epoll_pwait, FAILS), CALL(rt_sigtimedwait, FAILS), CALL(io_getevents, FAILS),
     CALL(pread64, ON_DESCRIPTOR), CALL(pwrite64, ON_DESCRIPTOR), CALL(preadv, ON_DESCRIPTOR),
@@ -44,7 +42,7 @@ static const struct known_call known_calls[] = {
     CALL(fallocate, ON_DESCRIPTOR), CALL(ftruncate, ON_DESCRIPTOR), CALL(flock, ON_DESCRIPTOR),
     CALL(fcntl, ON_DESCRIPTOR), CALL(ioctl, ON_DESCRIPTOR), CALL(close, ON_DESCRIPTOR),
     CALL(getdents64, ON_DESCRIPTOR),
-    CALL(sendfile, ON_DESCRIPTOR | IN_PARTS), CALL(splice, ON_DESCRIPTOR | IN_PARTS),
+    CALL(sendfile, ON_DESCRIPTOR), CALL(splice, ON_DESCRIPTOR),
     CALL(mq_timedsend, ON_DESCRIPTOR), CALL(mq_timedreceive, ON_DESCRIPTOR),
     CALL(openat, ON_PATH), CALL(unlinkat, ON_PATH), CALL(mkdirat, ON_PATH),
     CALL(sync, 0), CALL(msync, 0), CALL(munmap, 0), CALL(mprotect, 0), CALL(madvise, 0),
@@ -94,13 +92,6 @@ bool call_survives_stop(int64_t number)
 bool call_fails_at_stop(int64_t number)
 {
     return (look_up(number).traits & FAILS) != 0;
-}
-
-bool stop_can_shorten(const struct system_call *call)
-{
-    return (look_up(call->number).traits & IN_PARTS) ||
-           (call->number == SYS_recvfrom && (call->arguments[3] & MSG_WAITALL)) ||
-           (call->number == SYS_recvmsg && (call->arguments[2] & MSG_WAITALL));
 }
 
 /* ---- Descriptors ---- */

@@ -36,9 +36,6 @@ bool call_survives_stop(int64_t number);
 /* Whether a stop makes it fail with EINTR before it has done anything. */
 bool call_fails_at_stop(int64_t number);
 
-/* Whether a stop makes it return less than it was asked for. */
-bool stop_can_shorten(const struct system_call *call);
-
 /* A path, a pipe or a socket. To be freed; NULL if it is unknown. */
 char *describe_descriptor(pid_t task, int descriptor, bool with_addresses);
 

@@ -3,7 +3,7 @@
 #include "base/arithmetic.h"
 #include "os/os.h"
 #include "probe.h"
-#include "stoppable.h"
+#include "runners.h"
 #include "tasks.h"
 
 #include <pthread.h>
@@ -16,6 +16,9 @@
 
 /* A probe of a thread that is on another CPU takes about this long. */
 #define SPIN_FOR_PROBE (60 * MICROSECOND)
+
+static bool may_stop_runners;
+static bool has_missed_runner;
 
 struct attempt {
     struct capture *capture;
@@ -40,7 +43,6 @@ bool capture_sleeper(struct capture *capture, const struct space *space, pid_t t
 {
     struct system_call after;
 
-    note_sleep_in(task, call);
     capture->call = *call;
     capture->has_registers = false;
     copy_stack(capture, space);
@@ -163,8 +165,10 @@ static void *make_attempt(void *argument)
     if (attempt->is_for_runner && begin_probe(&probe, attempt->task)) {
         attempt->has_succeeded = await_probe(attempt, &probe);
         end_probe(&probe);
-    } else if (!attempt->is_for_runner || may_stop_runner(attempt->task)) {
+    } else if (!attempt->is_for_runner || may_stop_runners) {
         attempt->has_succeeded = stop_briefly(attempt);
+    } else if (errno != ESRCH) {
+        has_missed_runner = true;
     }
     return NULL;
 }
@@ -201,4 +205,14 @@ bool capture_stopped(struct capture *capture, const struct space *space, pid_t t
 {
     return attempt_in_thread(
         (struct attempt){capture, space, task, NULL, spk_os_now() + patience, false, false});
+}
+
+void allow_stopping_runners(void)
+{
+    may_stop_runners = true;
+}
+
+bool runners_were_missed(void)
+{
+    return has_missed_runner;
 }

@@ -16,9 +16,8 @@ struct glimpse {
 };
 
 /*
- * For a thread that is running. It is stopped only where the system forbids a probe (probe.h).
- * Fails if it falls asleep first, or gets no CPU within `patience` nanoseconds. `glimpse` may be
- * NULL.
+ * For a thread that is running. Fails if it falls asleep first, gets no CPU within `patience`
+ * nanoseconds, or may neither be probed (probe.h) nor stopped. `glimpse` may be NULL.
  */
 bool capture_runner(struct capture *capture, const struct space *space, pid_t task,
                     const struct glimpse *glimpse, uint64_t patience);

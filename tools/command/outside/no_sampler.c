@@ -2,8 +2,13 @@
 #include "sampler.h"
 
 #include "../common.h"
+#include "runners.h"
 
 #include <stdlib.h>
+
+void allow_stopping_runners(void)
+{
+}
 
 struct sampler *new_sampler(pid_t process)
 {

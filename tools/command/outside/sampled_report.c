@@ -1,6 +1,7 @@
 #include "sampled_report.h"
 
 #include "../common.h"
+#include "runners.h"
 #include "naming.h"
 
 #include <stdlib.h>
@@ -269,5 +270,7 @@ json_t *report_sampling(const struct sampling *from)
         "locks", locks, "deadlocks", new_deadlocks(from));
     if (!report)
         fail("out of memory");
+    if (runners_were_missed())
+        json_object_set_new(json_object_get(report, "sampled"), "missed_running", json_true());
     return report;
 }

@@ -101,9 +101,9 @@ bool read_task_status(pid_t task, struct task_status *status)
         .tracer = (pid_t)number_after(text, "\nTracerPid:"),
         .inner_id = task,
         .user = (uid_t)number_after(text, "\nUid:"),
-        .sleeps = number_after(text, "\nvoluntary_ctxt_switches:"),
+        .switches = number_after(text, "\nvoluntary_ctxt_switches:") +
+                    number_after(text, "\nnonvoluntary_ctxt_switches:"),
     };
-    status->switches = status->sleeps + number_after(text, "\nnonvoluntary_ctxt_switches:");
 
     const char *name = field(text, "Name:\t");
     (void)snprintf(status->name, sizeof status->name, "%.*s", (int)strcspn(name, "\n"), name);
@@ -170,15 +170,6 @@ bool read_task_times(pid_t task, struct task_times *times)
     times->waiting_for_cpu = strtoull(rest, &rest, 10);
     times->turns = strtoull(rest, NULL, 10);
     return true;
-}
-
-uint64_t mean_write_size(pid_t task)
-{
-    char text[512];
-    const uint64_t calls =
-        read_file(task, "io", text, sizeof text) ? number_after(text, "\nsyscw:") : 0;
-
-    return calls ? number_after(text, "\nwchar:") / calls : 0;
 }
 
 bool read_task_call(pid_t task, struct system_call *call)

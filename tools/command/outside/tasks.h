@@ -26,7 +26,6 @@ struct task_status {
     bool is_contained; /* that namespace is not ours */
     uid_t user;
     uint64_t switches; /* how often it has left a CPU */
-    uint64_t sleeps;   /* of those */
 };
 
 bool read_task_status(pid_t task, struct task_status *status);
@@ -60,9 +59,6 @@ struct task_times {
 bool read_task_times(pid_t task, struct task_times *times);
 
 /* The next two alone need the permission to trace. */
-
-/* Of its calls of write() and the like, but not of send(). 0 if unknown. */
-uint64_t mean_write_size(pid_t task);
 
 bool read_task_call(pid_t task, struct system_call *call);
 

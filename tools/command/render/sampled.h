@@ -16,6 +16,10 @@ static inline uint64_t samples_in(const json_t *report)
     return number_in(json_object_get(report, "sampled"), "samples");
 }
 
+#define RUNNERS_WERE_MISSED                                                                        \
+    "running threads' stacks are missing, since perf events are forbidden; use sudo or "           \
+    "--stop-running"
+
 /* The longest waits for conditions and the like, which may well be idle. */
 void put_idle_waits(struct output *output, const json_t *report);
 
