@@ -16,10 +16,23 @@ static int is_waiting;
 
 static int (*wait_on)(pthread_cond_t *, pthread_mutex_t *) = pthread_cond_wait;
 
-static void *read_and_wait(void *unused)
+static void *read_once(void *unused)
 {
     CHECK_EQUAL(pthread_rwlock_rdlock(&rwlock), 0);
     CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+    return unused;
+}
+
+/* This leaves the readers in their table. */
+static void read_by_turns(void)
+{
+    for (int round = 0; round < 40; round++)
+        join_thread(start_thread(read_once, read_once(NULL)));
+}
+
+static void *read_and_wait(void *unused)
+{
+    (void)read_once(NULL);
     lock(&mutex);
     POST(is_waiting, 1);
     CHECK_EQUAL(wait_on(&cond, &mutex), 0);
@@ -73,8 +86,7 @@ static void *load_beside_second_libc(const char *file, int mode)
 
 TEST(a_plugin_with_a_libc_of_its_own_shares_objects_that_were_in_use)
 {
-    /* The last rounds leave the readers in their table. */
-    share_with(pthread_cond_signal, pthread_rwlock_trywrlock);
+    read_by_turns();
     POST(is_waiting, 0);
     const pthread_t waiter = start_thread(read_and_wait, NULL);
     while (!PEEK(is_waiting))
@@ -85,6 +97,8 @@ TEST(a_plugin_with_a_libc_of_its_own_shares_objects_that_were_in_use)
     CHECK_EQUAL(FUNCTION_IN(plugin, plugin_signal)(&cond), 0);
     unlock(&mutex);
     join_thread(waiter);
+    CHECK_EQUAL(FUNCTION_IN(plugin, plugin_try_to_write)(&rwlock), 0);
+    CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
     share_with(FUNCTION_IN(plugin, plugin_signal), FUNCTION_IN(plugin, plugin_try_to_write));
     CHECK_EQUAL(dlclose(plugin), 0);
 
@@ -96,7 +110,7 @@ TEST(a_constructor_beside_a_second_libc_writes_to_a_lock_that_was_in_use)
 {
     char address[32];
 
-    share_with(pthread_cond_signal, pthread_rwlock_trywrlock);
+    read_by_turns();
     (void)snprintf(address, sizeof address, "%p", (void *)&rwlock);
     CHECK_EQUAL(setenv("WRITE_AT_LOAD", address, 1), 0);
     (void)load_beside_second_libc(getenv("PLUGIN"), RTLD_LAZY);
@@ -104,10 +118,10 @@ TEST(a_constructor_beside_a_second_libc_writes_to_a_lock_that_was_in_use)
 
 TEST(a_second_libc_that_is_found_by_name_shares_a_lock_that_was_in_use)
 {
-    share_with(pthread_cond_signal, pthread_rwlock_trywrlock);
+    read_by_turns();
 
     void *libc = load_beside_second_libc(LIBPTHREAD_SO, RTLD_NOW);
-    share_with(FUNCTION_IN(libc, pthread_cond_signal), FUNCTION_IN(libc, pthread_rwlock_trywrlock));
+    CHECK_EQUAL(FUNCTION_IN(libc, pthread_rwlock_trywrlock)(&rwlock), 0);
 }
 
 #if defined(__x86_64__) && defined(__LP64__)
