@@ -178,9 +178,22 @@ struct namespace_list {
     const struct namespace_list *next;
 };
 
-bool spk_can_list_namespaces(void)
+/* Before that, the functions are in libpthread, which may come later than libc. */
+bool spk_can_redirect_other_libcs(void)
 {
-    return strverscmp(gnu_get_libc_version(), "2.35") >= 0;
+    return strverscmp(gnu_get_libc_version(), "2.34") >= 0;
+}
+
+/* glibc 2.34 does not link its namespaces' records. They lie among the loader's variables. */
+static void redirect_unlisted(struct redirection *redirection, const struct r_debug *first)
+{
+    const ElfW(Sym) *variables = spk_symbols_find(&watch.loader, "_rtld_global", NULL);
+
+    for (size_t at = 0; variables && at + sizeof *first <= variables->st_size; at += sizeof at) {
+        const struct r_debug *space = (const void *)(symbol_function(&watch.loader, variables) + at);
+        if (space->r_brk == first->r_brk && space->r_ldbase == first->r_ldbase)
+            (void)redirect_from(redirection, space->r_map);
+    }
 }
 
 /* The name _r_debug may lead to a short copy in the program, so this asks the loader's table. */
@@ -190,6 +203,9 @@ void spk_redirect_other_libcs(const char *const *names)
         &watch.loader, spk_symbols_find(&watch.loader, "_r_debug", NULL));
     struct redirection redirection = {.names = names};
 
-    while ((space = space->next))
-        (void)redirect_from(&redirection, space->base.r_map);
+    if (space->base.r_version < 2)
+        redirect_unlisted(&redirection, &space->base);
+    else
+        while ((space = space->next))
+            (void)redirect_from(&redirection, space->base.r_map);
 }

@@ -36,9 +36,9 @@ INTERNAL void spk_undo_redirection(struct redirection *redirection);
  */
 INTERNAL const char *spk_watch_for_libcs(struct redirection *redirection, void (*notice)(void));
 
-INTERNAL bool spk_can_list_namespaces(void);
+INTERNAL bool spk_can_redirect_other_libcs(void);
 
-/* For `notice`, if namespaces can be listed. */
+/* For `notice`. */
 INTERNAL void spk_redirect_other_libcs(const char *const *names);
 
 #endif

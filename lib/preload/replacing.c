@@ -141,8 +141,8 @@ static const char *objection_to_everything(void)
 
 static const char *objection_to_table(void)
 {
-    if (!spk_can_list_namespaces())
-        return "it is older than glibc 2.35";
+    if (!spk_can_redirect_other_libcs())
+        return "it is older than glibc 2.34";
     return spk_common->is_common ? writers.objection : "their table may be replaced";
 }
 
