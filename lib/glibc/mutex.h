@@ -14,6 +14,7 @@
 
 #include <pthread.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -90,6 +91,12 @@ static inline bool glibc_mutex_is_nested(const pthread_mutex_t *mutex)
 static inline volatile uint32_t *glibc_mutex_futex(pthread_mutex_t *mutex)
 {
     return (volatile uint32_t *)&mutex->__data.__lock;
+}
+
+/* Given the futex. */
+static inline volatile uint32_t *glibc_owner(volatile uint32_t *word)
+{
+    return word + offsetof(pthread_mutex_t, __data.__owner) / sizeof *word;
 }
 
 /* For the holder: how often it holds a recursive mutex. In an error-checking one this stays 0. */

@@ -234,9 +234,7 @@ EXPORTED int pthread_mutex_destroy(pthread_mutex_t *mutex)
 {
     const int result = NEXT(pthread_mutex_destroy)(mutex);
 
-    if (result == 0) {
+    if (result == 0)
         lock_forget(word_of(mutex));
-        handoff_end(mutex);
-    }
     return result;
 }

@@ -19,7 +19,6 @@ const bool spk_is_preload = true;
 EXPORTED int pthread_spin_init(pthread_spinlock_t *lock, int pshared)
 {
     lock_forget((word_t *)lock);
-    word_forget((word_t *)lock);
     word_init((word_t *)lock); /* which works between processes, whatever was asked for */
     observer_lock_made(lock, pshared == PTHREAD_PROCESS_SHARED);
     return 0;
@@ -29,7 +28,6 @@ EXPORTED int pthread_spin_destroy(pthread_spinlock_t *lock)
 {
     /* libc succeeds even on a held lock, and leaves the word alone. */
     lock_forget((word_t *)lock);
-    word_forget((word_t *)lock);
     return 0;
 }
 

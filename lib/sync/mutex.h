@@ -201,6 +201,7 @@ static ALWAYS_INLINE int lock_release(word_t *word)
 static inline void lock_forget(word_t *word)
 {
     spk_history_forget(word);
+    handoff_end(word);
     diag_forget(word);
 }
 

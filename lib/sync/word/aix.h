@@ -44,10 +44,4 @@ static inline struct os_queue word_queue(word_t *word, struct word_snapshot seen
     return queue;
 }
 
-/* For init and destroy. All of this lock's state is in its own bytes. */
-static inline void word_forget(const word_t *word)
-{
-    (void)word;
-}
-
 #endif
