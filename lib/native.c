@@ -30,7 +30,7 @@ EXPORTED int spinpark_destroy(spinpark_t *lock)
 
 EXPORTED LINE_ALIGNED int spinpark_lock(spinpark_t *lock)
 {
-    return lock_acquire((word_t *)lock, NEVER);
+    return lock_acquire((word_t *)lock, NEVER, true);
 }
 
 EXPORTED int spinpark_trylock(spinpark_t *lock)
@@ -40,12 +40,12 @@ EXPORTED int spinpark_trylock(spinpark_t *lock)
 
 EXPORTED int spinpark_lock_for(spinpark_t *lock, uint64_t nanoseconds)
 {
-    return lock_acquire_within((word_t *)lock, nanoseconds);
+    return lock_acquire((word_t *)lock, nanoseconds, false);
 }
 
 EXPORTED int spinpark_lock_until(spinpark_t *lock, uint64_t deadline)
 {
-    return lock_acquire((word_t *)lock, deadline);
+    return lock_acquire((word_t *)lock, deadline, true);
 }
 
 EXPORTED LINE_ALIGNED int spinpark_unlock(spinpark_t *lock)

@@ -133,7 +133,7 @@ int spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site)
 {
     if (glibc_mutex_looks_free(mutex) || !glibc_mutex_is_plain(mutex) || !is_ours(mutex))
         return lock_mutex(mutex, call_site);
-    (void)lock_by_waiting(word_of(mutex), NEVER, call_site, BRIEF_UNDECIDED);
+    (void)lock_by_waiting(word_of(mutex), NEVER, call_site, SAW_COLLISION);
     diag_acquired(mutex, call_site);
     return own_if_taken(mutex, 0);
 }

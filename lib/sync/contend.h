@@ -244,8 +244,7 @@ static void park(struct contender *self)
     }
 }
 
-/* Withdraws this waiter's flags, and passes on a wake-up that it owes. Fails if the word changed.
- */
+/* Withdraws its flags, and passes on a wake-up that it owes. Fails if the word changed. */
 static bool give_up(struct contender *self)
 {
     if (leave_spinners(self))
@@ -265,31 +264,28 @@ enum contend_result {
     CONTEND_MUST_PARK /* call park(), and contend again */
 };
 
-static enum contend_result end_contention(const struct contender *self, enum contend_result result)
-{
-    if (self->has_requested_handoff)
-        handoff_withdraw(self->word);
-    return result;
-}
-
 static enum contend_result contend(struct contender *self)
 {
-    for (;;) {
+    bool has_won = false;
+
+    while (!has_won) {
         self->seen = word_read(self->word);
         self->waiter.counted_holders = (self->seen.state & FLAG_COUNTED) != 0;
         if (may_take(self)) {
-            if (try_to_take(self))
-                return end_contention(self, CONTEND_WON);
-            spk_wait_saw(&self->waiter.wait, SAW_LOST_RACE);
+            if (!(has_won = try_to_take(self)))
+                spk_wait_saw(&self->waiter.wait, SAW_LOST_RACE);
         } else if (wait_is_late(&self->waiter.wait)) {
             if (give_up(self))
-                return end_contention(self, CONTEND_GAVE_UP);
+                break;
         } else if (should_request_handoff(self)) {
             request_handoff(self);
         } else if (!spin(self)) {
             return CONTEND_MUST_PARK;
         }
     }
+    if (self->has_requested_handoff)
+        handoff_withdraw(self->word);
+    return has_won ? CONTEND_WON : CONTEND_GAVE_UP;
 }
 
 #endif

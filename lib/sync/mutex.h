@@ -27,51 +27,40 @@
 
 /* ---- The slow paths ---- */
 
-enum brief_result {
-    BRIEF_NOT_TRIED,
-    BRIEF_WON,
-    BRIEF_LOST_RACE,
-    BRIEF_UNDECIDED
-};
-
-/* The first polls of a lone waiter, which read no clock and write nothing that others read. */
-static enum brief_result poll_briefly(word_t *word, bool counts_win)
+/* The first polls of a lone waiter, which read no clock and write nothing that others read.
+ * SAW_FREE means that it has the lock. */
+static enum sighting poll_briefly(word_t *word, bool counts_win)
 {
     struct word_snapshot seen = word_read(word);
 
     if (!backoff_polls_at_once() || !wait_brief_polls() ||
         spinners_count(arch_load(word_spinners(word, seen))))
-        return BRIEF_UNDECIDED;
+        return SAW_COLLISION;
 
     const struct win win = diag_prepare_win(false);
-    enum brief_result result = BRIEF_UNDECIDED;
+    enum sighting sighting = SAW_COLLISION;
     for (int polls = BRIEF_POLLS; polls > 0 && (seen = word_read(word)).state == WORD_HELD; polls--)
         arch_relax();
     if (!seen.state)
-        result = word_take_after_collision(word, seen) ? BRIEF_WON : BRIEF_LOST_RACE; /* 1 */
-    diag_settle_win(win, counts_win && result == BRIEF_WON);
-    return result;
+        sighting = word_take_after_collision(word, seen) ? SAW_FREE : SAW_LOST_FIRST_RACE; /* 1 */
+    diag_settle_win(win, counts_win && sighting == SAW_FREE);
+    return sighting;
 }
 
-/* A profiler (diag/observer.h) must time every wait. So if there is one, `brief` is NOT_TRIED, and
- * the brief polls are made here, once the wait's start has been recorded. */
+/* A profiler (diag/observer.h) must time every wait. So if there is one, `first` is SAW_NOTHING,
+ * and the brief polls are made here, once the wait's start has been recorded. */
 static OUT_OF_LINE bool lock_by_waiting(word_t *word, uint64_t deadline, const void *call_site,
-                                        enum brief_result brief)
+                                        enum sighting first)
 {
     struct contender self = CONTENDER(word, call_site);
     enum contend_result result = CONTEND_WON;
 
     waiter_begin(&self.waiter, deadline);
-    if (brief == BRIEF_NOT_TRIED)
-        brief = poll_briefly(word, true);
-    if (brief == BRIEF_WON) {
+    if (first == SAW_NOTHING && (first = poll_briefly(word, true)) == SAW_FREE)
         spk_wait_read_clock(&self.waiter.wait);
-    } else {
-        spk_wait_saw(&self.waiter.wait,
-                     brief == BRIEF_LOST_RACE ? SAW_LOST_FIRST_RACE : SAW_COLLISION);
-        while ((result = contend(&self)) == CONTEND_MUST_PARK)
-            park(&self);
-    }
+    spk_wait_saw(&self.waiter.wait, first);
+    while (first != SAW_FREE && (result = contend(&self)) == CONTEND_MUST_PARK)
+        park(&self);
     waiter_end(&self.waiter, result == CONTEND_WON);
     return result == CONTEND_WON;
 }
@@ -79,8 +68,8 @@ static OUT_OF_LINE bool lock_by_waiting(word_t *word, uint64_t deadline, const v
 static OUT_OF_LINE int lock_contended(word_t *word, uint64_t deadline, const void *call_site)
 {
     const int saved_errno = errno;
-    const enum brief_result brief = observer() ? BRIEF_NOT_TRIED : poll_briefly(word, true);
-    const bool acquired = brief == BRIEF_WON || lock_by_waiting(word, deadline, call_site, brief);
+    const enum sighting first = observer() ? SAW_NOTHING : poll_briefly(word, true);
+    const bool acquired = first == SAW_FREE || lock_by_waiting(word, deadline, call_site, first);
 
     if (acquired)
         diag_acquired(word, call_site);
@@ -158,7 +147,7 @@ static OUT_OF_LINE int release_atomically(word_t *word, bool raced)
     return 0;
 }
 
-/* ---- The fast paths ---- */
+/* ---- The fast paths. A `time` is a deadline, or else counts from the first failure. ---- */
 
 static ALWAYS_INLINE bool owners_are_tracked(void)
 {
@@ -166,19 +155,13 @@ static ALWAYS_INLINE bool owners_are_tracked(void)
 }
 
 /* Inlined into an exported function, so CALL_SITE() is its caller, read only if it is needed. */
-static ALWAYS_INLINE int lock_acquire(word_t *word, uint64_t deadline)
-{
-    if (UNLIKELY(owners_are_tracked()))
-        return acquire_slowly(word, deadline, true, CALL_SITE());
-    return LIKELY(word_take_free(word)) ? 0 : lock_contended(word, deadline, CALL_SITE()); /* 1 */
-}
-
-/* Tries first, so that an idle lock costs no reading of the clock. */
-static ALWAYS_INLINE int lock_acquire_within(word_t *word, uint64_t time)
+static ALWAYS_INLINE int lock_acquire(word_t *word, uint64_t time, bool is_deadline)
 {
     if (LIKELY(!owners_are_tracked() && word_take_free(word))) /* 1 */
         return 0;
-    return acquire_slowly(word, time, false, CALL_SITE());
+    return is_deadline && !owners_are_tracked()
+               ? lock_contended(word, time, CALL_SITE())
+               : acquire_slowly(word, time, is_deadline, CALL_SITE());
 }
 
 static ALWAYS_INLINE int lock_try(word_t *word)

@@ -252,12 +252,11 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
                             bool has_mutex)
 {
     struct waiter *waiter = &self->waiter;
-    enum brief_result brief = has_mutex ? BRIEF_WON : BRIEF_NOT_TRIED;
+    const enum sighting first =
+        has_mutex ? SAW_FREE : (observer() ? SAW_COLLISION : poll_briefly(&lock->mutex, false));
 
-    if (!has_mutex && !observer())
-        brief = poll_briefly(&lock->mutex, false);
     self->has_more_to_wait_for = true;
-    for (int polls = brief_polls_unobserved(); brief == BRIEF_WON && polls > 0; polls--) {
+    for (int polls = brief_polls_unobserved(); first == SAW_FREE && polls > 0; polls--) {
         if (readers_have_left(lock)) {
             waiter_count_win(waiter);
             return 0;
@@ -265,9 +264,8 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
         arch_relax();
     }
     waiter_begin(waiter, deadline);
-    if (brief != BRIEF_WON)
-        spk_wait_saw(&waiter->wait, brief == BRIEF_LOST_RACE ? SAW_LOST_FIRST_RACE : SAW_COLLISION);
-    has_mutex = brief == BRIEF_WON || wait_for_mutex(lock, self);
+    spk_wait_saw(&waiter->wait, first);
+    has_mutex = first == SAW_FREE || wait_for_mutex(lock, self);
     for (uint64_t patience = STEP_BACK_AFTER; has_mutex && !readers_have_left(lock);
          patience = time_after(patience, patience)) {
         if (drain(lock, waiter, patience))
@@ -381,7 +379,7 @@ static OUT_OF_LINE void tell_releasing_read(struct rwlock *lock)
         spk_checkers_release(&lock->readers.bits);
 }
 
-/* ---- The fast paths. A `time` is a deadline, or else counts from the first failure. ---- */
+/* ---- The fast paths, with times as in mutex.h ---- */
 
 static ALWAYS_INLINE int rwlock_read(struct rwlock *lock, uint64_t time, bool is_deadline)
 {

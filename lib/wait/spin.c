@@ -179,6 +179,8 @@ static void back_off_after_lost_race(struct wait *wait)
 void spk_wait_saw(struct wait *wait, enum sighting sighting)
 {
     switch (sighting) {
+    case SAW_NOTHING:
+        break;
     case SAW_FREE:
         if (wait->has_paused)
             learn(wait, true);

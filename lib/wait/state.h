@@ -46,8 +46,7 @@ void spk_wait_renew_budget(struct wait *wait);
 /* One pause between polls, whatever is left of the budget. */
 void spk_wait_pause(struct wait *wait);
 
-/* Ends the yielding or backing off that opens a wait. For a waiter in a crowd, or a starving one.
- */
+/* Ends the yielding or backing off that opens a wait, for a crowded or a starving waiter. */
 static inline void wait_spin_plainly(struct wait *wait)
 {
     if (wait->phase < PHASE_SPINNING)

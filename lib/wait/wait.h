@@ -45,6 +45,7 @@ void spk_wait_turn_to(struct wait *wait, const volatile void *object);
 /* ---- What the protocol saw ---- */
 
 enum sighting {
+    SAW_NOTHING,
     SAW_FREE,      /* say so before the attempt, so that learning does not lengthen the hold */
     SAW_LOST_RACE, /* another thread took the free lock first. This may pause. */
     SAW_COLLISION, /* the wait began at a held lock (backoff.h). This may pause. */
@@ -59,8 +60,7 @@ void spk_wait_saw(struct wait *wait, enum sighting sighting);
 
 /* ---- Spinning ---- */
 
-/* Passes the time until the next poll. Returns false, at once, if the waiter should park instead.
- */
+/* Passes the time until the next poll. Returns false, at once, if it is time to park. */
 bool spk_wait_spin(struct wait *wait);
 
 /* For a protocol that bounds its spinners (spinners.h). */
