@@ -153,6 +153,7 @@ static void spin(const struct cond_waiter *self, struct waiter *waiter)
 {
     volatile uint32_t *spinners = &spinners_entry_of(self->cond)->spinners;
 
+    spk_wait_saw(&waiter->wait, SAW_NO_SIGNAL);
     while (slot_is(self->place, self->slot, SPINNING) && !wait_is_late(&waiter->wait) &&
            table_spin(waiter, spinners))
         continue;

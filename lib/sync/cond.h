@@ -223,6 +223,7 @@ static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t d
     struct wait wait = {.object = NULL};
 
     spk_wait_begin(&wait, cond, deadline);
+    spk_wait_saw(&wait, SAW_NO_SIGNAL);
     for (;;) {
         const uint32_t seen = cell_read(&cond->sequence);
         const bool is_late = wait_is_late(&wait);

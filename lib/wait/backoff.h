@@ -18,7 +18,8 @@ struct backoff {
     volatile uint32_t crowded_waits; /* that are left */
     volatile uint32_t collisions;    /* since it last called spk_line_is_bouncing() */
     volatile uint32_t backoffs;      /* collisions to back off at before the next call, or 0 */
-    char padding[SHARD_BYTES - 3 * sizeof(uint32_t)];
+    volatile uint32_t has_own_cpu;   /* no other waiter yielded there during its latest yield */
+    char padding[SHARD_BYTES - 4 * sizeof(uint32_t)];
 };
 
 extern INTERNAL struct backoff spk_backoffs[SHARDS];

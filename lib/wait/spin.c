@@ -129,17 +129,25 @@ void spk_wait_pause(struct wait *wait)
     }
 }
 
+static void poll_for_signal(struct wait *wait)
+{
+    arch_relax();
+    wait->has_paused = true;
+    if (++wait->polls == SIGNAL_POLLS)
+        wait->phase = PHASE_YIELDING;
+}
+
 bool spk_wait_spin(struct wait *wait)
 {
     if (wait->phase == PHASE_PARKING)
         return false;
-    if (wait->phase != PHASE_YIELDING_LAST) {
+    if (wait->phase == PHASE_POLLING)
+        poll_for_signal(wait);
+    else if (wait->phase != PHASE_YIELDING_LAST)
         spk_wait_pause(wait);
-        return true;
-    }
-    if (!yield(wait) || --wait->steps_left == 0)
+    else if (!yield(wait) || --wait->steps_left == 0)
         wait->phase = PHASE_PARKING;
-    return true; /* so that a spinner leaves the count before it parks */
+    return true; /* even at the last step, so that a spinner leaves the count before it parks */
 }
 
 /* ---- What the protocol saw ---- */
@@ -195,6 +203,10 @@ void spk_wait_saw(struct wait *wait, enum sighting sighting)
     case SAW_LOST_FIRST_RACE:
         recall_collisions(wait);
         back_off_after_lost_race(wait);
+        break;
+    case SAW_NO_SIGNAL:
+        if (wait->phase == PHASE_YIELDING && arch_load(&own_backoff()->has_own_cpu) && SIGNAL_POLLS)
+            wait->phase = PHASE_POLLING;
         break;
     case SAW_STARVATION:
         wait_spin_plainly(wait);

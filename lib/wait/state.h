@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 enum wait_phase {
+    PHASE_POLLING,
     PHASE_YIELDING,
     PHASE_BACKING_OFF,
     PHASE_SPINNING,
@@ -21,6 +22,7 @@ struct wait {
     uint64_t now;             /* the latest reading of the clock */
     uint64_t deadline;
     enum wait_phase phase;
+    unsigned polls;
     unsigned steps_left; /* of yielding and backing off */
 
     uint64_t budget;      /* as learned */

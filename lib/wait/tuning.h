@@ -116,6 +116,10 @@
  */
 #define LONE_STEPS 8
 
+/* A signal from another CPU often comes sooner than a yield would return. So a thread that has its
+ * CPU to itself polls a condition this often before it yields. */
+#define SIGNAL_POLLS 64
+
 /* A waiter's first yields do not count towards FAIR_AFTER. On a crowded machine one takes longer
  * than that, so every waiter would come back starving, and every release would be a handoff. */
 #define FREE_YIELDS 2

@@ -10,7 +10,7 @@
  *                           few steps       +-------------------------------------+
  *                                                woken, or the word has changed
  *
- * The simplest protocol is
+ * On a condition, POLLING may take the place of the brief polls. The simplest protocol is
  *
  *     spk_wait_begin(&wait, object, deadline);
  *     while (!is_ready(object) && !wait_is_late(&wait))
@@ -50,6 +50,7 @@ enum sighting {
     SAW_LOST_RACE, /* another thread took the free lock first. This may pause. */
     SAW_COLLISION, /* the wait began at a held lock (backoff.h). This may pause. */
     SAW_LOST_FIRST_RACE, /* it began with a lost race. This pauses. */
+    SAW_NO_SIGNAL,       /* it began on a condition */
     SAW_STARVATION,      /* the waiter can no longer afford to yield */
     SAW_HANDOFF_COMING,  /* for this waiter, which must not be late for it */
     SAW_WIPEABLE_FLAG,   /* the waiter set a flag that an unlocked release may wipe */

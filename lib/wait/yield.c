@@ -1,10 +1,8 @@
 #include "yield.h"
 
+#include "backoff.h"
 #include "base/checkers.h"
-#include "base/compiler.h"
-#include "base/shard.h"
 #include "os/os.h"
-#include "tuning.h"
 
 #define CPUS 128 /* more than these share entries */
 
@@ -12,7 +10,8 @@
 static struct cpu {
     volatile uint32_t contender_seen_at;
     volatile uint32_t paid_off_at; /* when unrelated threads will be within their share again */
-    char padding[SHARD_BYTES - 2 * sizeof(uint32_t)];
+    volatile uint32_t yields;      /* only its changing matters */
+    char padding[SHARD_BYTES - 3 * sizeof(uint32_t)];
 } cpus[CPUS] LINE_ALIGNED;
 RACES_BY_DESIGN(cpus);
 
@@ -44,8 +43,11 @@ bool spk_yield(uint64_t *now)
     arch_store(&cpu->contender_seen_at, microseconds(before));
     if (charge_of(cpu, before) > CREDIT)
         return false;
+    const uint32_t yields = arch_load(&cpu->yields) + 1;
+    arch_store(&cpu->yields, yields);
     spk_os_yield();
     *now = spk_os_now();
+    arch_store(&own_backoff()->has_own_cpu, arch_load(&cpu->yields) == yields);
 
     cpu = &cpus[spk_os_cpu() % CPUS];
     const uint64_t unseen = min_u64(microseconds(*now) - arch_load(&cpu->contender_seen_at),
