@@ -190,7 +190,8 @@ static void redirect_unlisted(struct redirection *redirection, const struct r_de
     const ElfW(Sym) *variables = spk_symbols_find(&watch.loader, "_rtld_global", NULL);
 
     for (size_t at = 0; variables && at + sizeof *first <= variables->st_size; at += sizeof at) {
-        const struct r_debug *space = (const void *)(symbol_function(&watch.loader, variables) + at);
+        const struct r_debug *space =
+            (const void *)(symbol_function(&watch.loader, variables) + at);
         if (space->r_brk == first->r_brk && space->r_ldbase == first->r_ldbase)
             (void)redirect_from(redirection, space->r_map);
     }

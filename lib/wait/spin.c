@@ -205,7 +205,8 @@ void spk_wait_saw(struct wait *wait, enum sighting sighting)
         back_off_after_lost_race(wait);
         break;
     case SAW_NO_SIGNAL:
-        if (wait->phase == PHASE_YIELDING && arch_load(&own_backoff()->has_own_cpu) && SIGNAL_POLLS)
+        if (wait->phase == PHASE_YIELDING && arch_load(&own_backoff()->has_own_cpu) &&
+            SIGNAL_POLLS > 0)
             wait->phase = PHASE_POLLING;
         break;
     case SAW_STARVATION:

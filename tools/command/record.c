@@ -181,16 +181,11 @@ static uint64_t time_from(const char *text, const char *option, uint64_t least)
 int record(const char *invoked_as, char **arguments)
 {
     static const struct option options[] = {
-        {"output", required_argument, NULL, 'o'},
-        {"replace", no_argument, NULL, 'r'},
-        {"set", required_argument, NULL, 's'},
-        {"top", required_argument, NULL, 't'},
-        {"pid", required_argument, NULL, 'p'},
-        {"delay", required_argument, NULL, 'w'},
-        {"duration", required_argument, NULL, 'd'},
-        {"stop-running", no_argument, NULL, 'S'},
-        {"help", no_argument, NULL, 'h'},
-        {NULL, 0, NULL, 0},
+        {"output", required_argument, NULL, 'o'},   {"replace", no_argument, NULL, 'r'},
+        {"set", required_argument, NULL, 's'},      {"top", required_argument, NULL, 't'},
+        {"pid", required_argument, NULL, 'p'},      {"delay", required_argument, NULL, 'w'},
+        {"duration", required_argument, NULL, 'd'}, {"stop-running", no_argument, NULL, 'S'},
+        {"help", no_argument, NULL, 'h'},           {NULL, 0, NULL, 0},
     };
     struct job job = {.style = FULL_TABLE, .duration = NEVER};
     const char *path = "spinpark.json";

@@ -1,8 +1,8 @@
 #include "sampled_report.h"
 
 #include "../common.h"
-#include "runners.h"
 #include "naming.h"
+#include "runners.h"
 
 #include <stdlib.h>
 
