@@ -40,6 +40,7 @@ test_without_probes_a_running_holder_is_stopped_only_on_request() {
     start "$scenes" contended
     succeeds "$without_probes" "$spinpark" record -p "$pid" --duration=300ms
     said 'stacks are missing.*--stop-running'
+    succeeds "$without_probes" "$spinpark" top --once "$pid" && printed 'stacks are missing'
     succeeds "$without_probes" "$spinpark" record -p "$pid" --stop-running --duration=700ms
     holds ".sampled.missed_running == null and ($(blame_of hog) > 0.5)" spinpark.json
 }

@@ -47,6 +47,7 @@ void show_why(char **arguments)
     struct survey survey = survey_of(only_operand(arguments, "a process id or a core file"));
     const struct locks locks = find_locks(&survey);
     const struct findings findings = judge(&survey, locks);
+    note_missed_runners(&survey);
 
     const json_t *hang = describe_hang(&survey, locks, findings);
     if (wants_json)

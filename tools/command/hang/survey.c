@@ -231,6 +231,15 @@ static void note_children(struct survey *survey)
     free(children);
 }
 
+void note_missed_runners(struct survey *survey)
+{
+    for (size_t i = 0; runners_were_missed() && i < survey->thread_count; i++)
+        if (survey->threads[i]->call.number == CALL_RUNNING) {
+            add_note(survey, formatted("%s", RUNNERS_WERE_MISSED));
+            return;
+        }
+}
+
 struct survey survey_process(pid_t id)
 {
     struct survey survey = {0};
@@ -246,8 +255,6 @@ struct survey survey_process(pid_t id)
     if (survey.thread_count == 0)
         fail("cannot look into process %d: it has exited", (int)id);
     look_for_missing_registers(&survey);
-    if (runners_were_missed())
-        add_note(&survey, formatted("%s", RUNNERS_WERE_MISSED));
     note_children(&survey);
     return survey;
 }

@@ -50,4 +50,7 @@ struct thread *known_thread(const struct survey *survey, const struct process *p
 /* Looks at a living thread of any process, unless that has been done. NULL if it has exited. */
 struct thread *survey_thread(struct survey *survey, pid_t id);
 
+/* For when every thread that matters has been looked at. */
+void note_missed_runners(struct survey *survey);
+
 #endif

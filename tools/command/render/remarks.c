@@ -105,8 +105,6 @@ void put_remarks(struct output *output, const json_t *report)
 {
     if (is_sampled(report)) {
         put_idle_waits(output, report);
-        if (json_is_true(json_object_get(json_object_get(report, "sampled"), "missed_running")))
-            spk_put(output, RUNNERS_WERE_MISSED "\n");
         return;
     }
     if (knows_holders(report))

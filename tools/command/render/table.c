@@ -307,6 +307,8 @@ void print_table(FILE *stream, const json_t *report, struct table_style style)
                               });
     if (!style.is_live)
         put_remarks(&output, report);
+    if (json_is_true(json_object_get(json_object_get(report, "sampled"), "missed_running")))
+        spk_put(&output, RUNNERS_WERE_MISSED "\n");
     put_deadlocks(&output, report);
     (void)spk_output_flush(&output);
 }
