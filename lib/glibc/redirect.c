@@ -125,7 +125,7 @@ void spk_undo_redirection(struct redirection *redirection)
 
 /* ---- The libcs that dlmopen() loads ---- */
 
-/* Every libc refers to this variable of the loader's, and nothing else has reason to. */
+/* Every libc refers to this variable of the loader's, and hardly anything else does. */
 #define LOADERS_VARIABLE "_dl_argv"
 
 static struct {

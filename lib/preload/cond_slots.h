@@ -49,7 +49,7 @@ enum slot_state {
 
 struct bucket {
     volatile uint32_t dealt;
-    volatile uint32_t crowd; /* how many wait without a slot (cond_crowd.h) */
+    volatile uint32_t crowd; /* those who wait without a slot (cond_crowd.h) */
     volatile uintptr_t slots[SLOTS];
 } LINE_ALIGNED;
 

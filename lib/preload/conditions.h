@@ -22,7 +22,4 @@ INTERNAL int spk_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, struct 
 INTERNAL int spk_cond_notify(pthread_cond_t *cond, bool wakes_all);
 INTERNAL int spk_cond_destroy(pthread_cond_t *cond);
 
-/* Returns once every waiter is in glibc's queue, or has left. */
-INTERNAL void spk_conditions_await_spinners(void);
-
 #endif

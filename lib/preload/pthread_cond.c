@@ -66,6 +66,8 @@ const char *spk_conditions_start(void)
 
 void spk_conditions_await_spinners(void)
 {
+    if (!conditions_are_ours())
+        return;
     arch_fence(); /* pairs with is_too_late() */
     for (unsigned index = 0; index < 1U << BUCKET_BITS; index++) {
         const struct place place = {&cond_table->slots.buckets[index],
@@ -124,6 +126,7 @@ int spk_cond_destroy(pthread_cond_t *cond)
     const int saved_errno = errno;
 
     slots_await_leaving(place_of(&cond_table->slots, cond));
+    crowd_await_glibc(place_of(&cond_table->slots, cond));
     spk_history_forget(cond);
     errno = saved_errno;
     return NEXT(pthread_cond_destroy)(cond);
@@ -273,9 +276,8 @@ static bool take_slot(struct cond_waiter *self, uint32_t waiters)
 
 static bool join_crowd(const struct cond_waiter *self)
 {
-    if (!observer() && !(arch_load(&spk_slow_path) & SLOW_HOLDERS))
+    if ((!observer() && !(arch_load(&spk_slow_path) & SLOW_HOLDERS)) || !crowd_join(self->place))
         return false;
-    crowd_join(self->place);
     if (!is_too_late())
         return true;
     crowd_leave(self->place);

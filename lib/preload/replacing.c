@@ -6,7 +6,6 @@
 #include "base/bits.h"
 #include "base/checkers.h"
 #include "base/log.h"
-#include "conditions.h"
 #include "glibc/mutex.h"
 #include "glibc/redirect.h"
 #include "glibc/thread.h"
@@ -85,11 +84,10 @@ static void meet_second_libc(void)
 {
     const int saved_errno = errno;
 
-    if (conditions_are_ours() && !has_second_libc())
-        say("conditions", loads_libc);
+    if (is_replaceable(REPLACE_CONDITION | REPLACE_READERS) && !has_second_libc())
+        say("conditions and counts of readers", loads_libc);
     set_flag(&spk_replaceable, SECOND_LIBC, true);
-    if (conditions_are_ours())
-        spk_conditions_await_spinners();
+    spk_conditions_await_spinners();
     if (is_replaceable(REPLACE_READERS))
         spk_redirect_other_libcs(writer_names);
     errno = saved_errno;

@@ -45,4 +45,7 @@ INTERNAL const char *spk_mutexes_start(void);
 INTERNAL const char *spk_conditions_start(void);
 INTERNAL const char *spk_rwlocks_start(void);
 
+/* For when another libc comes. Returns once every waiter is in glibc's queue, or has left. */
+INTERNAL void spk_conditions_await_spinners(void);
+
 #endif

@@ -76,7 +76,7 @@ conditions_are_left_to_libc_once_the_program_loads_another() {
     cc -shared -fPIC -o loader.so -DWHEN='__attribute__((constructor))' loader.c -ldl
     for order in "$library ./loader.so" "./loader.so $library"; do
         expect 0 4 env LD_PRELOAD="$order" SPINPARK_VERBOSE=on "$host" wait-for-signal
-        said 'conditions are left to libc: .* dlmopen'
+        said 'conditions.* are left to libc: .* dlmopen'
         counted 0
     done
 }

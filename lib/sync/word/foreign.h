@@ -85,7 +85,7 @@ static inline bool word_clear_flags(word_t *word, struct word_snapshot seen)
     return arch_cas(word, seen.bits, foreign_flagged(seen.state & FLAG_COUNTED, 0));
 }
 
-/* Never QUICK_RACED: there is no count to repair, and a waiter whose flag is wiped times out. */
+/* Never QUICK_RACED: there is no count to repair, and a watcher makes up for a wiped flag. */
 static inline enum quick_release word_release_quickly(word_t *word)
 {
     return LIKELY(arch_cas_unlocked(word, FOREIGN_HELD, FOREIGN_FREE)) ? QUICK_RELEASED

@@ -1,6 +1,6 @@
 /*
- * The lock word as the algorithm sees it. Each header in this folder defines `word_t`,
- * includes this file, and implements it in one encoding.
+ * The lock word as the algorithm sees it. native.h, foreign.h and ldcw.h each define `word_t`,
+ * include this file, and implement it in one encoding.
  *
  * Where the CPU has one, a lock that nobody waits for is released by a compare-and-swap that is not
  * locked. No preemption can split that instruction, but a write from another CPU can fall between

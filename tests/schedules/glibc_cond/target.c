@@ -111,7 +111,7 @@ static int wait_in_crowd(struct monitor *self)
     struct cond_waiter waiter = {&self->cond, &self->mutex, NULL,
                                  place_of(&cond_table->slots, &self->cond), SLOTS};
 
-    crowd_join(waiter.place);
+    (void)crowd_join(waiter.place);
     return use_grant(self, wait_at_gate(&waiter, NO_LIMIT));
 }
 
