@@ -7,7 +7,11 @@
 #ifndef SPINPARK_PTHREAD_H
 #define SPINPARK_PTHREAD_H
 
-#if defined(__linux__) && defined(__PRAGMA_REDEFINE_EXTNAME) && !defined(__hppa__) &&              \
+#if defined(__ASSEMBLER__)
+
+/* A build may pass the same flags to its assembly files. */
+
+#elif defined(__linux__) && defined(__PRAGMA_REDEFINE_EXTNAME) && !defined(__hppa__) &&            \
     !defined(_FEATURES_H)
 
 /*

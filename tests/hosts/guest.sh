@@ -2,6 +2,7 @@
 # Usage: guest.sh CASE HOST LINKED_HOST STATIC_HOST PRELOAD
 # The library in whole programs: their descriptors, their children, and the tools that they run under.
 host=$(realpath "$2") linked=$(realpath "$3") static=$(realpath "$4") preload=$(realpath "$5")
+sources=$(realpath "$(dirname "$0")/../..")
 # shellcheck source=tests/command/harness.sh
 . "$(dirname "$0")/../command/harness.sh"
 # shellcheck disable=SC3045 # every sh in use has it
@@ -10,6 +11,11 @@ ulimit -c 0
 preloaded() { env LD_PRELOAD="$preload" "$@"; }
 aborting() { preloaded SPINPARK_STUCK_AFTER=5ms SPINPARK_STUCK_ACTION=abort "$@"; }
 data_is_intact() { [ ! -s data ] || wrong "the data file has: $(cat data)"; }
+
+an_assembly_file_bears_the_forced_include() {
+    echo .text >empty.S
+    expect 0 0 cc -include "$sources/include/spinpark_pthread.h" -c empty.S
+}
 
 messages_go_to_the_original_stderr() {
     for steps in close-stderr 'close-stderr open-data' cover-descriptors; do
