@@ -74,19 +74,26 @@ EXPORTED int spinpark_set(const char *name, const char *value)
 
 static void before_fork(void)
 {
+    arch_store(&spk_common->has_forked, true);
     arch_store(&spk_common->is_forking, true);
+}
+
+static void after_fork_in_parent(void)
+{
+    arch_store(&spk_common->is_forking, false);
 }
 
 static void after_fork(void)
 {
     const int saved_errno = errno;
-    if (spk_common->is_forking) {
-        spk_common->is_forking = false;
+    if (spk_common->has_forked) {
+        spk_common->has_forked = false;
         spk_common->forks++;
         spk_spinners_after_fork();
+        handoffs_after_fork();
     }
+    arch_store_release(&spk_common->is_forking, false); /* pairs with knows_fork_depth() */
     spk_os_after_fork();
-    spk_handoffs_after_fork();
     spk_counters_after_fork();
     spk_stuck_after_fork();
     spk_verbose_after_fork();
@@ -106,7 +113,7 @@ void spk_start(void)
     spk_loader_start();
     spk_meet_other_copies();
     const bool settings_are_good = spk_settings_start(state == RUNNING, apply);
-    (void)pthread_atfork(before_fork, NULL, after_fork);
+    (void)pthread_atfork(before_fork, after_fork_in_parent, after_fork);
     if (setting(SETTING_STUCK_AFTER) != NEVER ||
         (state == RUNNING && (setting(SETTING_VERBOSE) || setting(SETTING_REPORT))))
         spk_keep_stderr();

@@ -34,8 +34,8 @@ has_version_script = (cc.has_link_argument(version_arg)
   or cc.has_multi_link_arguments('-Wl,--undefined-version', version_arg))
 api_link_args = link_args + (has_version_script ? [version_arg] : [])
 
-wait_sources = files('wait/backoff.c', 'wait/budget.c', 'wait/handoffs.c', 'wait/park.c',
-  'wait/slow_path.c', 'wait/spin.c', 'wait/spinners.c', 'wait/yield.c')
+wait_sources = files('wait/backoff.c', 'wait/budget.c', 'wait/park.c', 'wait/slow_path.c',
+  'wait/spin.c', 'wait/spinners.c', 'wait/yield.c')
 diag_sources = files('diag/counters.c', 'diag/observer.c', 'diag/owners.c', 'diag/site.c',
   'diag/stuck.c', 'diag/verbose.c')
 # Everything but the back end.

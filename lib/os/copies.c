@@ -33,3 +33,8 @@ void spk_meet_other_copies(void)
     }
     has_met = true;
 }
+
+void spk_look_for_lender(void)
+{
+    (void)spk_os_visit_copies(adopt);
+}

@@ -13,6 +13,7 @@
 #define READER_HASH_BITS   11
 #define NOTE_BITS          4
 #define SPINNERS_HASH_BITS 8
+#define HANDOFF_HASH_BITS  8
 
 /* See sync/reader_table.h. */
 struct reader_row {
@@ -27,14 +28,24 @@ struct spinners_entry {
     char padding[SHARD_BYTES - 2 * sizeof(uint32_t)];
 };
 
+/* See wait/handoffs.h. */
+struct handoff {
+    volatile uintptr_t pending;
+    volatile uintptr_t requested; /* by a thread of this process, which is still waiting */
+    volatile uint32_t began;      /* in a stamp's ticks */
+    volatile uint32_t lasts;
+};
+
 struct common {
     struct reader_row rows[READER_ROWS];
     struct spinners_entry spinners[1 << SPINNERS_HASH_BITS];
+    struct handoff handoffs[1 << HANDOFF_HASH_BITS];
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];
     volatile uint32_t rows_dealt;
     volatile uint32_t forks;      /* that led to this process */
-    volatile uint32_t is_forking; /* so that only the first copy's handler acts in the child */
+    volatile uint32_t has_forked; /* so that only the first copy's handler acts in the child */
+    volatile uint32_t is_forking; /* `forks` is then stale in a child's earlier fork handlers */
     volatile uint32_t is_common;  /* or else no copy could offer one, and this is a copy's own */
 };
 
@@ -44,11 +55,15 @@ extern INTERNAL struct common *volatile spk_common;
 /* Settles spk_common. Only the first call does anything, and it may wait for the dynamic linker. */
 void spk_meet_other_copies(void);
 
+/* For a copy that finds a lock's readers in a table, and has no common one. Its lender came later
+ * and could not see this copy. */
+void spk_look_for_lender(void);
+
 typedef void copy_visitor(struct common *volatile *its_common);
 
 /*
- * Visits every copy, this one included. Returns whether this one is sure to stay loaded. Where
- * copies cannot be found, it visits none and returns false.
+ * Visits every copy, this one included. Returns whether this one is sure to stay loaded, and to be
+ * found by every other. Where copies cannot be found, it visits none and returns false.
  */
 bool spk_os_visit_copies(copy_visitor *visit);
 

@@ -75,6 +75,15 @@ static struct os_queue cond_queue(struct cond *cond, uint32_t waiters)
     return queue;
 }
 
+/* Not in a child whose fork handlers have yet to reach ours, and nothing tells that from its
+ * parent. */
+static bool knows_fork_depth(void)
+{
+    const bool is_forking = arch_load(&spk_common->is_forking);
+    light_fence(); /* pairs with after_fork() */
+    return !is_forking;
+}
+
 static bool is_inherited(uint32_t waiters, uint32_t sequence)
 {
     return !(waiters & COND_SHARED) && (sequence - spk_common->forks * COND_FORK) / COND_FORK != 0;
@@ -258,7 +267,7 @@ static inline int cond_wait(struct cond *cond, word_t *mutex, uint64_t deadline,
 {
     const int saved_errno = errno;
     struct cond_waiter self;
-    const bool has_entered = cond_enter(cond, &self);
+    const bool has_entered = knows_fork_depth() && cond_enter(cond, &self);
 
     (void)lock_release(mutex);
     if (!has_entered)
@@ -285,11 +294,12 @@ static inline int cond_destroy(struct cond *cond)
     const int saved_errno = errno;
     uint32_t waiters = cell_read(&cond->waiters);
     struct wait wait = {.object = NULL};
+    const bool may_be_gone = (waiters & COND_SHARED) || !knows_fork_depth();
 
     if (is_inherited(waiters, cell_read(&cond->sequence)))
         waiters = 0;
     if (present_of(waiters))
-        spk_wait_begin(&wait, NULL, waiters & COND_SHARED ? spk_os_now() + LEAVING_TAKES : NEVER);
+        spk_wait_begin(&wait, NULL, may_be_gone ? spk_os_now() + LEAVING_TAKES : NEVER);
     while (present_of(waiters) && !unclaimed_of(waiters) && !wait_is_late(&wait)) {
         if (!spk_wait_spin(&wait))
             (void)spk_wait_park(&wait, unwakeable, wait_deadline(&wait));

@@ -14,7 +14,8 @@ uint32_t spk_reader_deal_row(uint32_t hash)
 
 struct reader_row *spk_slot_find(const volatile void *lock, struct reader_row *row)
 {
-    spk_meet_other_copies();
+    if (!arch_load(&spk_common->is_common))
+        spk_look_for_lender();
     struct reader_row *rows = spk_common->rows;
     const struct reader_row *end = rows + min_u64(arch_load(&spk_common->rows_dealt), READER_ROWS);
 

@@ -12,9 +12,10 @@
  * as READER, which keeps no other reader out.
  *
  * A reader that already holds the lock would deadlock if it queued behind a waiting writer. So if
- * its note in the reader table shows a hold, it goes in while the writer is DRAINING. If the
- * note is in doubt, it does so once it is starving. A note can be
- * lost, so now and then that writer also hands the mutex to a queued thread, and queues again.
+ * its note in the reader table shows a hold, it goes in while the writer is DRAINING. If the note
+ * is in doubt, it does so once it is starving. Notes are hints, so the writer waits in ever longer
+ * rounds. After each it lets a queued thread go first, whose note may have been lost. It begins the
+ * next by letting nobody pass for a while, since a note may also be stale.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
  * no thread. Whoever clears it thereby becomes the mutex's holder. A writer that finds it cleared
@@ -122,6 +123,17 @@ static enum nesting nesting_in(const struct rwlock *lock, struct reader self)
     return NOT_NESTED;
 }
 
+/* While a handoff is pending under this key, readers do not pass the writer. */
+static const volatile void *ban_on_passing(const struct rwlock *lock)
+{
+    return (const volatile char *)&lock->readers.bits + 1;
+}
+
+static bool passing_is_banned(const struct rwlock *lock)
+{
+    return handoff_is_pending(ban_on_passing(lock)) && !handoff_has_expired(ban_on_passing(lock));
+}
+
 /* Passes a waiting writer if the thread is at least this sure to hold the lock. */
 static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesting least)
 {
@@ -150,19 +162,19 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 
 /* ---- A writer that waits for readers ---- */
 
-/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. Once the
- * readers have left, a writer that may be alive gets as long to come as it would for a handoff. */
+/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. One that
+ * may be alive gets as long to come as it would for a handoff, once the readers have left. */
 static bool evict_writer(struct rwlock *lock)
 {
     const struct os_queue queue = readers_queue(lock);
     const uint32_t bits = cell_read(&lock->readers);
 
-    if (!(bits & READERS_DRAINING) || bits >= READERS_ONE)
+    if (!(bits & READERS_DRAINING))
         return false;
-    if (queue.shared || handoff_is_requested(queue.word)) {
-        if (!handoff_is_pending(queue.word))
+    if (queue.shared || !handoff_is_orphaned(queue.word)) {
+        if (bits < READERS_ONE && !handoff_is_pending(queue.word))
             handoff_begin(queue.word);
-        if (!handoff_has_expired(queue.word))
+        if (bits >= READERS_ONE || !handoff_has_expired(queue.word))
             return false;
     }
     if (!readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
@@ -199,6 +211,10 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint64_t patience)
 
     handoff_end(&lock->readers.bits);
     handoff_request(&lock->readers.bits);
+    if (patience > STEP_BACK_AFTER) {
+        handoff_begin(ban_on_passing(lock));
+        handoff_set_length(ban_on_passing(lock), min_u64(patience / BAN_PART, LONGEST_BAN));
+    }
     (void)readers_change(lock, 0, READERS_DRAINING, 0);
     spk_wait_turn_to(wait, &lock->readers);
     while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
@@ -207,6 +223,7 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint64_t patience)
         else if (readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
             break;
     }
+    handoff_end(ban_on_passing(lock));
     if (!(bits & READERS_DRAINING))
         return false;
     handoff_withdraw(&lock->readers.bits);
@@ -294,16 +311,22 @@ static int read_through_mutex(struct rwlock *lock, struct contender *self)
     return has_room ? 0 : EAGAIN;
 }
 
+static int try_to_pass(struct rwlock *lock, struct reader self, enum nesting least)
+{
+    return passing_is_banned(lock) ? try_to_read(lock, self.row)
+                                   : try_to_read_again(lock, self, least);
+}
+
 static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t deadline)
 {
     const struct reader reader = own_reader(lock);
     struct waiter *waiter = &self->waiter;
-    int result = try_to_read_again(lock, reader, NESTED);
+    int result = try_to_pass(lock, reader, NESTED);
 
     for (int polls = backoff_polls_at_once() ? brief_polls_unobserved() : 0;
          result == EBUSY && polls > 0; polls--) {
         arch_relax();
-        result = try_to_read_again(lock, reader, NESTED);
+        result = try_to_pass(lock, reader, NESTED);
     }
     if (result != EBUSY) {
         waiter_count_win(waiter);
@@ -318,9 +341,10 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
             /* A nested reader must not queue. The writer will soon set DRAINING, and let it in. */
             (void)waiter_park(waiter, unwakeable, deadline);
         }
-        result = try_to_read_again(lock, reader,
-                                   wait_is_starving(&waiter->wait) ? MAYBE_NESTED : NESTED);
+        result = try_to_pass(lock, reader, wait_is_starving(&waiter->wait) ? MAYBE_NESTED : NESTED);
     }
+    if (result == EBUSY && wait_is_late(&waiter->wait)) /* a nested read does not time out */
+        result = try_to_read_again(lock, reader, MAYBE_NESTED);
     if (result == EBUSY) {
         result = read_through_mutex(lock, self);
     } else {

@@ -7,26 +7,13 @@
 #ifndef SPK_HANDOFFS_H
 #define SPK_HANDOFFS_H
 
-#include "arch.h"
-#include "base/checkers.h"
-#include "base/compiler.h"
+#include "os/copies.h"
 #include "stamp.h"
 #include "wait.h"
 
-#define HANDOFF_INDEX_BITS 8
-
-struct handoff {
-    volatile uintptr_t pending;
-    volatile uintptr_t requested; /* by a thread of this process, which is still waiting */
-    volatile uint32_t began;      /* in a stamp's ticks */
-    volatile uint32_t lasts;
-};
-
-extern INTERNAL struct handoff spk_handoffs[1 << HANDOFF_INDEX_BITS];
-
 static inline struct handoff *handoff_of(const volatile void *lock)
 {
-    return &spk_handoffs[hash_bits((uintptr_t)lock, HANDOFF_INDEX_BITS)];
+    return &spk_common->handoffs[hash_bits((uintptr_t)lock, HANDOFF_HASH_BITS)];
 }
 
 static inline void handoff_request(const volatile void *lock)
@@ -37,6 +24,12 @@ static inline void handoff_request(const volatile void *lock)
 static inline bool handoff_is_requested(const volatile void *lock)
 {
     return arch_load_wide(&handoff_of(lock)->requested) == (uintptr_t)lock;
+}
+
+/* Whether the thread that asked for it was left behind by a fork. */
+static inline bool handoff_is_orphaned(const volatile void *lock)
+{
+    return arch_load_wide(&handoff_of(lock)->requested) == ((uintptr_t)lock | 1);
 }
 
 static inline void handoff_withdraw(const volatile void *lock)
@@ -80,6 +73,16 @@ static inline bool handoff_has_expired(const volatile void *lock)
     return handoff_age(lock, spk_os_now()) >= arch_load(&handoff_of(lock)->lasts);
 }
 
-void spk_handoffs_after_fork(void);
+/* Reading first spares the child a copy of pages in which nothing changes. */
+static inline void handoffs_after_fork(void)
+{
+    for (int i = 0; i < 1 << HANDOFF_HASH_BITS; i++) {
+        struct handoff *handoff = &spk_common->handoffs[i];
+        if (handoff->requested)
+            handoff->requested |= 1;
+        if (handoff->lasts)
+            handoff->lasts = 0;
+    }
+}
 
 #endif

@@ -100,6 +100,11 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
+/* In each later round, it lets no reader pass for this part of the time. A true nested reader waits
+ * for nothing meanwhile. */
+#define BAN_PART    8
+#define LONGEST_BAN SECOND
+
 /* Readers of glibc's lock pause this often for a writer that they keep passing
  * (preload/starving_writer.h). A nested reader pauses too, in vain, so the pauses are short. */
 #define READERS_PAUSE_EVERY (UINT64_C(1) << 26) /* 67 ms */

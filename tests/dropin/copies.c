@@ -47,15 +47,32 @@ TEST(rwlock_excludes_across_copies_of_the_library)
 
 TEST(rwlock_excludes_across_link_namespaces)
 {
-#if defined(__GLIBC__) && __GLIBC_MINOR__ >= 35
+#if defined(__GLIBC__) && !defined(FULLY_STATIC)
     check_every_pair(roles_in(dlmopen(LM_ID_NEWLM, fixture("PLUGIN_STATIC"), RTLD_NOW)),
                      roles_in(dlmopen(LM_ID_NEWLM, fixture("PLUGIN_LINKED"), RTLD_NOW)));
 #else
-    skip("only glibc 2.35 and later list their namespaces");
+    skip("only a dynamic program on glibc has namespaces");
 #endif
 }
 
 static struct turnstile *turnstile;
+
+static void (*early_handler)(void);
+
+static void run_early_handler(void)
+{
+    if (early_handler)
+        early_handler();
+}
+
+/* Ahead of the library's, as that of a library that starts sooner is. */
+static void register_early_handler(void)
+{
+    CHECK_EQUAL(pthread_atfork(NULL, NULL, run_early_handler), 0);
+}
+
+__attribute__((section(".preinit_array"),
+               used)) static void (*const at_start)(void) = register_early_handler;
 
 static void start_worker_in_child(void)
 {
@@ -79,6 +96,44 @@ TEST(waiter_that_a_fork_handler_starts_is_not_forgotten_by_a_later_copy)
     CHECK_EQUAL(pthread_atfork(NULL, NULL, start_worker_in_child), 0);
     (void)roles_in(dlopen(fixture("PLUGIN_LINKED"), RTLD_NOW));
     join_process(start_process(add_another_and_pass, NULL));
+}
+
+TEST(waiter_that_an_earlier_fork_handler_starts_is_not_forgotten)
+{
+    turnstile = new_turnstile(0);
+    early_handler = start_worker_in_child;
+    join_process(start_process(add_another_and_pass, NULL));
+}
+
+static spinpark_t mutex;
+static spinpark_cond_t cond;
+static int is_waiting;
+
+static void *wait_for_ever(void *unused)
+{
+    for (spinpark_lock(&mutex);; spinpark_cond_wait(&cond, &mutex))
+        POST(is_waiting, 1);
+    return unused;
+}
+
+static void broadcast_and_destroy(void)
+{
+    CHECK_EQUAL(spinpark_cond_broadcast(&cond), 0);
+    (void)spinpark_cond_destroy(&cond);
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+TEST(child_ends_though_an_earlier_fork_handler_destroys_an_inherited_condition)
+{
+    CHECK_EQUAL(pthread_detach(start_thread(wait_for_ever, NULL)), 0);
+    AWAIT(PEEK(is_waiting));
+    spinpark_lock(&mutex);
+    early_handler = broadcast_and_destroy;
+    join_process(start_process(do_nothing, NULL));
 }
 
 TEST(read_locks_outlive_the_plugin_that_took_them)

@@ -74,6 +74,17 @@ programs = {
   'static': [files('copies.c'), [declare_dependency(link_with: spinpark_static)], false],
   'host': [plugin_habits, [], false],
 }
+# The program's own copy is harder to find in these.
+foreach way, flags : {
+  'gapped': [[], '-Wl,-z,max-page-size=65536'],
+  'fully_static': ['-DFULLY_STATIC', '-static'],
+}
+  if is_plain_build and libc_macro['__GLIBC__'] and cc.has_link_argument(flags[1])
+    programs += {way: [files('copies.c'), [declare_dependency(
+      link_with: spinpark_static, compile_args: flags[0], link_args: flags[1],
+    )], false]}
+  endif
+endforeach
 if has_preload
   programs += {
     'preloaded': [habits + libc_habits + plugin_habits, [preloaded_dep], true],

@@ -221,6 +221,25 @@ TEST(rwlock_with_a_waiter_in_the_parent_is_usable_in_the_child)
     check_fork_with_a_waiter(READER, OVERLAPPING, WRITER);
 }
 
+static void *read_beside_inherited_hold(void *tries_first)
+{
+    if (tries_first)
+        CHECK_EQUAL(spinpark_rwlock_tryrdlock(&inherited), 0);
+    CHECK_EQUAL(finish_visitor(start_visitor(READER, &inherited, UNTIMED, IN_THREAD)), 0);
+    return NULL;
+}
+
+TEST(writer_that_waits_in_the_parent_keeps_no_reader_out_in_the_child)
+{
+    turn_rescue_off();
+    hold(READER, 1);
+    struct visitor *writer = park_visitor(WRITER, &inherited);
+    join_process(start_process(read_beside_inherited_hold, NULL));
+    join_process(start_process(read_beside_inherited_hold, writer));
+    unlock_holds();
+    CHECK_EQUAL(finish_visitor(writer), 0);
+}
+
 TEST(rwlock_with_overlapping_readers_is_usable_in_the_child)
 {
     struct visitor *readers[OVERLAPPING];

@@ -201,6 +201,85 @@ TEST(nested_readers_do_not_starve_a_writer)
     check_writer_is_served(keep_reading_twice);
 }
 
+static void *release_read_lock(void *lock)
+{
+    leave_as(READER, lock);
+    return NULL;
+}
+
+#define SEEMING_HOLDERS 5
+
+static enum pretence {
+    RELEASED_BY_ANOTHER,
+    ZEROED,
+    HOLDS_MANY_OTHERS,
+    PRETENCES
+} pretence;
+
+static pthread_barrier_t pretending;
+
+/* Its holds are long and overlap the others', and none is nested. */
+static void *seem_to_hold_and_keep_reading(void *lock)
+{
+    spinpark_rwlock_t others[100] = {SPINPARK_RWLOCK_INIT};
+
+    for (size_t i = 0; i < COUNT_OF(others) && pretence == HOLDS_MANY_OTHERS; i++)
+        enter_as(READER, &others[i]);
+    if (pretence != HOLDS_MANY_OTHERS)
+        enter_as(READER, lock);
+    if (pretence == RELEASED_BY_ANOTHER)
+        join_thread(start_thread(release_read_lock, lock));
+    (void)pthread_barrier_wait(&pretending);
+    (void)pthread_barrier_wait(&pretending);
+    for (const int own = __atomic_add_fetch(&reads, 1, __ATOMIC_RELAXED); !PEEK(readers_stop);) {
+        enter_as(READER, lock);
+        sleep_ns(MS(20) + MS(own));
+        leave_as(READER, lock);
+    }
+    return NULL;
+}
+
+static void *write_among_seeming_holders(void *unused)
+{
+    spinpark_rwlock_t *lock = new_rwlock(0);
+    pthread_t threads[SEEMING_HOLDERS];
+
+    CHECK_EQUAL(pthread_barrier_init(&pretending, NULL, SEEMING_HOLDERS + 1), 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(seem_to_hold_and_keep_reading, lock);
+    (void)pthread_barrier_wait(&pretending);
+    if (pretence == ZEROED)
+        memset(lock, 0, sizeof *lock);
+    enter_as(READER, lock);
+    (void)pthread_barrier_wait(&pretending);
+    AWAIT(PEEK(reads) == SEEMING_HOLDERS);
+    sleep_ns(MS(50));
+    leave_as(READER, lock);
+    CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
+    POST(readers_stop, 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+    return unused;
+}
+
+TEST(readers_that_only_seem_nested_do_not_starve_a_writer)
+{
+    for (pretence = 0; pretence < PRETENCES; pretence++)
+        join_process(start_process(write_among_seeming_holders, NULL));
+}
+
+TEST(second_read_lock_does_not_time_out_however_long_the_writer_waits)
+{
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+    struct visitor *writer = park_visitor(WRITER, lock);
+
+    for (const uint64_t until = now_ns() + MS(200); now_ns() < until; sleep_ns(MS(1))) {
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, MS(1)), 0);
+        leave_as(READER, lock);
+    }
+    make_way(READER, lock, writer);
+}
+
 /* ---- Tries ---- */
 
 static void *keep_trying_to_read(void *lock)

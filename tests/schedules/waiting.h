@@ -8,7 +8,6 @@
 /* NOLINTBEGIN(bugprone-suspicious-include): for their tables, and under any planted fault */
 #include "os/copies.c"
 #include "sync/reader_table.c"
-#include "wait/handoffs.c"
 #include "wait/park.c"
 #include "wait/spin.c"
 #include "wait/spinners.c"

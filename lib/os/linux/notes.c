@@ -1,8 +1,6 @@
 /* Each copy of the library leaves an ELF note that leads to its spk_common. */
 #include "os/copies.h"
 
-#include "base/loader.h"
-
 #include <dlfcn.h>
 #include <link.h>
 #include <stddef.h>
@@ -38,6 +36,7 @@ __asm__(".pushsection .note.spinpark, \"a\", %note\n"
 struct search {
     copy_visitor *visit;
     bool stays_loaded;
+    bool has_seen_program;
 };
 
 static ElfW(Addr) dynamic_entry(const struct dl_phdr_info *object, ElfW(Sxword) tag)
@@ -69,8 +68,10 @@ static struct common *volatile *find_in_notes(uintptr_t at, uintptr_t end)
 static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
 {
     struct search *search = context;
+    const bool is_program = (uintptr_t)object->dlpi_phdr == getauxval(AT_PHDR);
 
     (void)size;
+    search->has_seen_program |= is_program;
     for (const ElfW(Phdr) *part = object->dlpi_phdr; part < object->dlpi_phdr + object->dlpi_phnum;
          part++) {
         const uintptr_t start = object->dlpi_addr + part->p_vaddr;
@@ -80,49 +81,68 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
         if (found)
             search->visit(found);
         if (found == &spk_common)
-            search->stays_loaded = (uintptr_t)object->dlpi_phdr == getauxval(AT_PHDR) ||
-                                   (dynamic_entry(object, DT_FLAGS_1) & DF_1_NODELETE);
+            search->stays_loaded =
+                is_program || (dynamic_entry(object, DT_FLAGS_1) & DF_1_NODELETE);
     }
     return 0;
 }
 
-/* dl_iterate_phdr() keeps to the caller's namespace. Since 2.35, glibc lists those of dlmopen(). */
-#ifdef DLFO_STRUCT_HAS_EH_DBASE
+/* ---- dl_iterate_phdr() keeps to the caller's namespace, and misses a static program ---- */
 
-static const struct r_debug_extended *first_namespace(void)
+#ifdef __GLIBC__
+
+/* struct r_debug_extended, which headers before glibc 2.35 lack. */
+struct namespace_list {
+    struct r_debug base;
+    const struct namespace_list *next; /* from version 2 on */
+};
+
+/* Without PT_PHDR, the headers are in the first page of the first segment. */
+static struct dl_phdr_info find_program(void)
 {
-    struct dl_phdr_info program = {.dlpi_phdr = (const ElfW(Phdr) *)getauxval(AT_PHDR),
+    const ElfW(Phdr) *const first = (const ElfW(Phdr) *)getauxval(AT_PHDR);
+    struct dl_phdr_info program = {.dlpi_phdr = first,
                                    .dlpi_phnum = (ElfW(Half))getauxval(AT_PHNUM)};
 
-    if (!program.dlpi_phnum || program.dlpi_phdr->p_type != PT_PHDR)
-        return NULL;
-    program.dlpi_addr = (uintptr_t)program.dlpi_phdr - program.dlpi_phdr->p_vaddr;
-    return (const struct r_debug_extended *)dynamic_entry(&program, DT_DEBUG);
+    for (const ElfW(Phdr) *part = first; part < first + program.dlpi_phnum; part++)
+        if (part->p_type == PT_PHDR || part->p_type == PT_LOAD) {
+            const uintptr_t unit = part->p_type == PT_PHDR ? 1 : getauxval(AT_PAGESZ);
+            program.dlpi_addr = (uintptr_t)first / unit * unit - part->p_vaddr;
+            break;
+        }
+    return program;
 }
 
-static void visit_namespaces(struct search *search)
+static void visit_namespace(struct search *search, const struct link_map *map)
 {
-    const struct r_debug_extended *space = first_namespace();
-    struct dl_find_object found;
+    for (Dl_info found; map; map = map->l_next) {
+        if (!dladdr(map->l_ld, &found) || memcmp(found.dli_fbase, ELFMAG, SELFMAG) != 0)
+            continue;
+        const ElfW(Ehdr) *header = found.dli_fbase;
+        struct dl_phdr_info object = {.dlpi_addr = map->l_addr,
+                                      .dlpi_phdr =
+                                          (const ElfW(Phdr) *)((uintptr_t)header + header->e_phoff),
+                                      .dlpi_phnum = header->e_phnum};
+        (void)visit_object(&object, sizeof object, search);
+    }
+}
 
-    if (!space || space->base.r_version < 2)
-        return;
-    spk_loader_start();
-    for (; space; space = space->r_next)
-        for (const struct link_map *map = space->base.r_map; map; map = map->l_next) {
-            if (!spk_loader_find_object(map->l_ld, &found) ||
-                memcmp(found.dlfo_map_start, ELFMAG, SELFMAG) != 0)
-                continue;
-            const ElfW(Ehdr) *header = found.dlfo_map_start;
-            struct dl_phdr_info object = {
-                .dlpi_addr = map->l_addr,
-                .dlpi_phdr = (const ElfW(Phdr) *)((uintptr_t)header + header->e_phoff),
-                .dlpi_phnum = header->e_phnum};
-            (void)visit_object(&object, sizeof object, search);
-        }
+/* The program leads to the first namespace, and since glibc 2.35 that leads to the others. */
+static void visit_elsewhere(struct search *search)
+{
+    struct dl_phdr_info program = find_program();
+    const struct namespace_list *first = (const void *)dynamic_entry(&program, DT_DEBUG);
+
+    if (!search->has_seen_program) {
+        (void)visit_object(&program, sizeof program, search);
+        visit_namespace(search, first ? first->base.r_map : NULL);
+    }
+    if (first && first->base.r_version >= 2)
+        for (const struct namespace_list *space = first->next; space; space = space->next)
+            visit_namespace(search, space->base.r_map);
 }
 #else
-#define visit_namespaces(search) ((void)(search))
+#define visit_elsewhere(search) ((void)(search))
 #endif
 
 bool spk_os_visit_copies(copy_visitor *visit)
@@ -130,6 +150,8 @@ bool spk_os_visit_copies(copy_visitor *visit)
     struct search search = {.visit = visit};
 
     (void)dl_iterate_phdr(visit_object, &search);
-    visit_namespaces(&search);
-    return search.stays_loaded;
+
+    const bool is_found_by_all = search.has_seen_program;
+    visit_elsewhere(&search);
+    return search.stays_loaded && is_found_by_all;
 }
