@@ -23,6 +23,12 @@
 #define GLIBC_COND_MONOTONIC 2U
 #define GLIBC_ONE_WAITER     8U
 
+/* What glibc's own wait uses. Unlike pthread_cleanup_push(), it also acts on a longjmp(). */
+void glibc_cleanup_push(struct _pthread_cleanup_buffer *buffer, void (*handler)(void *),
+                        void *argument) __asm__("_pthread_cleanup_push");
+void glibc_cleanup_pop(struct _pthread_cleanup_buffer *buffer,
+                       int runs) __asm__("_pthread_cleanup_pop");
+
 /* Which of a condition's 32-bit words that is in this process, or -1 for an unknown layout. */
 static inline int glibc_cond_find_waiters(void)
 {

@@ -32,30 +32,36 @@ static OUT_OF_LINE uintptr_t look_up(volatile uintptr_t *function, const char *n
 #define NEXT(name)                                                                                 \
     (LIKELY(arch_load_wide(&next.name)) ? arch_load_wide(&next.name) : look_up(&next.name, #name))
 
-static OUT_OF_LINE void announce(void)
+static OUT_OF_LINE void announce(bool allows_waiting)
 {
     const int saved_errno = errno;
-    spk_before_seccomp();
+    spk_before_seccomp(allows_waiting);
     errno = saved_errno;
 }
 
 /* libseccomp probes the kernel with calls that name no filter. */
-static bool prctl_installs_filter(int option, long mode, long filter)
+static ALWAYS_INLINE void notice_prctl(int option, int mode, long filter)
 {
-    return option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && filter;
+    if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && filter)
+        announce(true);
+    else if ((option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT) ||
+             (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV))
+        announce(false);
 }
 
 EXPORTED long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
-    if (UNLIKELY(number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_FILTER && c) ||
-        UNLIKELY(number == SYS_prctl && prctl_installs_filter((int)a, b, c)))
-        announce();
+    if (UNLIKELY(number == SYS_seccomp) && (int)a == SECCOMP_SET_MODE_FILTER && c)
+        announce(true);
+    else if (UNLIKELY(number == SYS_seccomp) && (int)a == SECCOMP_SET_MODE_STRICT && !(int)b && !c)
+        announce(false);
+    else if (UNLIKELY(number == SYS_prctl))
+        notice_prctl((int)a, (int)b, c);
     return ((long (*)(long, ...))NEXT(syscall))(number, a, b, c, d, e, f);
 }
 
 EXPORTED int wrap_prctl(int option, long a, long b, long c, long d)
 {
-    if (prctl_installs_filter(option, (int)a, b))
-        announce();
+    notice_prctl(option, (int)a, b);
     return ((int (*)(int, ...))NEXT(prctl))(option, a, b, c, d);
 }

@@ -4,11 +4,14 @@
 
 #include "base/compiler.h"
 
+#include <stdbool.h>
+
 /*
  * The library defines this. It is called before each filter that is installed through libc, which
  * may bind every thread at once. On return, the library must make no system call that glibc's
- * locks would not make.
+ * locks would not make. Strict mode and PR_SET_TSC forbid the clock too, and so any waiting of
+ * ours.
  */
-INTERNAL void spk_before_seccomp(void);
+INTERNAL void spk_before_seccomp(bool allows_waiting);
 
 #endif

@@ -3,9 +3,9 @@
 
 #include "arch.h"
 #include "base/checkers.h"
-#include "base/shard.h"
 #include "linux/call.h"
 #include "linux/confine.h"
+#include "linux/policy.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -18,9 +18,7 @@ enum {
     FUTEX_WAKE = 1,
     FUTEX_WAIT_BITSET = 9,
     FUTEX_WAKE_BITSET = 10,
-    FUTEX_PRIVATE = 128,
-    POLICY_DEADLINE = 6,
-    POLICY_RESETS_ON_FORK = 1 << 30
+    FUTEX_PRIVATE = 128
 };
 
 /* Futex bit sets. Every sleeper answers to ANYONE; those at the front also to FRONT. */
@@ -32,9 +30,6 @@ enum {
 /* Set once a filter has failed a wake: from then on a sleeper might never be woken. */
 static volatile uint32_t wakes_refused;
 RACES_BY_DESIGN(wakes_refused);
-
-static volatile uint32_t cheap_yields[SHARDS];
-RACES_BY_DESIGN(cheap_yields);
 
 static long futex(struct os_queue queue, int operation, uint32_t value,
                   const struct kernel_timespec *deadline, int bits)
@@ -112,28 +107,14 @@ void spk_os_sleep(uint64_t nanoseconds)
         spk_unusual_call_end(call);
 }
 
-/* A SCHED_DEADLINE thread would give up its whole period. Each asks about once a millisecond. */
-static bool yield_is_cheap(void)
-{
-    volatile uint32_t *answer = &cheap_yields[hash_bits(own_identity(), SHARD_BITS)];
-    const uint32_t thread_and_time = (uint32_t)(own_identity() + (spk_os_now() >> 20));
-
-    if (arch_load(answer) == thread_and_time)
-        return true;
-    if ((linux_call(SYS_sched_getscheduler, 0) & ~POLICY_RESETS_ON_FORK) == POLICY_DEADLINE)
-        return false;
-    arch_store(answer, thread_and_time);
-    return true;
-}
-
+/* A SCHED_DEADLINE thread would give up its whole period. */
 void spk_os_yield(void)
 {
-    volatile uint32_t *call = spk_unusual_call_begin();
+    volatile uint32_t *call = spk_os_has_deadline_policy() ? NULL : spk_unusual_call_begin();
 
     if (!call)
         return;
-    if (yield_is_cheap())
-        (void)linux_call(SYS_sched_yield);
+    (void)linux_call(SYS_sched_yield);
     spk_unusual_call_end(call);
 }
 

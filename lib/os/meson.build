@@ -2,7 +2,7 @@ unix_files_sources = files('unix_files.c')
 queue_sources = files('queue.c', 'unix.c') + unix_files_sources
 back_end_sources = {
   'futex': files('futex.c', 'linux/clock.c', 'linux/confine.c', 'linux/notes.c', 'linux/files.c',
-    'linux/i386.c'),
+    'linux/i386.c', 'linux/policy.c'),
   'aix': files('aix.c') + queue_sources,
   'hpux': files('hpux.c') + queue_sources,
   'posix': files('posix.c') + queue_sources,

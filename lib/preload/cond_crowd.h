@@ -18,6 +18,9 @@
 #define CROWD_TAG_BITS 16
 #define CROWD_WAITERS  0xffffU
 
+/* The calling thread's id while it is in a crowd, or 0. */
+static __thread volatile uint32_t own_id_in_crowd __attribute__((tls_model("initial-exec")));
+
 /* Those bits of the condition's hash that did not choose the bucket. */
 static inline uint32_t crowd_tag(struct place place)
 {
@@ -39,6 +42,7 @@ static inline bool crowd_join(struct place place)
         if (crowd && (crowd ^ crowd_tag(place)) >= CROWD_WAITERS)
             return false;
     } while (!arch_cas(&place.bucket->crowd, crowd, (crowd | crowd_tag(place)) + 1));
+    own_id_in_crowd = (uint32_t)spk_os_thread_id();
     (void)GLIBC(pthread_mutex_lock)(crowd_gate(place));
     return true;
 }
@@ -48,9 +52,17 @@ static inline void crowd_leave(struct place place)
     uint32_t crowd;
 
     (void)GLIBC(pthread_mutex_unlock)(crowd_gate(place));
+    own_id_in_crowd = 0;
     do {
         crowd = arch_load(&place.bucket->crowd);
     } while (!arch_cas(&place.bucket->crowd, crowd, (crowd & CROWD_WAITERS) > 1 ? crowd - 1 : 0));
+}
+
+/* For a signal handler. A gate has no holder just after it is locked and just before it opens. */
+static inline bool gate_may_be_own(struct place place)
+{
+    const uint32_t holder = own_id_in_crowd ? glibc_mutex_holder(crowd_gate(place)) : 0;
+    return own_id_in_crowd && (!holder || holder == own_id_in_crowd);
 }
 
 /* Waits until glibc has queued those who had joined: for the place's condition, or for any if that
@@ -59,7 +71,8 @@ static inline void crowd_await_glibc(struct place place)
 {
     const uint32_t crowd = arch_load(&place.bucket->crowd);
 
-    if (crowd && (!place.cond || (crowd & ~CROWD_WAITERS) == crowd_tag(place))) {
+    if (crowd && (!place.cond || (crowd & ~CROWD_WAITERS) == crowd_tag(place)) &&
+        !gate_may_be_own(place)) {
         (void)GLIBC(pthread_mutex_lock)(crowd_gate(place));
         (void)GLIBC(pthread_mutex_unlock)(crowd_gate(place));
     }

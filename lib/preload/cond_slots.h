@@ -88,6 +88,18 @@ static inline volatile uint32_t *gate_of(struct place place, unsigned slot)
     return glibc_mutex_futex(&place.gates[slot]);
 }
 
+/* The thread that last shut the gate. glibc does not use this word of a plain mutex. */
+static inline volatile uint32_t *keeper_of(struct place place, unsigned slot)
+{
+    return glibc_mutex_depth(&place.gates[slot]);
+}
+
+/* A signal handler must not wait for its own thread. As on glibc, it has then come too early. */
+static inline bool is_own_thread(uint32_t thread)
+{
+    return thread && thread == spk_os_thread_id();
+}
+
 /* Passes the time while another thread is a few instructions from done, unless it is preempted. */
 static inline void await_briefly(struct wait *wait, bool *has_begun)
 {
@@ -151,6 +163,7 @@ static inline void await_release(struct place place, unsigned slot)
 static inline pthread_mutex_t *slot_stop_spinning(struct place place, unsigned slot)
 {
     if (slot_is(place, slot, SPINNING)) {
+        arch_store(keeper_of(place, slot), (uint32_t)spk_os_thread_id());
         arch_store(gate_of(place, slot), GLIBC_HELD);
         arch_fence(); /* pairs with the first fence in gate_is_shut() */
         (void)slot_end_spin(place, slot, IN_GLIBC); /* 4 */
@@ -189,7 +202,8 @@ static inline uint32_t slots_notify(struct place place, enum slot_state state)
             continue;
         left -= 1U << slot;
         if (!slot_end_spin(place, slot, state)) { /* 1 or 2 */
-            AWAIT_WHILE(gate_is_shut(place, slot));
+            AWAIT_WHILE(gate_is_shut(place, slot) &&
+                        !is_own_thread(arch_load(keeper_of(place, slot))));
             continue;
         }
         notified |= 1U << slot;

@@ -17,7 +17,7 @@ static void change(const char *name, const char *value)
  * libc's spinlock cannot sleep, so spinlocks stay replaced. Like any wait that is under way, theirs
  * go on with futex alone, unless PARK has been set to avoid that call.
  */
-void spk_before_seccomp(void)
+void spk_before_seccomp(bool allows_waiting)
 {
     static volatile uint32_t has_stood_down;
 
@@ -32,6 +32,8 @@ void spk_before_seccomp(void)
             observer()->finish();
         spk_stop();
     }
+    if (!allows_waiting && setting(SETTING_REPLACE))
+        change("REPLACE", "none");
     if (setting(SETTING_PARK) == PARK_KERNEL)
         spk_os_confine();
 }

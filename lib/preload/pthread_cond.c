@@ -10,6 +10,7 @@
 #include "cond_slots.h"
 #include "glibc/cond.h"
 #include "mutexes.h"
+#include "os/linux/policy.h"
 #include "replacing.h"
 #include "sync/table_spinners.h"
 #include "wait/budget.h"
@@ -237,12 +238,12 @@ static int await_signal(const struct cond_waiter *self, struct limit limit)
 static OUT_OF_LINE int wait_at_gate(struct cond_waiter *self, struct limit limit)
 {
     const int saved_errno = errno;
-    int result;
+    struct _pthread_cleanup_buffer cleanup;
 
     leave_mutex(self);
-    pthread_cleanup_push(pass_signal_on, self);
-    result = await_signal(self, limit);
-    pthread_cleanup_pop(false);
+    glibc_cleanup_push(&cleanup, pass_signal_on, self);
+    int result = await_signal(self, limit);
+    glibc_cleanup_pop(&cleanup, false);
     result = return_to_mutex(self, result);
     errno = saved_errno;
     return result;
@@ -262,10 +263,13 @@ static bool is_too_late(void)
     return UNLIKELY(has_second_libc());
 }
 
-/* A waiter that must queue behind sleepers gains nothing by a slot. */
+/* A waiter that must queue behind sleepers gains nothing by a slot. And slots know no priorities.
+ */
 static bool take_slot(struct cond_waiter *self, uint32_t waiters)
 {
-    if (waiters < GLIBC_ONE_WAITER || sleepers_are_all_waking(sleepers_of(self->cond), self->cond))
+    if ((waiters < GLIBC_ONE_WAITER ||
+         sleepers_are_all_waking(sleepers_of(self->cond), self->cond)) &&
+        !spk_os_is_real_time())
         self->slot = slot_take(self->place);
     if (self->slot < SLOTS && is_too_late() && slot_stop_spinning(self->place, self->slot)) {
         slot_give_up(self->place, self->slot);
@@ -274,9 +278,11 @@ static bool take_slot(struct cond_waiter *self, uint32_t waiters)
     return self->slot < SLOTS;
 }
 
+/* A real-time signaller could wait at the gate for a waiter of a lower priority. */
 static bool join_crowd(const struct cond_waiter *self)
 {
-    if ((!observer() && !(arch_load(&spk_slow_path) & SLOW_HOLDERS)) || !crowd_join(self->place))
+    if ((!observer() && !(arch_load(&spk_slow_path) & SLOW_HOLDERS)) || spk_os_is_real_time() ||
+        !crowd_join(self->place))
         return false;
     if (!is_too_late())
         return true;

@@ -153,10 +153,15 @@ static ALWAYS_INLINE bool write_if_idle(pthread_rwlock_t *lock)
     return true;
 }
 
+static OUT_OF_LINE int try_write_unless_read(pthread_rwlock_t *lock)
+{
+    return table_has_readers(lock) ? EBUSY : try_write_in_glibc(lock);
+}
+
 static ALWAYS_INLINE int try_write(pthread_rwlock_t *lock)
 {
     note_write(lock);
-    return write_if_idle(lock) ? 0 : try_write_in_glibc(lock);
+    return write_if_idle(lock) ? 0 : try_write_unless_read(lock);
 }
 
 /* A writer that spins keeps nobody out, so where the lock prefers writers it does not spin. */
@@ -173,7 +178,8 @@ static enum outlook look_as_writer(const void *lock)
 
 static int attempt_to_write(void *lock)
 {
-    return try_write(lock);
+    note_write(lock);
+    return write_if_idle(lock) ? 0 : try_write_in_glibc(lock);
 }
 
 /* A call that is made before the decision at load may still be waiting after it. */

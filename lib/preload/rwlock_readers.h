@@ -144,6 +144,19 @@ static inline void note_write(pthread_rwlock_t *lock)
         arch_store(moves_of(lock), 0);
 }
 
+/* Whether the table is open and the lock is held. A try then need not close the table, which a fork
+ * could leave half done. */
+static inline bool table_has_readers(pthread_rwlock_t *lock)
+{
+    if (!table_is_open(lock))
+        return false;
+
+    uint32_t holds = arch_load(count_of(lock)) / GLIBC_ONE_READER;
+    for (struct reader_row *row = NULL; (row = spk_slot_find(lock, row)) != NULL;)
+        holds++;
+    return holds > TABLE_SHARE;
+}
+
 /* Does nothing if another writer has begun to. The share keeps every writer out meanwhile. */
 static inline void table_close(pthread_rwlock_t *lock)
 {

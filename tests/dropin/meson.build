@@ -81,7 +81,8 @@ foreach way, flags : {
 }
   if is_plain_build and libc_macro['__GLIBC__'] and cc.has_link_argument(flags[1])
     programs += {way: [files('copies.c'), [declare_dependency(
-      link_with: spinpark_static, compile_args: flags[0], link_args: flags[1],
+      link_with: spinpark_static, compile_args: flags[0],
+      link_args: [flags[1], cc.get_supported_link_arguments('-Wl,--no-warnings')], # of dlopen()
     )], false]}
   endif
 endforeach

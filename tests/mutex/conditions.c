@@ -3,6 +3,9 @@
 #include "draw.h"
 #include "mutexes.h"
 
+#include <semaphore.h>
+#include <setjmp.h>
+
 #define MOST_WAITERS 64
 
 static struct monitor {
@@ -323,6 +326,117 @@ TEST(a_condition_works_with_every_kind_of_mutex)
         signal_a_waiter();
         check_unused(monitor.mutex);
     }
+}
+
+static sigjmp_buf before_wait;
+
+static void jump_out(int number)
+{
+    siglongjmp(before_wait, number);
+}
+
+static void *wait_until_thrown_out(void *unused)
+{
+    lock(monitor.mutex);
+    if (!sigsetjmp(before_wait, 1))
+        for (POST(monitor.is_over, own_thread_id()), monitor.begun++;;)
+            (void)pthread_cond_wait(monitor.cond, monitor.mutex);
+    unlock(monitor.mutex);
+    pthread_exit(unused);
+}
+
+TEST(a_waiter_that_a_handler_jumps_out_of_has_its_mutex)
+{
+    handle_signal(SIGUSR1, jump_out);
+    for (int others = 0; others <= 1; others++) {
+        open_monitor();
+        monitor.mutex = mutex_with(pthread_mutexattr_settype, PTHREAD_MUTEX_ERRORCHECK);
+        start_waiters(others, wait_once);
+        sleep_ns(MS(10));
+        const pthread_t jumper = start_thread(wait_until_thrown_out, NULL);
+        lock_once_begun(others + 1);
+        unlock(monitor.mutex);
+        await_sleep(PEEK(monitor.is_over));
+        CHECK_EQUAL(pthread_kill(jumper, SIGUSR1), 0);
+        join_thread(jumper);
+        CHECK_EQUAL(pthread_cond_broadcast(monitor.cond), 0);
+        if (others)
+            join_thread(threads[0]);
+        CHECK_EQUAL(pthread_cond_destroy(monitor.cond), 0);
+        CHECK_EQUAL(pthread_mutex_destroy(monitor.mutex), 0);
+    }
+}
+
+static void broadcast_from_handler(int number)
+{
+    (void)number;
+    (void)pthread_cond_broadcast(monitor.cond);
+    POST(monitor.is_over, 1);
+}
+
+/* POSIX does not allow it, but programs shut down this way. The timer sweeps the wait's start. */
+TEST(a_handler_can_broadcast_to_its_own_thread)
+{
+    timer_t timer;
+
+    open_monitor();
+    handle_signal(SIGALRM, broadcast_from_handler);
+    CHECK_EQUAL(timer_create(CLOCK_MONOTONIC, NULL, &timer), 0);
+    for (long round = 0; round < 2000; round++) {
+        const struct itimerspec soon = {
+            .it_value = {0, round % 3 ? 200000 : 500 + round * 67 % 6000}};
+        const struct timespec deadline = time_in(CLOCK_REALTIME, MS(20));
+
+        POST(monitor.is_over, 0);
+        CHECK_EQUAL(pthread_cond_init(monitor.cond, NULL), 0);
+        lock(monitor.mutex);
+        CHECK_EQUAL(timer_settime(timer, 0, &soon, NULL), 0);
+        if (!PEEK(monitor.is_over))
+            (void)pthread_cond_timedwait(monitor.cond, monitor.mutex, &deadline);
+        unlock(monitor.mutex);
+        AWAIT(PEEK(monitor.is_over));
+    }
+}
+
+static void set_priority(int priority)
+{
+    if (pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){priority}) != 0)
+        skip("SCHED_FIFO needs a privilege");
+}
+
+static sem_t has_mutex;
+
+static void *wait_with_priority(void *priority)
+{
+    set_priority(*(int *)priority);
+    lock(monitor.mutex);
+    CHECK_EQUAL(sem_post(&has_mutex), 0);
+    CHECK_EQUAL(pthread_cond_wait(monitor.cond, monitor.mutex), 0);
+    if (!monitor.ended)
+        POST(monitor.ended, *(int *)priority);
+    unlock(monitor.mutex);
+    return NULL;
+}
+
+/* On one CPU, each waiter loses it as soon as it has released the mutex. */
+TEST(a_signal_goes_to_the_real_time_waiter_with_the_highest_priority)
+{
+    static int priorities[] = {1, 2};
+    cpu_set_t one = {0};
+
+    CPU_SET((size_t)sched_getcpu(), &one);
+    CHECK_EQUAL(sched_setaffinity(0, sizeof one, &one) + sem_init(&has_mutex, 0, 0), 0);
+    set_priority(3);
+    open_monitor();
+    for (size_t i = 0; i < COUNT_OF(priorities); i++) {
+        threads[i] = start_thread(wait_with_priority, &priorities[i]);
+        CHECK_EQUAL(sem_wait(&has_mutex), 0);
+        lock(monitor.mutex);
+        unlock(monitor.mutex);
+    }
+    CHECK_EQUAL(pthread_cond_signal(monitor.cond), 0);
+    AWAIT(PEEK(monitor.ended));
+    CHECK_EQUAL(PEEK(monitor.ended), 2);
 }
 
 static void *signal_and_die(void *unused)

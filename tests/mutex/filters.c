@@ -126,3 +126,40 @@ TEST(so_does_one_whose_threads_each_install_one)
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         join_thread(threads[i]);
 }
+
+static void *wait_without_a_clock(void *is_strict)
+{
+    if (is_strict ? prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_STRICT, 0L, 0L, 0L)
+                  : prctl(PR_SET_TSC, (long)PR_TSC_SIGSEGV, 0L, 0L, 0L))
+        skip("this mode is not available");
+    POST(rounds, 1);
+    if (is_strict)
+        (void)pthread_spin_lock(&spinlock);
+    else
+        lock(&mutex);
+    POST(is_over, 1);
+    (void)syscall(SYS_exit, 0);
+    return NULL;
+}
+
+static void outlast_a_waiter_without_a_clock(void *is_strict)
+{
+    CHECK_EQUAL(pthread_spin_init(&spinlock, 0) + pthread_spin_lock(&spinlock), 0);
+    lock(&mutex);
+    (void)start_thread(wait_without_a_clock, is_strict);
+    AWAIT(PEEK(rounds));
+    sleep_ns(MS(5));
+    unlock(&mutex);
+    CHECK_EQUAL(pthread_spin_unlock(&spinlock), 0);
+    AWAIT(PEEK(is_over));
+}
+
+TEST(a_thread_survives_strict_mode)
+{
+    outlast_a_waiter_without_a_clock(&mutex);
+}
+
+TEST(a_thread_survives_giving_up_the_clock)
+{
+    outlast_a_waiter_without_a_clock(NULL);
+}

@@ -73,6 +73,18 @@ static pthread_t start_blocked(rwlock_call **call)
 
 static rwlock_call *writer = write_once;
 
+/* Or a fork at that moment could find the lock half changed. */
+TEST(a_failed_try_to_write_leaves_the_count_of_readers_alone)
+{
+    read_often();
+    CHECK_EQUAL(pthread_rwlock_rdlock(&rwlock), 0);
+    const pthread_rwlock_t before = rwlock;
+    CHECK_EQUAL(pthread_rwlock_trywrlock(&rwlock), EBUSY);
+    CHECK_EQUAL(rwlock.__data.__readers, before.__data.__readers);
+    CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+    check_free();
+}
+
 TEST(readers_of_a_lock_that_is_often_read_do_not_write_to_it)
 {
     read_often();

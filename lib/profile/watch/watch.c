@@ -20,8 +20,9 @@ __attribute__((constructor)) static void start_recording(void)
     errno = saved_errno;
 }
 
-void spk_before_seccomp(void)
+void spk_before_seccomp(bool allows_waiting)
 {
+    (void)allows_waiting;
     WATCHER.confine();
 }
 

@@ -3,6 +3,7 @@
 
 #include "cond/monitor.h"
 #include "glibc/cond.h"
+#include "os/linux/policy.h"
 #include "preload/libc.h"
 
 #include <errno.h>
@@ -15,11 +16,11 @@
 #define GLIBC(name) foreign_##name
 
 /* A call's stack is copied, and must hold no link to the thread that runs them all. */
-#undef pthread_cleanup_push
-#undef pthread_cleanup_pop
-#define pthread_cleanup_push(function, argument) ((void)0)
-#define pthread_cleanup_pop(runs)                ((void)0)
-#define pthread_testcancel()                     ((void)0)
+#define glibc_cleanup_push(buffer, function, argument) ((void)(buffer))
+#define glibc_cleanup_pop(buffer, runs)                ((void)0)
+#define pthread_testcancel()                           ((void)0)
+
+#define spk_os_is_real_time() false
 
 /* A third waiter finds no slot. */
 #define BUCKET_BITS 1
