@@ -300,7 +300,8 @@ struct recording_head {
     uint64_t run_began;
     uint64_t reported; /* a measure of what the report of the whole run holds, or 0 */
 
-    uint64_t copied_at; /* in a copy */
+    uint64_t copied_at;     /* in a copy */
+    uint64_t stretch_began; /* in one from which an earlier copy was subtracted */
 };
 
 /* Takes a record for good. Returns 0 if there is no room. */

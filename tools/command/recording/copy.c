@@ -64,6 +64,7 @@ static void subtract_sample(struct sample_record *later, const struct sample_rec
 
 void subtract_recording(struct recording *later, const struct recording *earlier)
 {
+    later->head.stretch_began = earlier->head.copied_at;
     subtract_figures(&later->head.dropped_waits, &earlier->head.dropped_waits);
     for (uint32_t i = 1; i <= later->head.sites; i++)
         subtract_figures(&later->sites[i].figures, &earlier->sites[i].figures);

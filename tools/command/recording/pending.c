@@ -67,6 +67,9 @@ json_t *new_pendings(struct namer *namer, const struct recording *recording, con
                                         new_number(pending->wait->thread), "stack",
                                         name_wait(namer, recording, pending->wait), "holder",
                                         new_holder(namer, recording, pending->sighting)));
+        if (pending->wait->began < recording->head.stretch_began)
+            json_object_set_new(json_array_get(list, i), "earlier_ns",
+                                new_number(recording->head.stretch_began - pending->wait->began));
     }
     return list;
 }

@@ -110,13 +110,19 @@ const json_t *uncounted_waits_of(const json_t *lock)
     return json_object_get(lock, "samples") ? NULL : json_object_get(lock, "in_progress");
 }
 
+uint64_t recorded_part_of(const json_t *wait)
+{
+    return number_in(wait, "wait_ns") -
+           min_u64(number_in(wait, "earlier_ns"), number_in(wait, "wait_ns"));
+}
+
 uint64_t pending_wait_of(const json_t *lock)
 {
     const json_t *pendings = uncounted_waits_of(lock);
     uint64_t wait = 0;
 
     for (size_t i = 0; i < json_array_size(pendings); i++)
-        wait = time_after(wait, number_in(json_array_get(pendings, i), "wait_ns"));
+        wait = time_after(wait, recorded_part_of(json_array_get(pendings, i)));
     return wait;
 }
 
