@@ -63,6 +63,28 @@ test_a_deadlock_is_waiting_all_the_time() {
     printed 'held by +[0-9]+%  audit'
 }
 
+test_a_deadlock_on_priority_inheriting_mutexes_is_counted() {
+    start "$scenes" relock priority-inheriting
+    await is_deadlocked
+    succeeds "$spinpark" record -p "$pid" --duration=300ms
+    holds '.locks[0].symbol == "accounts"' spinpark.json
+}
+
+test_a_main_thread_that_has_exited_is_not_asleep() {
+    start "$spinpark" record -o whole.json "$scenes" dead_main
+    succeeds "$spinpark" record -p "$started" --delay=300ms --duration=100ms
+    holds '.locks[0].in_progress[0].holder.state == "exited"' spinpark.json
+}
+
+test_a_stretch_counts_only_its_own_part_of_an_older_wait() {
+    start "$spinpark" record -o whole.json "$scenes" relock
+    await is_deadlocked
+    succeeds "$spinpark" record -p "$started" --duration=100ms
+    holds '.locks[0].in_progress[0].earlier_ns >= 200e6' spinpark.json
+    jq '.locks[0].in_progress[0] += {wait_ns: 9e9, earlier_ns: 8e9}' spinpark.json >older.json
+    succeeds "$spinpark" report older.json && printed '1.00s in all' && printed 'waiting +9.00s'
+}
+
 test_pythons_locks_are_told_from_its_idle_waits() {
     [ -x /usr/bin/python3 ] || skip "needs Python"
     cat >turns.py <<'END'

@@ -4,12 +4,15 @@
  * Programs that hang, or only seem to. Each prints a line once its threads have taken their first
  * locks, and then stays until it is killed.
  */
+#include "sandbox.h"
 #include "spinpark.h"
 #include "tasks.h"
+#include "timing.h"
 
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <semaphore.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/epoll.h>
 #include <sys/random.h>
@@ -252,13 +255,53 @@ static void ignore(int number)
     (void)number;
 }
 
+static void compute_briefly(int number)
+{
+    for (int i = 0; i < 100000; i++)
+        work += (unsigned)number;
+}
+
 static void ticking(void)
 {
-    handle_signal(SIGALRM, ignore);
+    static char other_stack[1 << 16];
+    const bool is_busy = strcmp(argument, "busily") == 0;
+    const struct sigaction action = {.sa_handler = is_busy ? compute_briefly : ignore,
+                                     .sa_flags =
+                                         strcmp(argument, "on-other-stack") == 0 ? SA_ONSTACK : 0};
+
+    sigaltstack(&(stack_t){.ss_sp = other_stack, .ss_size = sizeof other_stack}, NULL);
+    sigaction(SIGALRM, &action, NULL);
     ualarm(2000, 2000);
-    if (*argument)
+    if (*argument && !is_busy)
         relock();
     deadlock();
+}
+
+/* Stays as a waiter is for a moment when glibc has made it the holder, but has not returned. */
+static void pose_as_winner(int number)
+{
+    accounts.__data.__owner = gettid();
+    announce();
+    for (;;)
+        compute_briefly(number);
+}
+
+static void winning(void)
+{
+    init_mutex(&accounts, "recursive");
+    handle_signal(SIGUSR1, pose_as_winner);
+    pthread_mutex_lock(&accounts);
+
+    const pthread_t waiter = start_thread(pass_through, &accounts);
+    AWAIT(PEEK(accounts.__data.__lock) > 1);
+    pthread_kill(waiter, SIGUSR1);
+}
+
+static void confined(void)
+{
+    sandbox(SYS_restart_syscall, SANDBOX_KILL, SANDBOX_ALLOW);
+    announce();
+    sleep(1000);
 }
 
 static void crowd(void)
@@ -335,7 +378,10 @@ static void forked(void)
 
 static void *go_on_holding(void *mutex)
 {
-    start_thread(announce_and_take, mutex);
+    const pthread_t waiter = start_thread(announce_and_take, mutex);
+
+    if (*argument)
+        pthread_timedjoin_np(waiter, NULL, &(struct timespec){time(NULL) + 1000, 0});
     stay();
     return NULL;
 }
@@ -666,7 +712,7 @@ int main(int count, char **arguments)
         SCENE(accepting), SCENE(computing), SCENE(timeout), SCENE(upgrade), SCENE(spinning),
         SCENE(idle), SCENE(busy), SCENE(handing_over), SCENE(sensitive), SCENE(contended),
         SCENE(member), SCENE(once), SCENE(native_writer), SCENE(pausing), SCENE(streaming),
-        SCENE(retake_behind),
+        SCENE(retake_behind), SCENE(winning), SCENE(confined),
     };
     /* clang-format on */
 

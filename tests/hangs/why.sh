@@ -77,6 +77,14 @@ test_cycles_run_through_other_waits() {
     start "$scenes" stream && both deadlock 'any(.locks[]; .kind == "stdio lock")'
     start "$scenes" ticking && alive deadlock
     start "$scenes" ticking alone && alive deadlock
+    start "$scenes" ticking on-other-stack && alive deadlock
+    start "$scenes" ticking busily && alive deadlock
+}
+
+test_a_waiter_that_has_just_won_does_not_wait_for_itself() {
+    start "$spinpark" run --mutex "$scenes" winning
+    dump
+    dead running
 }
 
 test_a_priority_inheriting_mutex_can_wait_for_itself() {
@@ -141,6 +149,8 @@ test_an_abandoned_lock_is_found() {
 
 test_a_lock_that_was_held_across_a_fork_is_not_abandoned() {
     start "$scenes" daemonised
+    both unknown '.locks[0].holder_state == "before fork"'
+    start "$scenes" daemonised joining-for-a-time
     both unknown '.locks[0].holder_state == "before fork"'
 }
 
@@ -247,6 +257,13 @@ test_no_signal_is_lost_and_no_call_fails() {
     is_untraced_and RSD || wrong "the program has changed"
 }
 
+test_a_sandbox_sees_no_new_system_call() {
+    start "${scenes}_unoptimised" confined
+    for _ in 1 2 3; do expect 0 0 "$spinpark" why "$pid"; done
+    await is_untraced_and S
+    [ -e "/proc/$pid/exe" ] || wrong "the program has ended"
+}
+
 test_no_write_is_cut_short() {
     for launcher in env "$without_probes"; do
         for through in '' socket random; do
@@ -288,6 +305,9 @@ test_a_refusal_names_the_cause_and_the_cure() {
     if [ "$(id -u)" = 0 ] && cp "$spinpark" . && chmod 755 . spinpark; then
         start "$scenes" idle
         expect 125 1 setpriv --reuid=65534 ./spinpark why "$pid" && said 'another user.*sudo'
+        start setpriv --reuid=65534 --regid=65534 --clear-groups sh -c 'echo $$; exec sleep 1000'
+        expect 125 1 setpriv --reuid=65534 --regid=1 --clear-groups ./spinpark why "$pid"
+        said 'another group'
     fi
     command -v strace >/dev/null || return 0
     start strace -o /dev/null "$scenes" idle

@@ -6,6 +6,7 @@
 #include "os/os.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 /* Some programs have one thread unlock what another has locked. That looks like a hang, briefly. */
 #define MUST_LAST (200 * MILLISECOND)
@@ -72,6 +73,25 @@ static bool has_handled_signal(const struct thread *thread)
            has_signal_frame(below, size / sizeof *below, &thread->call);
 }
 
+/* The CPU time of the process's other threads, or NEVER. It is exact while this one sleeps. */
+static uint64_t time_of_others(const struct thread *thread)
+{
+    struct task_times own;
+    struct timespec all;
+    clockid_t clock;
+
+    if (thread->awaited->is_shared || clock_getcpuclockid(thread->process->id, &clock) != 0 ||
+        clock_gettime(clock, &all) != 0 || !read_task_times(thread->id, &own))
+        return NEVER;
+    return (uint64_t)all.tv_sec * SECOND + (uint64_t)all.tv_nsec - own.running;
+}
+
+static bool others_have_run(const struct claim *claim)
+{
+    return claim->time_of_others == NEVER ||
+           claim->time_of_others != time_of_others(claim->waiters[0]);
+}
+
 /*
  * A thread that another keeps unlocking for seems to wait for itself at every look. Unlike one that
  * is stuck, it runs in between, although no signal wakes it.
@@ -81,7 +101,7 @@ static bool may_have_moved_on(const struct claim *claim, uint64_t mark)
     const struct thread *waiter = claim->waiters[0];
 
     return waiter->awaited->holder == waiter && mark != claim->first_mark &&
-           (waiter->wait.sign_address || !has_handled_signal(waiter));
+           others_have_run(claim) && (waiter->wait.sign_address || !has_handled_signal(waiter));
 }
 
 /* Returns whether it is still open. */
@@ -96,6 +116,7 @@ static bool look_at(struct claim *claim)
     if (!claim->first_proved_at || may_have_moved_on(claim, mark)) {
         claim->first_proved_at = spk_os_now();
         claim->first_mark = mark;
+        claim->time_of_others = time_of_others(claim->waiters[0]);
     }
     claim->is_confirmed = spk_os_now() - claim->first_proved_at >= MUST_LAST;
     return !claim->is_confirmed;

@@ -16,7 +16,8 @@ struct claim {
     /* For confirm() itself. */
     bool is_refuted;
     uint64_t first_proved_at;
-    uint64_t first_mark; /* of the first waiter, at that time */
+    uint64_t first_mark;     /* of the first waiter, at that time */
+    uint64_t time_of_others; /* on a CPU, by then */
 };
 
 /* Confirms those that were true all at one instant, and are so again a fifth of a second later. */

@@ -5,6 +5,7 @@
 #include "../outside/capture.h"
 #include "../outside/core.h"
 #include "../outside/runners.h"
+#include "../outside/runtimes.h"
 #include "../outside/tasks.h"
 #include "../render/sampled.h"
 #include "base/arithmetic.h"
@@ -23,6 +24,8 @@
 #define LOOKS_AT_SLEEPER 3
 #define LOOKS_AT_RUNNER  20
 #define MOST_CHILDREN    5
+
+#define TIME_BETWEEN_LOOKS (100 * MICROSECOND)
 
 static void add_note(struct survey *survey, char *note)
 {
@@ -130,6 +133,22 @@ static void look_for_registers(struct survey *survey, struct thread *thread)
     }
 }
 
+/* One that was caught in a signal handler may spend the rest of its time waiting for a lock. */
+static void look_again_at_running_holder(const struct survey *survey, struct thread *thread)
+{
+    for (; thread->looks_as_holder < LOOKS_AT_RUNNER && thread->call.number == CALL_RUNNING &&
+           !is_lock(thread->wait.kind) && spk_os_now() < survey->last_look_at;
+         thread->looks_as_holder++) {
+        struct thread again = *thread;
+
+        look_without_stopping(&again);
+        if (is_lock(again.wait.kind))
+            *thread = again;
+        else
+            spk_os_sleep(TIME_BETWEEN_LOOKS);
+    }
+}
+
 /* ---- Living processes ---- */
 
 /* Returns NULL, or why it cannot be read. */
@@ -204,8 +223,10 @@ static void look_for_missing_registers(struct survey *survey)
     for (size_t i = 0; i < survey->thread_count; i++) {
         const pid_t id = read_holding(&process->target.space, &survey->threads[i]->wait).holder;
         struct thread *holder = known_thread(survey, process, id);
-        if (holder)
+        if (holder) {
             look_for_registers(survey, holder);
+            look_again_at_running_holder(survey, holder);
+        }
     }
     for (size_t i = 0; i < survey->thread_count; i++)
         look_for_registers(survey, survey->threads[i]);
@@ -261,6 +282,20 @@ struct survey survey_process(pid_t id)
 
 /* ---- Core files ---- */
 
+/* A waiter that has got a lock through glibc is its holder a moment before its sign comes down. One
+ * that is stuck sleeps, unless STUCK_ACTION has it abort. */
+static bool may_have_won(struct target *target, const struct capture *capture,
+                         const struct thread_wait *wait)
+{
+    struct trace whole;
+
+    if (!wait->sign_address || is_futex_wait(&capture->call) ||
+        (wait->kind != AWAITS_MUTEX && wait->kind != AWAITS_RWLOCK))
+        return false;
+    unwind(target, capture, &whole);
+    return !is_within(target, &whole, whole.depth, "abort");
+}
+
 struct survey survey_core(const char *path)
 {
     static struct capture capture;
@@ -278,7 +313,10 @@ struct survey survey_core(const char *path)
             fail("%s is corrupt: it has thread %d twice", path, (int)at->id);
         set_registers(&capture, &at->registers);
         copy_stack(&capture, &process->target.space);
-        interpret(add_thread(&survey, process, at->id, at->id), &capture);
+
+        struct thread *thread = add_thread(&survey, process, at->id, at->id);
+        interpret(thread, &capture);
+        thread->wait.is_handed_over |= may_have_won(&process->target, &capture, &thread->wait);
     }
     free(core.threads);
     return survey;

@@ -38,15 +38,15 @@ static void end_in_cycle(struct finding *finding, const struct lock *start)
     } while (lock != start);
 }
 
-/* Only the thread that forked lives on in the child. If it is held up too, none can unlock. */
+/* Only the thread that forked lives on in the child. If it is held up for good, none can unlock. */
 static bool is_lost_in_fork(const struct survey *survey, const struct lock *lock, size_t locks)
 {
     const struct process *process = lock->waiters[0]->process;
     const struct thread *first = known_thread(survey, process, process->inner_id);
-    const struct lock *at = first ? first->awaited : NULL;
+    const struct lock *at = first && !first->wait.has_deadline ? first->awaited : NULL;
 
     for (size_t steps = 0; at && at != lock && steps < locks; steps++)
-        at = next_lock(at);
+        at = at->holder && at->holder->wait.has_deadline ? NULL : next_lock(at);
     return at == lock || (!first && process == survey->processes[0]);
 }
 

@@ -59,6 +59,9 @@ char *explain_refusal(pid_t task, int error)
     if (geteuid() != 0 && status.user != geteuid())
         return formatted("it belongs to another user (%u). Run spinpark with sudo",
                          (unsigned)status.user);
+    if (geteuid() != 0 && status.group != getegid())
+        return formatted("it runs in another group (%u). Run spinpark in that group, or with sudo",
+                         (unsigned)status.group);
     if (geteuid() != 0 && !is_dumpable(task, status.user))
         return formatted("it is set-ID, has changed its user, or has made itself undumpable. Run "
                          "spinpark with sudo");

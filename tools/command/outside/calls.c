@@ -15,7 +15,8 @@ enum {
     ON_DESCRIPTOR = 1, /* its first argument */
     ON_PATH = 2,       /* its second */
     SURVIVES = 4,
-    FAILS = 8 /* see signal(7); a call on a socket fails only if the socket has a timeout */
+    TIMED = 8, /* it is resumed by restart_syscall */
+    FAILS = 16 /* see signal(7); a call on a socket fails only if the socket has a timeout */
 };
 
 struct known_call {
@@ -27,7 +28,8 @@ struct known_call {
 /* clang-format off */
 #define CALL(name, traits) {SYS_##name, #name, traits}
 static const struct known_call known_calls[] = {
-    CALL(futex, SURVIVES), CALL(nanosleep, SURVIVES), CALL(clock_nanosleep, SURVIVES),
+    CALL(futex, SURVIVES), CALL(nanosleep, SURVIVES | TIMED),
+    CALL(clock_nanosleep, SURVIVES | TIMED),
     CALL(ppoll, SURVIVES), CALL(pselect6, SURVIVES), CALL(wait4, SURVIVES), CALL(waitid, SURVIVES),
     CALL(rt_sigsuspend, SURVIVES), {SYS_restart_syscall, "a timed wait", SURVIVES},
     CALL(read, ON_DESCRIPTOR | FAILS), CALL(readv, ON_DESCRIPTOR | FAILS),
@@ -48,7 +50,8 @@ static const struct known_call known_calls[] = {
     CALL(sync, 0), CALL(msync, 0), CALL(munmap, 0), CALL(mprotect, 0), CALL(madvise, 0),
     CALL(clone, 0), CALL(execve, 0), CALL(getrandom, 0), CALL(sched_yield, 0),
 #ifdef __x86_64__
-    CALL(poll, SURVIVES), CALL(select, SURVIVES), CALL(pause, SURVIVES), CALL(epoll_wait, FAILS),
+    CALL(poll, SURVIVES | TIMED),
+    CALL(select, SURVIVES), CALL(pause, SURVIVES), CALL(epoll_wait, FAILS),
     CALL(accept, ON_DESCRIPTOR | FAILS), CALL(semop, FAILS), CALL(semtimedop, FAILS),
     CALL(msgrcv, SURVIVES), CALL(msgsnd, SURVIVES), CALL(newfstatat, ON_PATH), CALL(mmap, 0),
     CALL(vfork, 0), CALL(rename, 0), CALL(unlink, 0),
@@ -87,6 +90,12 @@ uint64_t call_path(const struct system_call *call)
 bool call_survives_stop(int64_t number)
 {
     return (look_up(number).traits & SURVIVES) != 0;
+}
+
+bool call_may_resume_as_another(const struct system_call *call)
+{
+    return (look_up(call->number).traits & TIMED) ||
+           (call->number == SYS_futex && call->arguments[3] != 0);
 }
 
 bool call_fails_at_stop(int64_t number)

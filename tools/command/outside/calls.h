@@ -33,6 +33,9 @@ uint64_t call_path(const struct system_call *call);
 /* Whether the kernel resumes the call after a stop, so that the program cannot tell. */
 bool call_survives_stop(int64_t number);
 
+/* Whether it may then go on as restart_syscall, which a seccomp filter may kill for. */
+bool call_may_resume_as_another(const struct system_call *call);
+
 /* Whether a stop makes it fail with EINTR before it has done anything. */
 bool call_fails_at_stop(int64_t number);
 

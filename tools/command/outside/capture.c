@@ -123,10 +123,15 @@ static void ask_for_cpu_at_once(void)
 /* The thread may have gone on to another call since the caller looked. */
 static bool is_still_safe_to_stop(const struct attempt *stop)
 {
+    struct task_status status;
     struct system_call call;
 
-    return read_task_call(stop->task, &call) &&
-           (call.number == CALL_RUNNING ? stop->is_for_runner : call_survives_stop(call.number));
+    if (!read_task_status(stop->task, &status) || !read_task_call(stop->task, &call))
+        return false;
+    if (call.number == CALL_RUNNING)
+        return stop->is_for_runner;
+    return call_survives_stop(call.number) &&
+           !(status.has_filter && call_may_resume_as_another(&call));
 }
 
 static bool stop_briefly(const struct attempt *stop)

@@ -232,6 +232,9 @@ static void recognise(struct sampler *self, struct watched *thread)
     }
     unwind_capture(self, thread->id, &trace);
     thread->wait = recognise_wait(self->target, &self->capture, &trace);
+    if (needs_registers_for_mutex(self->target, &self->capture, &trace, &thread->wait) &&
+        capture_stopped(&self->capture, &self->target->space, thread->id, PATIENCE_FOR_STOP))
+        thread->wait = recognise_wait(self->target, &self->capture, &trace);
     thread->awaited = tally_of_wait(&self->tally, self->target, &thread->wait, &trace);
     drop_frames_of_spinpark(&trace, &thread->wait);
     if (thread->awaited)

@@ -100,6 +100,8 @@ bool read_task_status(pid_t task, struct task_status *status)
         .parent = (pid_t)number_after(text, "\nPPid:"),
         .tracer = (pid_t)number_after(text, "\nTracerPid:"),
         .inner_id = task,
+        .has_filter = number_after(text, "\nSeccomp:") != 0,
+        .group = (gid_t)number_after(text, "\nGid:"),
         .user = (uid_t)number_after(text, "\nUid:"),
         .switches = number_after(text, "\nvoluntary_ctxt_switches:") +
                     number_after(text, "\nnonvoluntary_ctxt_switches:"),
@@ -189,5 +191,7 @@ bool read_task_call(pid_t task, struct system_call *call)
         call->arguments[i] = strtoull(rest, &rest, 16);
     call->stack_pointer = strtoull(rest, &rest, 16);
     call->program_counter = strtoull(rest, NULL, 16);
-    return true;
+    if (!call->program_counter)
+        errno = ESRCH; /* it has exited */
+    return call->program_counter != 0;
 }

@@ -24,7 +24,9 @@ struct task_status {
     pid_t tracer;
     pid_t inner_id;    /* in the thread's own PID namespace, which is what its locks record */
     bool is_contained; /* that namespace is not ours */
+    bool has_filter;   /* of seccomp */
     uid_t user;
+    gid_t group;
     uint64_t switches; /* how often it has left a CPU */
 };
 

@@ -374,6 +374,15 @@ bool may_be_doomed(const struct system_call *call)
            futex.address - call->stack_pointer < GLIBC_OWN_STACK_BYTES;
 }
 
+bool needs_registers_for_mutex(struct target *target, const struct capture *capture,
+                               const struct trace *trace, const struct thread_wait *wait)
+{
+    const struct scene scene = {target, &target->space, capture, trace, {0}};
+
+    return wait->kind == AWAITS_FUTEX && !wait->has_deadline && may_be_doomed(&capture->call) &&
+           is_called_by_libc(&scene);
+}
+
 struct thread_wait recognise_wait(struct target *target, const struct capture *capture,
                                   const struct trace *trace)
 {

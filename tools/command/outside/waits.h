@@ -39,7 +39,7 @@ struct thread_wait {
     uint64_t address; /* where the lock begins */
     const char *name; /* of a runtime's locks, or NULL */
     bool has_deadline;
-    bool is_handed_over;   /* the kernel makes the waiter the holder before its call returns */
+    bool is_handed_over;   /* the waiter may be the holder already, and not have returned yet */
     uint64_t sign_address; /* 0 unless spinpark does the waiting */
     struct wait_sign sign;
 };
@@ -55,6 +55,10 @@ bool is_same_futex_wait(const struct system_call *call, const struct system_call
 
 /* Whether recognising the wait may take the registers. */
 bool may_be_doomed(const struct system_call *call);
+
+/* Whether that is all that is left for it to be, now that the rest has been recognised. */
+bool needs_registers_for_mutex(struct target *target, const struct capture *capture,
+                               const struct trace *trace, const struct thread_wait *wait);
 
 /* The memory that names a lock's holder. */
 struct holder_record {
