@@ -11,6 +11,7 @@
 
 #include <arpa/inet.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <semaphore.h>
 #include <stdbool.h>
 #include <string.h>
@@ -301,7 +302,7 @@ static void confined(void)
 {
     sandbox(SYS_restart_syscall, SANDBOX_KILL, SANDBOX_ALLOW);
     announce();
-    sleep(1000);
+    poll(NULL, 0, 1000000);
 }
 
 static void crowd(void)

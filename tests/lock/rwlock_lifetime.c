@@ -231,6 +231,8 @@ static void *read_beside_inherited_hold(void *tries_first)
 
 TEST(writer_that_waits_in_the_parent_keeps_no_reader_out_in_the_child)
 {
+    if (THREAD_SANITIZED || is_emulated())
+        skip("here the child of a process with several threads cannot start one");
     turn_rescue_off();
     hold(READER, 1);
     struct visitor *writer = park_visitor(WRITER, &inherited);

@@ -221,10 +221,12 @@ static pthread_barrier_t pretending;
 /* Its holds are long and overlap the others', and none is nested. */
 static void *seem_to_hold_and_keep_reading(void *lock)
 {
-    spinpark_rwlock_t others[100] = {SPINPARK_RWLOCK_INIT};
+    spinpark_rwlock_t others[100];
 
-    for (size_t i = 0; i < COUNT_OF(others) && pretence == HOLDS_MANY_OTHERS; i++)
+    for (size_t i = 0; i < COUNT_OF(others) && pretence == HOLDS_MANY_OTHERS; i++) {
+        CHECK_EQUAL(spinpark_rwlock_init(&others[i], 0), 0);
         enter_as(READER, &others[i]);
+    }
     if (pretence != HOLDS_MANY_OTHERS)
         enter_as(READER, lock);
     if (pretence == RELEASED_BY_ANOTHER)
@@ -249,7 +251,7 @@ static void *write_among_seeming_holders(void *unused)
         threads[i] = start_thread(seem_to_hold_and_keep_reading, lock);
     (void)pthread_barrier_wait(&pretending);
     if (pretence == ZEROED)
-        memset(lock, 0, sizeof *lock);
+        *lock = (spinpark_rwlock_t)SPINPARK_RWLOCK_INIT; /* zeroes, except on PA-RISC */
     enter_as(READER, lock);
     (void)pthread_barrier_wait(&pretending);
     AWAIT(PEEK(reads) == SEEMING_HOLDERS);
