@@ -32,6 +32,7 @@ struct spinners_entry {
 struct handoff {
     volatile uintptr_t pending;
     volatile uintptr_t requested; /* by a thread of this process, which is still waiting */
+    volatile uintptr_t met;       /* a lock on which a try has met a handoff made elsewhere */
     volatile uint32_t began;      /* in a stamp's ticks */
     volatile uint32_t lasts;
 };

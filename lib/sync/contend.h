@@ -51,13 +51,16 @@ static bool leave_spinners(struct contender *self)
 
 /*
  * For trylock, or a waiter past its deadline: whether anyone is still coming for this handoff.
- * A libc lock's handoff is only in this process's table, which a taker in another process cannot
- * clear. So it counts only if a thread of this process asked for it.
+ * Stamps wrap, so one that was left in a file can look new. A live waiter would ask again, so the
+ * first that this process meets does not count. A libc lock's handoff is only in this process's
+ * table, which a taker in another process cannot clear. So it counts only if a thread of this
+ * process asked for it.
  */
 static bool handoff_is_awaited(const word_t *word, struct word_snapshot seen)
 {
     if (!handoff_is_pending(word))
-        return word_handoff_age(word, seen, spk_os_now()) < HANDOFF_LASTS;
+        return word_handoff_age(word, seen, spk_os_now()) < HANDOFF_LASTS &&
+               handoff_was_met_before(word);
     return (WORD_SHOWS_HANDOFF || handoff_is_requested(word)) && !handoff_has_expired(word);
 }
 

@@ -38,6 +38,13 @@ static inline void handoff_withdraw(const volatile void *lock)
         arch_store_wide(&handoff_of(lock)->requested, 0);
 }
 
+static inline bool handoff_was_met_before(const volatile void *lock)
+{
+    const bool was_met = arch_load_wide(&handoff_of(lock)->met) == (uintptr_t)lock;
+    arch_store_wide(&handoff_of(lock)->met, (uintptr_t)lock);
+    return was_met;
+}
+
 static inline bool handoff_is_pending(const volatile void *lock)
 {
     return arch_load_wide(&handoff_of(lock)->pending) == (uintptr_t)lock;

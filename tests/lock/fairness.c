@@ -199,6 +199,28 @@ TEST(first_try_takes_a_lock_whose_starving_waiter_is_gone)
     }
 }
 
+static void *release_lock(void *lock)
+{
+    release(lock);
+    return NULL;
+}
+
+/* Each copy stands for the lock's file being opened at another time. */
+TEST(stored_lock_that_was_kept_for_a_dead_waiter_is_free_whenever_it_is_opened)
+{
+    static spinpark_t copies[400];
+
+    set("SPINPARK_FAIR_AFTER", "0");
+    struct waiter *waiter = park_waiter(new_held_lock(SPINPARK_SHARED), IN_PROCESS);
+    await_sleep(waiter->process);
+    kill_process(waiter->process);
+    join_process(start_process(release_lock, waiter->lock));
+    for (size_t i = 0; i < COUNT_OF(copies); i++, sleep_ns(US(200))) {
+        copies[i] = *waiter->lock;
+        CHECK_EQUAL(spinpark_trylock(&copies[i]), 0);
+    }
+}
+
 /* A rival that never leaves the CPU gives the waiter none until the scheduler's next tick. */
 static void try_without_pause(spinpark_t *lock)
 {
