@@ -85,6 +85,7 @@ test_a_waiter_that_has_just_won_does_not_wait_for_itself() {
     start "$spinpark" run --mutex "$scenes" winning
     dump
     dead running
+    start "$spinpark" run --mutex --set PARK=sleep "$scenes" relock && both deadlock
 }
 
 test_a_priority_inheriting_mutex_can_wait_for_itself() {

@@ -289,8 +289,11 @@ static bool may_have_won(struct target *target, const struct capture *capture,
 {
     struct trace whole;
 
-    if (!wait->sign_address || is_futex_wait(&capture->call) ||
-        (wait->kind != AWAITS_MUTEX && wait->kind != AWAITS_RWLOCK))
+    if (!wait->sign_address || is_futex_wait(&capture->call))
+        return false;
+
+    const char *variety = read_holding(&target->space, wait).variety;
+    if (wait->kind != AWAITS_RWLOCK && (!variety || strcmp(variety, "adaptive") == 0))
         return false;
     unwind(target, capture, &whole);
     return !is_within(target, &whole, whole.depth, "abort");

@@ -56,7 +56,7 @@ bool is_same_futex_wait(const struct system_call *call, const struct system_call
 /* Whether recognising the wait may take the registers. */
 bool may_be_doomed(const struct system_call *call);
 
-/* Whether that is all that is left for it to be, now that the rest has been recognised. */
+/* Whether such a call was recognised as nothing else, so that only registers can name its mutex. */
 bool needs_registers_for_mutex(struct target *target, const struct capture *capture,
                                const struct trace *trace, const struct thread_wait *wait);
 
