@@ -23,9 +23,11 @@ void spk_before_seccomp(bool allows_waiting)
 
     if (arch_cas(&has_stood_down, 0, 1)) {
         if (setting(SETTING_VERBOSE))
-            spk_log_to(spk_stderr_for(SETTING_VERBOSE),
-                       "all locks but spinlocks are left to libc: the program installs a seccomp "
-                       "filter");
+            spk_log_to(spk_stderr_for(SETTING_VERBOSE), "%s",
+                       allows_waiting
+                           ? "all locks but spinlocks are left to libc: the program installs a "
+                             "seccomp filter"
+                           : "all locks are left to libc: the program gives up the clock");
         change("REPLACE", setting(SETTING_REPLACE) & REPLACE_SPINLOCK ? "spinlock" : "none");
         change("STUCK_AFTER", "never");
         if (observer() && setting(SETTING_REPORT))

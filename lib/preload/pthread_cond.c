@@ -278,7 +278,8 @@ static bool take_slot(struct cond_waiter *self, uint32_t waiters)
     return self->slot < SLOTS;
 }
 
-/* A real-time signaller could wait at the gate for a waiter of a lower priority. */
+/* Among real-time threads, a waiter that is preempted at the gate would hold up higher priorities.
+ */
 static bool join_crowd(const struct cond_waiter *self)
 {
     if ((!observer() && !(arch_load(&spk_slow_path) & SLOW_HOLDERS)) || spk_os_is_real_time() ||

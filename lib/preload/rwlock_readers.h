@@ -144,8 +144,8 @@ static inline void note_write(pthread_rwlock_t *lock)
         arch_store(moves_of(lock), 0);
 }
 
-/* Whether the table is open and the lock is held. A try then need not close the table, which a fork
- * could leave half done. */
+/* Whether the table is open and the lock is held. If so, a try need not close the table, which a
+ * fork could leave half done. */
 static inline bool table_has_readers(pthread_rwlock_t *lock)
 {
     if (!table_is_open(lock))

@@ -75,8 +75,7 @@ static struct os_queue cond_queue(struct cond *cond, uint32_t waiters)
     return queue;
 }
 
-/* Not in a child whose fork handlers have yet to reach ours, and nothing tells that from its
- * parent. */
+/* False during a fork, in the parent too: until our handler runs, a child cannot tell it is one. */
 static bool knows_fork_depth(void)
 {
     const bool is_forking = arch_load(&spk_common->is_forking);
@@ -270,7 +269,7 @@ static inline int cond_wait(struct cond *cond, word_t *mutex, uint64_t deadline,
     const bool has_entered = knows_fork_depth() && cond_enter(cond, &self);
 
     (void)lock_release(mutex);
-    if (!has_entered)
+    if (!has_entered && setting(SETTING_PARK) != PARK_NEVER)
         spk_os_sleep(SHORTEST_SLEEP); /* and then a spurious wake-up */
     const bool is_in_time =
         has_entered ? await_signal(cond, &self, deadline) : spk_os_now() < deadline;
@@ -288,22 +287,26 @@ static inline void cond_init(struct cond *cond, bool shared)
     cell_init(&cond->waiters, shared ? COND_SHARED : 0);
 }
 
-/* Waits for those who were signalled to leave. On a shared condition, they may have been killed. */
+/* Waits for those who were signalled to leave. On a shared condition they may have been killed, and
+ * during a fork they may be the parent's. */
 static inline int cond_destroy(struct cond *cond)
 {
     const int saved_errno = errno;
     uint32_t waiters = cell_read(&cond->waiters);
     struct wait wait = {.object = NULL};
-    const bool may_be_gone = (waiters & COND_SHARED) || !knows_fork_depth();
 
-    if (is_inherited(waiters, cell_read(&cond->sequence)))
-        waiters = 0;
     if (present_of(waiters))
-        spk_wait_begin(&wait, NULL, may_be_gone ? spk_os_now() + LEAVING_TAKES : NEVER);
-    while (present_of(waiters) && !unclaimed_of(waiters) && !wait_is_late(&wait)) {
+        spk_wait_begin(&wait, NULL, NEVER);
+    for (; present_of(waiters); waiters = cell_read(&cond->waiters)) {
+        const bool may_be_gone = (waiters & COND_SHARED) || !knows_fork_depth();
+
+        if (is_inherited(waiters, cell_read(&cond->sequence)))
+            waiters = 0;
+        if (!waiters || unclaimed_of(waiters) ||
+            (may_be_gone && wait_elapsed(&wait) > LEAVING_TAKES))
+            break;
         if (!spk_wait_spin(&wait))
-            (void)spk_wait_park(&wait, unwakeable, wait_deadline(&wait));
-        waiters = cell_read(&cond->waiters);
+            (void)spk_wait_park(&wait, unwakeable, NEVER);
     }
     light_fence(); /* pairs with cond_leave() */
     if (diag_has_checkers())

@@ -42,6 +42,13 @@ static inline bool slot_is_held(struct reader_row *row, const volatile void *loc
     return arch_load_wide(slot_in(row, lock)) == (uintptr_t)lock;
 }
 
+/* False in a copy of the library that has yet to find the table that others search. */
+static inline bool row_is_common(const struct reader_row *row)
+{
+    const struct common *common = spk_common;
+    return arch_load(&common->is_common) && (uintptr_t)row - (uintptr_t)common < sizeof *common;
+}
+
 static inline bool slot_enter(struct reader_row *row, const volatile void *lock)
 {
     return arch_cas_wide(slot_in(row, lock), 0, (uintptr_t)lock);

@@ -15,7 +15,7 @@
  * its note in the reader table shows a hold, it goes in while the writer is DRAINING. If the note
  * is in doubt, it does so once it is starving. Notes are hints, so the writer waits in ever longer
  * rounds. After each it lets a queued thread go first, whose note may have been lost. It begins the
- * next by letting nobody pass for a while, since a note may also be stale.
+ * longer ones by letting nobody pass for a while, since a note may also be stale.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
  * no thread. Whoever clears it thereby becomes the mutex's holder. A writer that finds it cleared
@@ -92,7 +92,7 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock, struct reader_row *row
     while (LIKELY(!has_writer(lock))) {
         const uint32_t bits = cell_read(&lock->readers);
 
-        if ((bits & READERS_IN_TABLE) && slot_enter(row, lock)) {
+        if ((bits & READERS_IN_TABLE) && LIKELY(row_is_common(row)) && slot_enter(row, lock)) {
             if (LIKELY(meets_no_writer(lock) && slot_will_be_seen(lock)))
                 return 0;
         } else if (UNLIKELY(bits >= READERS_FULL)) {
@@ -129,11 +129,6 @@ static const volatile void *ban_on_passing(const struct rwlock *lock)
     return (const volatile char *)&lock->readers.bits + 1;
 }
 
-static bool passing_is_banned(const struct rwlock *lock)
-{
-    return handoff_is_pending(ban_on_passing(lock)) && !handoff_has_expired(ban_on_passing(lock));
-}
-
 /* Passes a waiting writer if the thread is at least this sure to hold the lock. */
 static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesting least)
 {
@@ -141,7 +136,9 @@ static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesti
 
     if (bits >= READERS_FULL)
         return EAGAIN;
-    if (!(bits & READERS_DRAINING) || !cell_swap(&lock->readers, bits, bits + READERS_ONE))
+    if (!(bits & READERS_DRAINING) ||
+        (handoff_is_pending(ban_on_passing(lock)) && !handoff_has_expired(ban_on_passing(lock))) ||
+        !cell_swap(&lock->readers, bits, bits + READERS_ONE))
         return try_to_read(lock, self.row);
     light_fence(); /* pairs with the swap that set DRAINING */
     return 0;
@@ -211,7 +208,7 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint64_t patience)
 
     handoff_end(&lock->readers.bits);
     handoff_request(&lock->readers.bits);
-    if (patience > STEP_BACK_AFTER) {
+    if (patience >= FIRST_BAN * BAN_PART) {
         handoff_begin(ban_on_passing(lock));
         handoff_set_length(ban_on_passing(lock), min_u64(patience / BAN_PART, LONGEST_BAN));
     }
@@ -311,22 +308,16 @@ static int read_through_mutex(struct rwlock *lock, struct contender *self)
     return has_room ? 0 : EAGAIN;
 }
 
-static int try_to_pass(struct rwlock *lock, struct reader self, enum nesting least)
-{
-    return passing_is_banned(lock) ? try_to_read(lock, self.row)
-                                   : try_to_read_again(lock, self, least);
-}
-
 static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t deadline)
 {
     const struct reader reader = own_reader(lock);
     struct waiter *waiter = &self->waiter;
-    int result = try_to_pass(lock, reader, NESTED);
+    int result = try_to_read_again(lock, reader, NESTED);
 
     for (int polls = backoff_polls_at_once() ? brief_polls_unobserved() : 0;
          result == EBUSY && polls > 0; polls--) {
         arch_relax();
-        result = try_to_pass(lock, reader, NESTED);
+        result = try_to_read_again(lock, reader, NESTED);
     }
     if (result != EBUSY) {
         waiter_count_win(waiter);
@@ -341,9 +332,10 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
             /* A nested reader must not queue. The writer will soon set DRAINING, and let it in. */
             (void)waiter_park(waiter, unwakeable, deadline);
         }
-        result = try_to_pass(lock, reader, wait_is_starving(&waiter->wait) ? MAYBE_NESTED : NESTED);
+        result = try_to_read_again(lock, reader,
+                                   wait_is_starving(&waiter->wait) ? MAYBE_NESTED : NESTED);
     }
-    if (result == EBUSY && wait_is_late(&waiter->wait)) /* a nested read does not time out */
+    if (result == EBUSY && wait_is_late(&waiter->wait))
         result = try_to_read_again(lock, reader, MAYBE_NESTED);
     if (result == EBUSY) {
         result = read_through_mutex(lock, self);

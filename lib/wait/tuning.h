@@ -100,9 +100,10 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
-/* In each later round, it lets no reader pass for this part of the time. A true nested reader waits
- * for nothing meanwhile. */
+/* For this part of each long round it lets no reader pass. A true nested reader then waits for
+ * nothing, so the first such ban comes only after 0.7 s. */
 #define BAN_PART    8
+#define FIRST_BAN   (100 * MILLISECOND)
 #define LONGEST_BAN SECOND
 
 /* Readers of glibc's lock pause this often for a writer that they keep passing

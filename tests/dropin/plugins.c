@@ -37,3 +37,43 @@ TEST(plugin_that_contains_the_static_library_can_be_reloaded)
 {
     check_reloading(fixture("PLUGIN_STATIC"));
 }
+
+#ifdef __GLIBC__
+#include <link.h>
+
+static int call_in(void *handle, const char *name, spinpark_rwlock_t *lock)
+{
+    int (*function)(spinpark_rwlock_t *);
+    void *const symbol = symbol_in(handle, name);
+
+    memcpy(&function, &symbol, sizeof function);
+    return function(lock);
+}
+#endif
+
+TEST(rwlock_excludes_through_a_copy_that_a_later_one_cannot_see)
+{
+#ifdef __GLIBC__
+    static spinpark_rwlock_t lock = SPINPARK_RWLOCK_INIT;
+
+    if (SANITIZED)
+        skip("a sanitizer cannot be loaded twice");
+
+    void *hidden = dlmopen(LM_ID_NEWLM, fixture("PLUGIN_LINKED"), RTLD_NOW);
+    CHECK(hidden);
+    /* As before glibc 2.35, which lists no namespace but the first. */
+    for (const ElfW(Dyn) *entry = _DYNAMIC; entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == DT_DEBUG)
+            ((struct r_debug *)entry->d_un.d_ptr)->r_version = 1;
+
+    void *later = dlopen(fixture("PLUGIN_LINKED"), RTLD_NOW);
+    for (int i = 0; i < 4; i++)
+        CHECK_EQUAL(
+            call_in(later, i < 2 ? "spinpark_rwlock_rdlock" : "spinpark_rwlock_rdunlock", &lock),
+            0);
+    CHECK_EQUAL(call_in(hidden, "spinpark_rwlock_rdlock", &lock), 0);
+    CHECK_EQUAL(call_in(later, "spinpark_rwlock_trywrlock", &lock), EBUSY);
+#else
+    skip("only glibc has namespaces");
+#endif
+}

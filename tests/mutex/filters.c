@@ -132,6 +132,8 @@ static void *wait_without_a_clock(void *is_strict)
     if (is_strict ? prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_STRICT, 0L, 0L, 0L)
                   : prctl(PR_SET_TSC, (long)PR_TSC_SIGSEGV, 0L, 0L, 0L))
         skip("this mode is not available");
+    if (!is_strict)
+        confine(install_by_prctl);
     POST(rounds, 1);
     if (is_strict)
         (void)pthread_spin_lock(&spinlock);

@@ -10,6 +10,7 @@
 
 /* A call that has not ended after this long belongs to a thread that was cancelled or suspended. */
 #define CALLS_END_WITHIN SECOND
+#define LOOK_EVERY       (200 * MICROSECOND)
 
 static volatile uint32_t is_confined;
 RACES_BY_DESIGN(is_confined);
@@ -54,13 +55,13 @@ void spk_unusual_call_end(volatile uint32_t *under_way)
 /* A filter may bind every thread at once, even one that is preempted on its way into a call. */
 void spk_os_confine(void)
 {
-    const uint64_t give_up_at = spk_os_now() + CALLS_END_WITHIN;
+    uint64_t slept = 0; /* the clock may be forbidden already */
 
     arch_store(&is_confined, 1);
     arch_fence(); /* pairs with spk_unusual_call_begin() */
     for (const struct count *count = counts; count < counts + (1 << COUNT_BITS); count++)
-        while (arch_load(&count->under_way) && spk_os_now() < give_up_at)
-            spk_os_sleep(100 * MICROSECOND);
+        for (; arch_load(&count->under_way) && slept < CALLS_END_WITHIN; slept += LOOK_EVERY)
+            spk_os_sleep(LOOK_EVERY);
 }
 
 void spk_unusual_calls_after_fork(void)

@@ -9,7 +9,7 @@
 #include <sys/auxv.h>
 
 #define NOTE_NAME "spinpark"
-#define NOTE_TYPE 1 /* stands for the layout of struct common, and for how it is used */
+#define NOTE_TYPE 2 /* stands for the layout of struct common, and for how it is used */
 
 #define QUOTED(text)   #text
 #define EXPANDED(text) QUOTED(text)
@@ -65,6 +65,16 @@ static struct common *volatile *find_in_notes(uintptr_t at, uintptr_t end)
     return NULL;
 }
 
+/* An auditing library starts before the loader has relocated the program, whose pointer is then 0
+ * or what the linker left. */
+static bool is_relocated(const struct dl_phdr_info *object, uintptr_t pointer)
+{
+    for (size_t i = 0; object->dlpi_addr && i < object->dlpi_phnum; i++)
+        if (pointer < object->dlpi_phdr[i].p_vaddr + object->dlpi_phdr[i].p_memsz)
+            return false;
+    return true;
+}
+
 static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
 {
     struct search *search = context;
@@ -78,7 +88,7 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
         struct common *volatile *found = part->p_type == PT_NOTE && part->p_align == 4
                                              ? find_in_notes(start, start + part->p_memsz)
                                              : NULL;
-        if (found)
+        if (found && (!is_program || is_relocated(object, (uintptr_t)*found)))
             search->visit(found);
         if (found == &spk_common)
             search->stays_loaded =
