@@ -171,9 +171,9 @@ static enum outlook look_as_writer(const void *lock)
 
     if (table_is_open((pthread_rwlock_t *)lock))
         return LOOKS_FREE;
-    if (glibc_rwlock_readers(lock) && glibc_rwlock_keeps_readers_out(lock))
-        return MUST_QUEUE;
-    return word & ~GLIBC_WRITE_PHASE ? LOOKS_HELD : LOOKS_FREE;
+    if (!(word & ~GLIBC_WRITE_PHASE))
+        return LOOKS_FREE;
+    return glibc_rwlock_prefers_readers(lock) ? LOOKS_HELD : MUST_QUEUE;
 }
 
 static int attempt_to_write(void *lock)

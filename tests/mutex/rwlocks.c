@@ -140,6 +140,36 @@ TEST(readers_that_always_overlap_do_not_starve_a_writer)
     check_free();
 }
 
+static int has_written;
+
+static int write_and_tell(pthread_rwlock_t *lock)
+{
+    CHECK_EQUAL(pthread_rwlock_wrlock(lock), 0);
+    POST(has_written, 1);
+    return pthread_rwlock_unlock(lock);
+}
+
+/* A writer that spun would be unknown to glibc. Spinning takes CPU time, which a sleep does not. */
+TEST(a_lock_that_prefers_writers_passes_from_one_to_the_next)
+{
+    static rwlock_call *next_writer = write_and_tell;
+    clockid_t clock;
+
+    if (is_preloaded()) {
+        set("SPIN_MAX", "1s");
+        set("SPIN_MIN", "1s");
+    }
+    init_rwlock(PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+    CHECK_EQUAL(pthread_rwlock_wrlock(&rwlock), 0);
+    const pthread_t thread = start_thread(run_call, &next_writer);
+    CHECK_EQUAL(pthread_getcpuclockid(thread, &clock), 0);
+    AWAIT(PEEK(rwlock.__data.__writers) || clock_ns(clock) > MS(300));
+    CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+    CHECK_EQUAL(read_once(&rwlock), 0);
+    CHECK(PEEK(has_written));
+    join_thread(thread);
+}
+
 TEST(a_lock_that_prefers_writers_keeps_new_readers_out)
 {
     init_rwlock(PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
