@@ -32,10 +32,10 @@ static OUT_OF_LINE uintptr_t look_up(volatile uintptr_t *function, const char *n
 #define NEXT(name)                                                                                 \
     (LIKELY(arch_load_wide(&next.name)) ? arch_load_wide(&next.name) : look_up(&next.name, #name))
 
-static OUT_OF_LINE void announce(bool allows_waiting)
+static OUT_OF_LINE void announce(long filter)
 {
     const int saved_errno = errno;
-    spk_before_seccomp(allows_waiting);
+    spk_before_seccomp((const struct sock_fprog *)filter);
     errno = saved_errno;
 }
 
@@ -43,18 +43,18 @@ static OUT_OF_LINE void announce(bool allows_waiting)
 static ALWAYS_INLINE void notice_prctl(int option, int mode, long filter)
 {
     if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && filter)
-        announce(true);
+        announce(filter);
     else if ((option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT) ||
              (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV))
-        announce(false);
+        announce(0);
 }
 
 EXPORTED long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     if (UNLIKELY(number == SYS_seccomp) && (int)a == SECCOMP_SET_MODE_FILTER && c)
-        announce(true);
+        announce(c);
     else if (UNLIKELY(number == SYS_seccomp) && (int)a == SECCOMP_SET_MODE_STRICT && !(int)b && !c)
-        announce(false);
+        announce(0);
     else if (UNLIKELY(number == SYS_prctl))
         notice_prctl((int)a, (int)b, c);
     return ((long (*)(long, ...))NEXT(syscall))(number, a, b, c, d, e, f);

@@ -165,3 +165,29 @@ TEST(a_thread_survives_giving_up_the_clock)
 {
     outlast_a_waiter_without_a_clock(NULL);
 }
+
+/* Whether a program that inherits this filter would have the preload. It kills for that one call.
+ */
+static bool heirs_keep_preload(long fatal_call)
+{
+    struct sock_filter rules[] = {
+        LOAD(nr),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)fatal_call, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 ||
+        install_by_prctl(&(struct sock_fprog){COUNT_OF(rules), rules}) != 0)
+        skip("seccomp filters are not available");
+
+    const char *preloads = getenv("LD_PRELOAD");
+    return preloads && strstr(preloads, "spinpark");
+}
+
+TEST(a_program_that_inherits_a_filter_survives_and_keeps_the_preload_if_it_can)
+{
+    CHECK_EQUAL(heirs_keep_preload(SYS_reboot), is_preloaded());
+    CHECK(!heirs_keep_preload(SYS_sched_getaffinity));
+    CHECK_EQUAL(execlp("true", "true", (char *)NULL), 0);
+}

@@ -153,6 +153,16 @@ the_stuck_message_covers_locks_that_sleep_in_glibc() {
     done
 }
 
+a_recorded_program_survives_giving_up_the_clock() {
+    confined=$(dirname "$host")/mutex_confined
+    "$spinpark" record -o probe.json true 2>/dev/null && [ -x "$confined" ] || exit 77
+    for case in a_thread_survives_giving_up_the_clock a_thread_survives_strict_mode; do
+        "$confined" $case || exit 77
+        attempt "$spinpark" record "$confined" $case
+        [ "$status" = 0 ] || wrong "status $status"
+    done
+}
+
 a_program_that_confines_itself_is_reported_on_until_then() {
     need jq
     need_file "${library%/*}/libspinpark-report.so"

@@ -7,6 +7,7 @@
 #include "arch.h"
 #include "base/checkers.h"
 #include "call.h"
+#include "confine.h"
 
 #include <link.h>
 #include <stddef.h>
@@ -76,6 +77,11 @@ static volatile uintptr_t reader;
 RACES_BY_DESIGN(reader);
 
 #define NOT_IN_VDSO 1
+
+void spk_os_avoid_vdso(void)
+{
+    arch_store_wide(&reader, NOT_IN_VDSO);
+}
 
 static int read_clock(struct kernel_timespec *time)
 {

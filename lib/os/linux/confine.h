@@ -11,6 +11,9 @@ void spk_os_confine(void);
 
 bool spk_os_is_confined(void);
 
+/* From then on, spk_os_now() asks the kernel. PR_SET_TSC makes the vDSO's clock fault. */
+void spk_os_avoid_vdso(void);
+
 /*
  * The back end brackets every other call with these. The first returns NULL if the call must not be
  * made, and otherwise what to pass to the second.

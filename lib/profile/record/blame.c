@@ -16,6 +16,7 @@
 #include "blame.h"
 
 #include "mappings.h"
+#include "os/linux/confine.h"
 #include "os/os.h"
 #include "samples.h"
 #include "stacks.h"
@@ -45,10 +46,10 @@ static uint64_t sampled_wait LINE_ALIGNED;
 static uint64_t clock_ticks(void)
 {
 #if defined(__x86_64__) || defined(__i386__)
-    return __builtin_ia32_rdtsc();
-#else
-    return 3 * spk_os_now();
+    if (!spk_os_is_confined()) /* or the counter may be forbidden */
+        return __builtin_ia32_rdtsc();
 #endif
+    return 3 * spk_os_now();
 }
 
 /* Whether the time lies after the last charge, and after the releases that followed unseen. */

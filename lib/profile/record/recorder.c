@@ -218,10 +218,18 @@ static void has_waited(const volatile void *address, const void *call_site, uint
         count(lock, call_site, &(struct wait){.acquired = true, .length = waited});
 }
 
+/* Waits that are under way still read the clock, from the kernel. */
+static void stop(void)
+{
+    spk_os_avoid_vdso();
+    STORE(has_started, false);
+}
+
 EXPORTED const struct watch_interface spinpark_watch_interface = {
     .now = spk_os_now,
     .process = &spk_process,
     .confine = spk_os_confine,
+    .stop = stop,
     .unusual_call_begin = spk_unusual_call_begin,
     .unusual_call_end = spk_unusual_call_end,
     .sleep_begins = sleep_begins,

@@ -2,6 +2,8 @@
 
 #include "glibc/seccomp.h"
 
+#include <sys/syscall.h>
+
 struct next_library spk_next;
 __thread struct taking spk_takings[1 << TAKING_BITS];
 
@@ -20,9 +22,17 @@ __attribute__((constructor)) static void start_recording(void)
     errno = saved_errno;
 }
 
-void spk_before_seccomp(bool allows_waiting)
+void spk_before_seccomp(const struct sock_fprog *filter)
 {
-    (void)allows_waiting;
+    /* Those of joining a recording that the loader does not make too. */
+    static const uint32_t calls[] = {SYS_fcntl,     SYS_futex,   SYS_getpid,        SYS_getppid,
+                                     SYS_getrandom, SYS_madvise, SYS_rt_sigprocmask};
+
+    for (size_t i = 0; filter && i < sizeof calls / sizeof *calls; i++)
+        if (spk_filter_kills(filter, calls[i]))
+            spk_leave_ld_preload();
+    if (!filter)
+        WATCHER.stop();
     WATCHER.confine();
 }
 

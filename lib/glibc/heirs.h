@@ -1,0 +1,17 @@
+/* The programs that a confined process executes inherit its filter, and are not told of it. */
+#ifndef SPK_GLIBC_HEIRS_H
+#define SPK_GLIBC_HEIRS_H
+
+#include "base/compiler.h"
+
+#include <linux/filter.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Whether it kills for this system call, whatever the arguments. */
+INTERNAL bool spk_filter_kills(const struct sock_fprog *filter, uint32_t call);
+
+/* Takes all of spinpark's libraries out of LD_PRELOAD. */
+INTERNAL void spk_leave_ld_preload(void);
+
+#endif
