@@ -16,15 +16,17 @@ enum {
     POLICY_MASK = 7
 };
 
-/* Each holds a policy, below a sum of the thread that asked and the time. */
-static volatile uint32_t answers[SHARDS];
-RACES_BY_DESIGN(answers);
+/* Each answer is a policy, below a sum of the thread that asked and the time. */
+static volatile uint32_t fresh_answers[SHARDS], lasting_answers[SHARDS];
+RACES_BY_DESIGN(fresh_answers);
+RACES_BY_DESIGN(lasting_answers);
 
-static uint32_t own_policy(void)
+/* An answer lasts for up to 2^`shift` ns. */
+static uint32_t own_policy(volatile uint32_t *answers, unsigned shift)
 {
     volatile uint32_t *answer = &answers[hash_bits(own_identity(), SHARD_BITS)];
     const uint32_t known = arch_load(answer);
-    const uint32_t asker = (uint32_t)(own_identity() + (spk_os_now() >> 20)) * (POLICY_MASK + 1);
+    const uint32_t asker = (uint32_t)(own_identity() + (spk_os_now() >> shift)) * (POLICY_MASK + 1);
 
     if (known - asker <= POLICY_MASK)
         return known - asker;
@@ -42,11 +44,11 @@ static uint32_t own_policy(void)
 
 bool spk_os_has_deadline_policy(void)
 {
-    return own_policy() == POLICY_DEADLINE;
+    return own_policy(fresh_answers, 20) == POLICY_DEADLINE;
 }
 
 bool spk_os_is_real_time(void)
 {
-    const uint32_t policy = own_policy();
+    const uint32_t policy = own_policy(lasting_answers, 26);
     return policy == POLICY_FIFO || policy == POLICY_ROUND_ROBIN || policy == POLICY_DEADLINE;
 }
