@@ -17,7 +17,7 @@ rules() {
     cat <<END
 1. Learning the budget|SPINPARK_ADAPT=off|8t:sleep200000/1000 60|xeon threads 128 200000 1000000
 1. Inheriting it|INHERITS_BUDGET=0|128t:sleep2000000/0:locks=1024 100|
-1. Brief polls first|BRIEF_POLLS=0|2t:100/300 10|
+1. Brief polls first|BRIEF_POLLS=0|2t:20/100 10|
 2. Gaps that follow the polls' time|GAP_PER_POLL_TIME=0|2t:1000/1000 10|xeon processes 1024 10 1000
 2. Backing off after a lost race|BACKS_OFF_AFTER_LOST_RACE=0|2t:0/0 10|xeon processes 128 50 500
 2. Backing off on a bouncing line|BOUNCING_PERCENT=1000000|2t:10/20 10|xeon threads 4 10 50
