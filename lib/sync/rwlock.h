@@ -195,28 +195,38 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
         (void)waiter_park(self, parking, until);
 }
 
-/*
- * One round of waiting for readers, for the mutex's holder. Returns whether it still has the mutex,
- * and readers may remain even so. Its patience doubles each round, so in the end it
- * outlasts any hold.
- */
-static bool drain(struct rwlock *lock, struct waiter *self, uint64_t patience)
+/* Returns when it ends. The writer's patience doubles, so in the end it outlasts any hold. */
+static uint64_t begin_round(struct rwlock *lock, const struct wait *wait, uint64_t *patience)
 {
-    struct wait *wait = &self->wait;
-    const uint64_t until = time_after(wait_now(wait), patience);
-    uint32_t bits;
+    const uint64_t length = *patience;
 
     handoff_end(&lock->readers.bits);
     handoff_request(&lock->readers.bits);
-    if (patience >= FIRST_BAN * BAN_PART) {
+    if (length >= FIRST_BAN * BAN_PART) {
         handoff_begin(ban_on_passing(lock));
-        handoff_set_length(ban_on_passing(lock), min_u64(patience / BAN_PART, LONGEST_BAN));
+        handoff_set_length(ban_on_passing(lock), min_u64(length / BAN_PART, LONGEST_BAN));
     }
+    *patience = time_after(length, length);
+    return time_after(wait_now(wait), length);
+}
+
+/* Waits for readers, for the mutex's holder. Returns whether it still has the mutex, and readers
+ * may remain even so. While nobody is queued it stays DRAINING, so that a forked child can evict
+ * it. */
+static bool drain(struct rwlock *lock, struct waiter *self, uint64_t *patience)
+{
+    struct wait *wait = &self->wait;
+    uint64_t until = begin_round(lock, wait, patience);
+    uint32_t bits;
+
     (void)readers_change(lock, 0, READERS_DRAINING, 0);
     spk_wait_turn_to(wait, &lock->readers);
     while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
-        if (bits >= READERS_ONE && !wait_is_late(wait) && wait_now(wait) < until)
+        const bool goes_on = bits >= READERS_ONE && !wait_is_late(wait);
+        if (goes_on && wait_now(wait) < until)
             wait_for_readers(lock, self, bits, until);
+        else if (goes_on && !(word_read(&lock->mutex).state & ALL_FLAGS))
+            until = begin_round(lock, wait, patience);
         else if (readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
             break;
     }
@@ -280,9 +290,8 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
     waiter_begin(waiter, deadline);
     spk_wait_saw(&waiter->wait, first);
     has_mutex = first == SAW_FREE || wait_for_mutex(lock, self);
-    for (uint64_t patience = STEP_BACK_AFTER; has_mutex && !readers_have_left(lock);
-         patience = time_after(patience, patience)) {
-        if (drain(lock, waiter, patience))
+    for (uint64_t patience = STEP_BACK_AFTER; has_mutex && !readers_have_left(lock);) {
+        if (drain(lock, waiter, &patience))
             continue;
         const struct contender again = {*waiter, self->word, .has_more_to_wait_for = true};
         *self = again;
