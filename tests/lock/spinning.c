@@ -43,9 +43,9 @@ TEST(budget_shrinks_when_spinning_fails)
     spinpark_t *lock = new_hopeless_lock();
     int little = 0;
 
-    for (int i = 0; i < 8; i++)
+    for (int i = 0; i < 16; i++)
         little += spins_little(lock);
-    CHECK(little >= 7);
+    CHECK(little >= 14);
 }
 
 TEST(budget_stays_at_the_maximum_with_adaptation_off)

@@ -32,7 +32,7 @@ verdict() {
 for lock in $("$bench" --list 1t:0/0 | cut -d : -f 2 | cut -d ' ' -f 2-); do
     expect "^custom,[^,]*,$lock,[a-z]*,[24],\([-0-9.e+][-0-9.e+]*,\)\{4\}" "$work/csv"
 done
-expect '^custom,[^,]*,spinpark,subject,4,\([-0-9.e+][-0-9.e+]*,\)\{7\}.*,[0-9][-0-9.e]*,1$' "$work/csv"
+expect '^custom,[^,]*,spinpark,subject,4,\([-0-9.e+][-0-9.e+]*,\)\{7\}.*,[0-9][-0-9.e+]*,1$' "$work/csv"
 "$bench" -r 1 -m 2 -w 0 -l spinpark -o "$work/csv" 3p:100/0:pinned 2t:sleep1000/0:turns \
     2t:0/0:onecpu:apart 2t:0/0:forked 2t:0/0:cancelled 2t:0/0:hogs 3t:0/0:locks=4:coupled
 [ "$(grep -c '^custom,.*,spinpark,subject,1,' "$work/csv")" = 7 ]

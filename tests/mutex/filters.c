@@ -140,7 +140,8 @@ static void *wait_without_a_clock(void *is_strict)
     else
         lock(&mutex);
     POST(is_over, 1);
-    (void)syscall(SYS_exit, 0);
+    while (PEEK(is_over)) /* to end the thread would take forbidden calls */
+        continue;
     return NULL;
 }
 
