@@ -2,10 +2,10 @@
  * The readers of a reader-writer lock. Each hold is either in the lock's count or, once readers of
  * a private lock have overlapped, in a slot of the reader table.
  *
- *      31    10 9   5     4        3         2         1         0
- *     +--------+-----+--------+---------+----------+--------+----------+
- *     | count  |  0  | PURGED | PURGING | IN_TABLE | PARKED | DRAINING |
- *     +--------+-----+--------+---------+----------+--------+----------+
+ *      31    10 9   6     5         4        3         2         1         0
+ *     +--------+-----+---------+--------+---------+----------+--------+----------+
+ *     | count  |  0  | READING | PURGED | PURGING | IN_TABLE | PARKED | DRAINING |
+ *     +--------+-----+---------+--------+---------+----------+--------+----------+
  *
  *   DRAINING  a writer has the mutex, and is waiting for the count to reach 0
  *   PARKED    it is asleep on this word
@@ -13,6 +13,9 @@
  *   PURGING   one reader has begun to clear the slots left by an earlier lock at this address
  *   PURGED    it has finished. Without this bit slots are ignored, so zeroing the word forgets
  *             every hold.
+ *   READING   readers had the lock last. A reader with a hold sets it, and a writer must clear it
+ *             to get the lock. So it proves that no writer has. The count does not prove that,
+ *             since it includes readers that are about to back out.
  *
  * Holds are anonymous: a release gives up any one. A writer moves those in slots to the count, so
  * it has only the count to wait for. Shared locks live in files and meet older processes, so their
@@ -32,6 +35,7 @@
 #define READERS_IN_TABLE 4U
 #define READERS_PURGING  8U
 #define READERS_PURGED   16U
+#define READERS_READING  32U
 #define READERS_ONE      (1U << 10)
 #define READERS_FULL     (1U << 31) /* which leaves room for what a writer moves here */
 
@@ -43,11 +47,14 @@ struct rwlock {
     struct cell readers;
 };
 
+static inline bool is_shared(struct rwlock *lock)
+{
+    return word_queue(&lock->mutex, word_read(&lock->mutex)).shared;
+}
+
 static inline struct os_queue readers_queue(struct rwlock *lock)
 {
-    const bool shared = word_queue(&lock->mutex, word_read(&lock->mutex)).shared;
-    const struct os_queue queue = {&lock->readers.bits, shared, true, NULL, 0};
-    return queue;
+    return (struct os_queue){&lock->readers.bits, is_shared(lock), true, NULL, 0};
 }
 
 /* Returns the word as it was. */
@@ -64,7 +71,7 @@ static uint32_t readers_change(struct rwlock *lock, uint32_t added, uint32_t set
 /* Lets readers use slots. For a reader that holds the lock, and found another in the count. */
 static OUT_OF_LINE void readers_open_table(struct rwlock *lock, uint32_t bits)
 {
-    if (!WORD_HAS_CAS || readers_queue(lock).shared || !arch_load(&spk_common->is_common))
+    if (!WORD_HAS_CAS || is_shared(lock) || !arch_load(&spk_common->is_common))
         return;
     if (!(bits & READERS_PURGED)) {
         if (readers_change(lock, 0, READERS_PURGING, 0) & READERS_PURGING)

@@ -12,14 +12,16 @@
  * as READER, which keeps no other reader out.
  *
  * A reader that already holds the lock would deadlock if it queued behind a waiting writer. So if
- * its note in the reader table shows a hold, it goes in while the writer is DRAINING. If the note
- * is in doubt, it does so once it is starving. Notes are hints, so the writer waits in ever longer
- * rounds. After each it lets a queued thread go first, whose note may have been lost. It begins the
- * longer ones by letting nobody pass for a while, since a note may also be stale.
+ * its note in the reader table shows a hold, it passes the writer: while the lock is READING or, on
+ * a shared lock, DRAINING. If the note is in doubt, it does so once it is starving. Notes are
+ * hints, so the writer waits in ever longer rounds. After each it lets a queued thread go first,
+ * whose note may have been lost. It begins the longer ones by letting nobody pass, since a note may
+ * be stale.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
  * no thread. Whoever clears it thereby becomes the mutex's holder. A writer that finds it cleared
- * has lost the mutex, and starts again.
+ * has lost the mutex, and starts again. One that has the mutex and is not DRAINING cannot be
+ * evicted. So rather than fail or queue, any reader passes it while the lock is READING.
  */
 #ifndef SPK_RWLOCK_H
 #define SPK_RWLOCK_H
@@ -100,6 +102,8 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock, struct reader_row *row
         } else if (UNLIKELY(!cell_swap(&lock->readers, bits, bits + READERS_ONE))) {
             continue;
         } else if (LIKELY(meets_no_writer(lock))) {
+            if (!(bits & READERS_READING) && !is_shared(lock))
+                (void)readers_change(lock, 0, READERS_READING, 0);
             if (UNLIKELY(bits >= READERS_ONE && !(bits & READERS_IN_TABLE)))
                 readers_open_table(lock, bits);
             return 0;
@@ -129,22 +133,40 @@ static const volatile void *ban_on_passing(const struct rwlock *lock)
     return (const volatile char *)&lock->readers.bits + 1;
 }
 
+/* Like try_to_read(), but passes a writer that is sure not to have the lock yet, unless the word
+ * has one of these bits. */
+static int try_to_pass(struct rwlock *lock, struct reader_row *row, uint32_t unless)
+{
+    const int result = try_to_read(lock, row);
+    const uint32_t proof = is_shared(lock) ? READERS_DRAINING : READERS_READING;
+    uint32_t bits;
+
+    while (result == EBUSY && ((bits = cell_read(&lock->readers)) & proof) && !(bits & unless)) {
+        if (bits >= READERS_FULL)
+            return EAGAIN;
+        if (cell_swap(&lock->readers, bits, bits + READERS_ONE)) {
+            light_fence(); /* pairs with the swap that set the proof */
+            return 0;
+        }
+    }
+    return result;
+}
+
 /* Passes a waiting writer if the thread is at least this sure to hold the lock. */
 static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesting least)
 {
-    const uint32_t bits = nesting_in(lock, self) >= least ? cell_read(&lock->readers) : 0;
-
-    if (bits >= READERS_FULL)
-        return EAGAIN;
-    if (!(bits & READERS_DRAINING) ||
-        (handoff_is_pending(ban_on_passing(lock)) && !handoff_has_expired(ban_on_passing(lock))) ||
-        !cell_swap(&lock->readers, bits, bits + READERS_ONE))
+    if (nesting_in(lock, self) < least ||
+        (handoff_is_pending(ban_on_passing(lock)) && !handoff_has_expired(ban_on_passing(lock))))
         return try_to_read(lock, self.row);
-    light_fence(); /* pairs with the swap that set DRAINING */
-    return 0;
+    return try_to_pass(lock, self.row, 0);
 }
 
-/* For the mutex's holder. */
+static inline bool shows_no_hold(uint32_t bits)
+{
+    return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
+}
+
+/* For the mutex's holder. If they have, it now has the lock for writing. */
 static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 {
     light_fence(); /* pairs with the first fence in meets_no_writer() */
@@ -153,8 +175,11 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
         readers_gather(lock);
         bits = cell_read(&lock->readers);
     }
+    const bool have_left =
+        shows_no_hold(bits) &&
+        (!(bits & READERS_READING) || cell_swap(&lock->readers, bits, bits - READERS_READING));
     light_fence(); /* pairs with slot_leave() and readers_leave_count() */
-    return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
+    return have_left;
 }
 
 /* ---- A writer that waits for readers ---- */
@@ -223,11 +248,12 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint64_t *patience)
     spk_wait_turn_to(wait, &lock->readers);
     while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
         const bool goes_on = bits >= READERS_ONE && !wait_is_late(wait);
+        const uint32_t ended = READERS_DRAINING | (shows_no_hold(bits) ? READERS_READING : 0);
         if (goes_on && wait_now(wait) < until)
             wait_for_readers(lock, self, bits, until);
         else if (goes_on && !(word_read(&lock->mutex).state & ALL_FLAGS))
             until = begin_round(lock, wait, patience);
-        else if (readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
+        else if (readers_swap_and_wake(lock, bits, bits & ~ended))
             break;
     }
     handoff_end(ban_on_passing(lock));
@@ -312,7 +338,7 @@ static int read_through_mutex(struct rwlock *lock, struct contender *self)
 
     const bool has_room = cell_read(&lock->readers) < READERS_FULL;
     if (has_room)
-        (void)readers_change(lock, READERS_ONE, 0, 0);
+        (void)readers_change(lock, READERS_ONE, is_shared(lock) ? 0 : READERS_READING, 0);
     release_and_wake(&lock->mutex, false);
     return has_room ? 0 : EAGAIN;
 }
@@ -338,7 +364,7 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
         if (wait_is_starving(&waiter->wait) || !spk_wait_spin(&waiter->wait)) {
             if (!nesting_in(lock, reader))
                 break;
-            /* A nested reader must not queue. The writer will soon set DRAINING, and let it in. */
+            /* A nested reader must not queue. The writer will soon let it pass. */
             (void)waiter_park(waiter, unwakeable, deadline);
         }
         result = try_to_read_again(lock, reader,
@@ -346,6 +372,8 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
     }
     if (result == EBUSY && wait_is_late(&waiter->wait))
         result = try_to_read_again(lock, reader, MAYBE_NESTED);
+    if (result == EBUSY)
+        result = try_to_pass(lock, reader.row, READERS_DRAINING);
     if (result == EBUSY) {
         result = read_through_mutex(lock, self);
     } else {
@@ -390,7 +418,8 @@ static OUT_OF_LINE int rwlock_try(struct rwlock *lock, enum access access, const
     int result;
 
     do {
-        result = access == READING ? noted(self, try_to_read(lock, self.row)) : try_to_write(lock);
+        result = access == READING ? noted(self, try_to_pass(lock, self.row, READERS_DRAINING))
+                                   : try_to_write(lock);
     } while (result == EBUSY && evict_writer(lock));
     errno = saved_errno;
     return result ? result : acquired(lock, access, call_site);
