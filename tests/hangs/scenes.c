@@ -362,6 +362,28 @@ static void dead_process(void)
     pthread_mutex_lock(mutex);
 }
 
+static void *take_and_unmap(void *mutex)
+{
+    pthread_mutex_lock(mutex);
+    CHECK_EQUAL(munmap(mutex, sizeof(pthread_mutex_t)), 0);
+    raise(SIGSTOP);
+    return NULL;
+}
+
+/* The holder lives. It could map a file again, but not anonymous memory. */
+static void unmapped(void)
+{
+    const size_t size = sizeof(pthread_mutex_t);
+    pthread_mutex_t *mutex = *argument ? map_shared(size, shared_file(size)) : shared_memory(size);
+
+    init_mutex(mutex, "process-shared");
+
+    const pid_t child = start_process(take_and_unmap, mutex);
+    CHECK_EQUAL(waitpid(child, NULL, WUNTRACED), child);
+    announce();
+    pthread_mutex_lock(mutex);
+}
+
 static void *hold(void *mutex)
 {
     pthread_mutex_lock(mutex);
@@ -713,7 +735,7 @@ int main(int count, char **arguments)
         SCENE(accepting), SCENE(computing), SCENE(timeout), SCENE(upgrade), SCENE(spinning),
         SCENE(idle), SCENE(busy), SCENE(handing_over), SCENE(sensitive), SCENE(contended),
         SCENE(member), SCENE(once), SCENE(native_writer), SCENE(pausing), SCENE(streaming),
-        SCENE(retake_behind), SCENE(winning), SCENE(confined),
+        SCENE(retake_behind), SCENE(winning), SCENE(confined), SCENE(unmapped),
     };
     /* clang-format on */
 

@@ -165,6 +165,13 @@ test_shared_locks_lead_into_other_processes() {
     alive abandoned
 }
 
+test_a_lock_that_its_holder_can_map_again_is_not_abandoned() {
+    start "$scenes" unmapped file
+    alive unknown '.locks[0].holder_state == "out of sight"'
+    start "$scenes" unmapped
+    alive abandoned
+}
+
 test_a_container_is_looked_into() {
     unshare --user --map-root-user --pid --fork true 2>/dev/null || skip "needs namespaces"
     for scene in deadlock processes; do

@@ -55,6 +55,17 @@ static enum answer maps_lock(pid_t task, struct lock_identity lock)
     return answer;
 }
 
+/* A holder that has unmapped the lock may map it again and unlock it, unless the memory has no
+ * name. */
+static bool may_map_again(pid_t task, const struct thread *waiter)
+{
+    const struct mapping *mapping =
+        mapping_at(&waiter->process->target.space, waiter->wait.address);
+
+    return strcmp(mapping->path, "/dev/zero" DELETED) != 0 &&
+           are_in_one_namespace(task, waiter->id);
+}
+
 /* The id is of the holder's own namespace, so a thread in each container may have it. */
 static void find_holder_in_any_process(struct survey *survey, struct lock *lock)
 {
@@ -66,10 +77,11 @@ static void find_holder_in_any_process(struct survey *survey, struct lock *lock)
 
     for (size_t i = 0; i < count; i++) {
         pid_t task = 0;
-        const enum answer answer =
-            find_task(processes[i], id, &task) ? maps_lock(task, lock->identity) : NO;
+        if (!find_task(processes[i], id, &task))
+            continue;
 
-        answers[answer]++;
+        const enum answer answer = maps_lock(task, lock->identity);
+        answers[answer == NO && may_map_again(task, lock->waiters[0]) ? HIDDEN : answer]++;
         found = answer == YES ? task : found;
     }
     free(processes);

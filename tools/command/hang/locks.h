@@ -9,7 +9,8 @@ enum holder_state {
     HOLDER_ALIVE,
     HOLDER_EXITED,
     HOLDER_BEFORE_FORK, /* a thread of the parent; the child's first may be a copy of it */
-    HOLDER_OUT_OF_SIGHT /* in another process, or in one of several */
+    HOLDER_OUT_OF_SIGHT /* in a process that is hidden, has unmapped the lock, or is one of several
+                         */
 };
 
 /* The same for each process that maps the lock. */

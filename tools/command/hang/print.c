@@ -120,7 +120,9 @@ static void print_holder(const struct page *page, const json_t *lock)
     } else if (is(lock, "holder_state", "before fork")) {
         printf("held since before a fork by the parent's thread %" PRIu64, holder);
     } else if (holder) {
-        printf("held by thread %" PRIu64 " of a process that cannot be seen or told apart", holder);
+        printf("held by thread %" PRIu64
+               " of a process that cannot be seen, cannot be told apart, or has unmapped it",
+               holder);
     } else if (readers) {
         printf("held by %" PRIu64 " reader%s, and readers are not recorded", readers,
                plural(readers));

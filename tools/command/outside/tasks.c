@@ -8,6 +8,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static pid_t *list_numbers(const char *path, size_t *count)
@@ -148,6 +149,20 @@ bool is_hidden_task(pid_t task)
 {
     struct task_status status;
     return !read_task_status(task, &status) && getsid(task) >= 0;
+}
+
+static ino_t namespace_of(pid_t task)
+{
+    char path[64];
+    struct stat status;
+
+    (void)snprintf(path, sizeof path, "/proc/%d/ns/pid", (int)task);
+    return stat(path, &status) == 0 ? status.st_ino : 0;
+}
+
+bool are_in_one_namespace(pid_t task, pid_t other)
+{
+    return namespace_of(task) == namespace_of(other);
 }
 
 /* The flags are the seventh field after the name, which may itself hold anything. */

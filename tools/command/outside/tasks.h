@@ -46,6 +46,9 @@ pid_t living_task(pid_t process);
 /* Whether a thread with this id exists, although /proc does not show it. */
 bool is_hidden_task(pid_t task);
 
+/* Whether the two see the same thread ids. */
+bool are_in_one_namespace(pid_t task, pid_t other);
+
 /* The kernel's flag for a process that has not started a program of its own. */
 #define FORKED_WITHOUT_EXEC 0x40U
 
