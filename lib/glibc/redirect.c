@@ -1,6 +1,7 @@
 #include "redirect.h"
 
 #include "os/linux/call.h"
+#include "os/linux/namespaces.h"
 
 #include <gnu/lib-names.h>
 #include <gnu/libc-version.h>
@@ -171,12 +172,6 @@ const char *spk_watch_for_libcs(struct redirection *redirection, void (*notice)(
     (void)set_writable(&watch.loader, false);
     return NULL;
 }
-
-/* struct r_debug_extended, which headers before glibc 2.35 lack. */
-struct namespace_list {
-    struct r_debug base;
-    const struct namespace_list *next;
-};
 
 /* Before that, the functions are in libpthread, which may come later than libc. */
 bool spk_can_redirect_other_libcs(void)

@@ -176,6 +176,7 @@ static enum outlook look_as_writer(const void *lock)
     return glibc_rwlock_prefers_readers(lock) ? LOOKS_HELD : MUST_QUEUE;
 }
 
+/* Unlike a try, it closes the table even if readers are in it. */
 static int attempt_to_write(void *lock)
 {
     note_write(lock);

@@ -101,11 +101,7 @@ static int visit_object(struct dl_phdr_info *object, size_t size, void *context)
 
 #ifdef __GLIBC__
 
-/* struct r_debug_extended, which headers before glibc 2.35 lack. */
-struct namespace_list {
-    struct r_debug base;
-    const struct namespace_list *next; /* from version 2 on */
-};
+#include "namespaces.h"
 
 /* Without PT_PHDR, the headers are in the first page of the first segment. */
 static struct dl_phdr_info find_program(void)

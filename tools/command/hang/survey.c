@@ -292,10 +292,10 @@ static bool may_have_won(struct target *target, const struct capture *capture,
     if (!wait->sign_address || is_futex_wait(&capture->call))
         return false;
 
-    const char *variety = read_holding(&target->space, wait).variety;
-    if (wait->kind != AWAITS_RWLOCK && (!variety || strcmp(variety, "adaptive") == 0))
+    const struct holding holding = read_holding(&target->space, wait);
+    if (wait->kind != AWAITS_RWLOCK && (!holding.variety || holding.is_plain_mutex))
         return false;
-    unwind(target, capture, &whole);
+    unwind(target, capture, &whole); /* the thread's own trace has lost spinpark's frames */
     return !is_within(target, &whole, whole.depth, "abort");
 }
 

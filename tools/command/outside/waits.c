@@ -446,6 +446,7 @@ struct holding decode_holder(const struct space *space, const struct thread_wait
     if (wait->kind == AWAITS_MUTEX && glibc_mutex_is_plausible(&record->as.mutex)) {
         holder = glibc_mutex_word(&record->as.mutex) ? glibc_mutex_holder(&record->as.mutex) : 0;
         holding.variety = variety_of(&record->as.mutex);
+        holding.is_plain_mutex = glibc_mutex_is_plain(&record->as.mutex);
     } else if (wait->kind == AWAITS_RWLOCK) {
         holder = glibc_rwlock_writer(&record->as.rwlock);
         holding.readers = glibc_rwlock_readers(&record->as.rwlock);

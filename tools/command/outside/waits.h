@@ -77,6 +77,7 @@ struct holding {
     pid_t holder; /* in its own PID namespace, or 0 */
     uint32_t readers;
     const char *variety; /* such as "recursive", or NULL */
+    bool is_plain_mutex;
 };
 
 /* The steps of read_holding(), for a caller that reads the record at a moment of its own. */

@@ -110,7 +110,8 @@ const json_t *uncounted_waits_of(const json_t *lock)
     return json_object_get(lock, "samples") ? NULL : json_object_get(lock, "in_progress");
 }
 
-uint64_t recorded_part_of(const json_t *wait)
+/* The time of a wait, less what passed before the recording began. */
+static uint64_t recorded_part_of(const json_t *wait)
 {
     return number_in(wait, "wait_ns") -
            min_u64(number_in(wait, "earlier_ns"), number_in(wait, "wait_ns"));

@@ -44,9 +44,6 @@ const json_t *uncounted_waits_of(const json_t *lock);
 
 /* Of a lock: the time of the waits that had not ended, and that with all the others. */
 uint64_t pending_wait_of(const json_t *lock);
-
-/* The time of a wait, less what passed before the recording began. */
-uint64_t recorded_part_of(const json_t *wait);
 uint64_t whole_wait_of(const json_t *lock);
 
 /* The share of its worst member, if it stands for several. */
