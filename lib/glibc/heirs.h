@@ -4,13 +4,6 @@
 
 #include "base/compiler.h"
 
-#include <linux/filter.h>
-#include <stdbool.h>
-#include <stdint.h>
-
-/* Whether it kills for this system call, whatever the arguments. */
-INTERNAL bool spk_filter_kills(const struct sock_fprog *filter, uint32_t call);
-
 /* Takes all of spinpark's libraries out of LD_PRELOAD. */
 INTERNAL void spk_leave_ld_preload(void);
 

@@ -13,7 +13,8 @@ glibc_sources = (reads_symbol_tables ? files('next_by_tables.c', 'symbols.c')
   : files('next_by_loader.c'))
 
 # For a library that must survive the program's seccomp filters (seccomp.h).
-seccomp_sources = cc.has_header('linux/seccomp.h') ? files('heirs.c', 'seccomp.c') : []
+seccomp_sources = (cc.has_header('linux/seccomp.h') ? files('filter.c', 'heirs.c', 'seccomp.c')
+  : [])
 
 binds_to_version = '''
   __asm__(".symver old_signal,pthread_cond_signal@" "@0@");

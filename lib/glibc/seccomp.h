@@ -2,7 +2,7 @@
 #ifndef SPK_GLIBC_SECCOMP_H
 #define SPK_GLIBC_SECCOMP_H
 
-#include "heirs.h"
+#include "filter.h"
 
 /*
  * The library defines this. It is called before each filter that is installed through libc, which

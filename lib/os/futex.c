@@ -45,8 +45,11 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
 
     if (arch_load(&wakes_refused))
         return OS_REFUSED;
-    const long result = futex(queue, FUTEX_WAIT_BITSET, expected, deadline == NEVER ? NULL : &time,
+    volatile uint32_t *timed = deadline == NEVER ? NULL : spk_timed_sleep_begin();
+    const long result = futex(queue, FUTEX_WAIT_BITSET, expected, timed ? &time : NULL,
                               at_front ? ANYONE | FRONT : ANYONE);
+    if (timed)
+        spk_unusual_call_end(timed);
     /* A signal costs the sleeper its place in the kernel's queue. As a wake-up, it earns a new one
      * at the front. */
     if (result == 0 || result == -EINTR)

@@ -2,13 +2,18 @@
  */
 #include "base/log.h"
 #include "diag/observer.h"
+#include "glibc/heirs.h"
 #include "glibc/seccomp.h"
 #include "init.h"
+#include "os/linux/call.h"
 #include "os/linux/confine.h"
+#include "replacing.h"
 #include "settings/control.h"
+#include "settings/parse.h"
+#include "wait/wait.h"
 
+#include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/syscall.h>
 
 static void change(const char *name, const char *value)
 {
@@ -16,39 +21,58 @@ static void change(const char *name, const char *value)
     (void)spk_settings_change(name, value, &applied);
 }
 
-/* A program that starts with this environment would make these calls, which libc does not. */
-static bool would_kill_heirs(const struct sock_fprog *filter)
+/* Unlike libc's, spinpark's sleeps are all timed. If the process is stopped during one, the kernel
+ * resumes it with restart_syscall. */
+static bool kills_sleepers(const struct sock_fprog *filter)
 {
-    return (!getenv("SPINPARK_SPINNERS") && spk_filter_kills(filter, SYS_sched_getaffinity)) ||
-           (setting(SETTING_PARK) == PARK_KERNEL &&
-            (spk_filter_kills(filter, SYS_sched_yield) ||
-             spk_filter_kills(filter, SYS_sched_getscheduler)));
+    return spk_filter_kills(filter, CALL_FUTEX, FUTEX_WAIT_BITSET) ||
+           spk_filter_kills(filter, CALL_FUTEX, FUTEX_WAIT_BITSET_PRIVATE) ||
+           spk_filter_kills(filter, CALL_FUTEX, FUTEX_WAKE) ||
+           spk_filter_kills(filter, SYS_restart_syscall, 0);
 }
 
-/*
- * libc's spinlock cannot sleep, so spinlocks stay replaced. Like any wait that is under way, theirs
- * go on with futex alone, unless PARK has been set to avoid that call.
- */
+/* A program that starts with this environment would make these calls, which libc does not. */
+static bool kills_heirs(const struct sock_fprog *filter)
+{
+    const char *park = getenv("SPINPARK_PARK");
+    const struct parsed parsed =
+        spk_parse_setting(&spk_setting_rows[SETTING_PARK], park ? park : "");
+
+    if (!getenv("SPINPARK_SPINNERS") && spk_filter_kills(filter, SYS_sched_getaffinity, 0))
+        return true;
+    return (parsed.problem || parsed.unset || parsed.value == PARK_KERNEL) &&
+           (kills_sleepers(filter) || spk_filter_kills(filter, SYS_sched_yield, 0) ||
+            spk_filter_kills(filter, SYS_sched_getscheduler, 0));
+}
+
+/* libc's spinlock cannot sleep, so spinlocks stay replaced if they can go on with futex alone. */
 void spk_before_seccomp(const struct sock_fprog *filter)
 {
     static volatile uint32_t has_stood_down;
+    const bool was_replacing = setting(SETTING_REPLACE) != 0;
+    const bool allows_sleep = filter && !(parks_in_kernel() && kills_sleepers(filter));
 
-    if (filter && would_kill_heirs(filter))
+    if (filter && kills_heirs(filter))
         spk_leave_ld_preload();
     if (arch_cas(&has_stood_down, 0, 1)) {
         if (setting(SETTING_VERBOSE))
-            spk_log_to(spk_stderr_for(SETTING_VERBOSE), "%s",
-                       filter ? "all locks but spinlocks are left to libc: the program installs a "
-                                "seccomp filter"
-                              : "all locks are left to libc: the program gives up the clock");
+            spk_log_to(spk_stderr_for(SETTING_VERBOSE), "all locks%s are left to libc: %s",
+                       allows_sleep ? " but spinlocks" : "",
+                       filter ? "the program installs a seccomp filter"
+                              : "the program gives up the clock");
         change("REPLACE", setting(SETTING_REPLACE) & REPLACE_SPINLOCK ? "spinlock" : "none");
         change("STUCK_AFTER", "never");
         if (observer() && setting(SETTING_REPORT))
             observer()->finish();
         spk_stop();
     }
-    if (!filter && setting(SETTING_REPLACE))
+    if (was_replacing && !allows_sleep) {
         change("REPLACE", "none");
-    if (setting(SETTING_PARK) == PARK_KERNEL)
+        if (filter) /* which may bind every thread. A waiter goes to libc when its sleep ends. */
+            spk_os_await_timed_sleeps();
+    }
+    if (!filter || spk_filter_kills(filter, CALL_FUTEX, FUTEX_WAKE))
+        arch_store(&spk_spinlocks_may_wake, false);
+    if (parks_in_kernel())
         spk_os_confine();
 }

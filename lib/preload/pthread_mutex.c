@@ -3,6 +3,7 @@
  * go to either side. Most other kinds get a spin in front of glibc's calls (other_mutexes.c).
  */
 #define OBSERVED_KIND KIND_REPLACED_MUTEX
+#define REPLACED_KIND REPLACE_MUTEX
 
 #include "mutexes.h"
 
@@ -69,6 +70,14 @@ static ALWAYS_INLINE bool change_alone(pthread_mutex_t *mutex, uint32_t from, ui
 
 /* ---- Locking. What is rare is out of line, so the rest needs no stack. ---- */
 
+/* A wait that gives up before its deadline is one that glibc is to finish. */
+static int finish_wait(pthread_mutex_t *mutex, struct limit limit, int result)
+{
+    if (result != 0 && (!limit.time || spk_os_now() < nanoseconds_of(limit.time)))
+        return LOCK_WITHIN(NEXT, mutex, limit);
+    return own_if_taken(mutex, result);
+}
+
 static OUT_OF_LINE int lock_any_kind(pthread_mutex_t *mutex, struct limit limit,
                                      const void *call_site)
 {
@@ -78,7 +87,7 @@ static OUT_OF_LINE int lock_any_kind(pthread_mutex_t *mutex, struct limit limit,
         return spk_mutex_lock_in_front(mutex, limit, call_site);
 
     const uint64_t deadline = limit.time ? nanoseconds_of(limit.time) : NEVER;
-    return own_if_taken(mutex, acquire_slowly(word_of(mutex), deadline, true, call_site));
+    return finish_wait(mutex, limit, acquire_slowly(word_of(mutex), deadline, true, call_site));
 }
 
 static ALWAYS_INLINE bool take_quickly(pthread_mutex_t *mutex)
@@ -90,7 +99,7 @@ static OUT_OF_LINE int lock_after_failed_attempt(pthread_mutex_t *mutex, const v
 {
     if (!replaces(REPLACE_MUTEX))
         return NEXT(pthread_mutex_lock)(mutex);
-    return own_if_taken(mutex, lock_contended(word_of(mutex), NEVER, call_site));
+    return finish_wait(mutex, NO_LIMIT, lock_contended(word_of(mutex), NEVER, call_site));
 }
 
 /* A private mutex that checks its owner needs no call of glibc while it is free or the caller's. */
@@ -133,7 +142,8 @@ int spk_mutex_retake(pthread_mutex_t *mutex, const void *call_site)
 {
     if (glibc_mutex_looks_free(mutex) || !glibc_mutex_is_plain(mutex) || !is_ours(mutex))
         return lock_mutex(mutex, call_site);
-    (void)lock_by_waiting(word_of(mutex), NEVER, call_site, SAW_COLLISION);
+    if (!lock_by_waiting(word_of(mutex), NEVER, call_site, SAW_COLLISION))
+        return NEXT(pthread_mutex_lock)(mutex);
     diag_acquired(mutex, call_site);
     return own_if_taken(mutex, 0);
 }

@@ -1,5 +1,6 @@
 /* POSIX spinlocks on the same algorithm, in place and in libc's encoding. */
 #define OBSERVED_KIND KIND_REPLACED_SPINLOCK
+#define REPLACED_KIND REPLACE_SPINLOCK
 
 #ifdef SPINPARK_PRELOAD_WORD
 #include SPINPARK_PRELOAD_WORD
@@ -9,12 +10,16 @@
 
 #include "sync/mutex.h"
 
+#include "base/checkers.h"
 #include "init.h"
 #include "replacing.h"
 
 #include <pthread.h>
 
 const bool spk_is_preload = true;
+
+volatile uint32_t spk_spinlocks_may_wake = true;
+RACES_BY_DESIGN(spk_spinlocks_may_wake);
 
 EXPORTED int pthread_spin_init(pthread_spinlock_t *lock, int pshared)
 {
@@ -31,16 +36,25 @@ EXPORTED int pthread_spin_destroy(pthread_spinlock_t *lock)
     return 0;
 }
 
-/* Where spinlocks are not to be replaced, this waits as libc does. */
+/* Where spinlocks are not, or no longer, to be replaced, this waits as libc does. */
 static OUT_OF_LINE int lock_slowly(word_t *word, const void *call_site)
 {
-    if (!is_wanted(REPLACE_SPINLOCK)) {
-        while (lock_try(word) != 0)
-            arch_relax();
+    if (is_wanted(REPLACE_SPINLOCK) &&
+        (owners_are_tracked() ? acquire_slowly(word, NEVER, true, call_site)
+                              : lock_contended(word, NEVER, call_site)) == 0)
         return 0;
-    }
-    return owners_are_tracked() ? acquire_slowly(word, NEVER, true, call_site)
-                                : lock_contended(word, NEVER, call_site);
+    while (lock_try(word) != 0)
+        arch_relax();
+    return 0;
+}
+
+static OUT_OF_LINE int unlock_slowly(word_t *word, bool raced)
+{
+    if (arch_load(&spk_spinlocks_may_wake))
+        return release_atomically(word, raced);
+    diag_releasing(word);
+    (void)word_release(word, word_read(word), raced);
+    return 0;
 }
 
 EXPORTED LINE_ALIGNED int pthread_spin_lock(pthread_spinlock_t *lock)
@@ -57,5 +71,7 @@ EXPORTED int pthread_spin_trylock(pthread_spinlock_t *lock)
 
 EXPORTED LINE_ALIGNED int pthread_spin_unlock(pthread_spinlock_t *lock)
 {
-    return lock_release((word_t *)lock);
+    const enum quick_release quick = try_quick_release((word_t *)lock);
+    return LIKELY(quick == QUICK_RELEASED) ? 0
+                                           : unlock_slowly((word_t *)lock, quick == QUICK_RACED);
 }

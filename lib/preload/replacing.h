@@ -16,6 +16,9 @@
 /* What was found safe at load. */
 extern INTERNAL volatile uint32_t spk_replaceable;
 
+/* Cleared once a sandbox would kill for it. Sleepers then depend on their timeouts. */
+extern INTERNAL volatile uint32_t spk_spinlocks_may_wake;
+
 /* Whether spinpark knows such objects, and so may take them when they are free. */
 static inline bool is_replaceable(uint32_t kind)
 {

@@ -25,6 +25,11 @@
 
 #include <errno.h>
 
+/* A preload names the kind of lock. Once REPLACE lacks it, waits time out rather than sleep. */
+#ifndef REPLACED_KIND
+#define REPLACED_KIND 0
+#endif
+
 /* ---- The slow paths ---- */
 
 /* The first polls of a lone waiter, which read no clock and write nothing that others read.
@@ -60,7 +65,10 @@ static OUT_OF_LINE bool lock_by_waiting(word_t *word, uint64_t deadline, const v
         spk_wait_read_clock(&self.waiter.wait);
     spk_wait_saw(&self.waiter.wait, first);
     while (first != SAW_FREE && (result = contend(&self)) == CONTEND_MUST_PARK)
-        park(&self);
+        if (REPLACED_KIND & ~setting(SETTING_REPLACE))
+            wait_expire(&self.waiter.wait);
+        else
+            park(&self);
     waiter_end(&self.waiter, result == CONTEND_WON);
     return result == CONTEND_WON;
 }
@@ -172,11 +180,15 @@ static ALWAYS_INLINE int lock_try(word_t *word)
                                                                  : try_slowly(word, CALL_SITE());
 }
 
+static ALWAYS_INLINE enum quick_release try_quick_release(word_t *word)
+{
+    return UNLIKELY(arch_load(&spk_slow_path)) ? QUICK_DECLINED
+                                               : word_release_quickly(word); /* 3 */
+}
+
 static ALWAYS_INLINE int lock_release(word_t *word)
 {
-    if (UNLIKELY(arch_load(&spk_slow_path)))
-        return release_atomically(word, false);
-    const enum quick_release quick = word_release_quickly(word); /* 3 */
+    const enum quick_release quick = try_quick_release(word);
     return LIKELY(quick == QUICK_RELEASED) ? 0 : release_atomically(word, quick == QUICK_RACED);
 }
 

@@ -1,15 +1,13 @@
 #include "reader_table.h"
 
+#include "base/bits.h"
+
 uint32_t spk_reader_deal_row(uint32_t hash)
 {
-    uint32_t dealt;
-
     spk_meet_other_copies(); /* a constructor may have run before ours */
-    do {
-        dealt = arch_load(&spk_common->rows_dealt);
-    } while (!arch_cas(&spk_common->rows_dealt, dealt, dealt + 1));
-    arch_store_release(&spk_common->row_by_hash[hash], dealt + 1); /* pairs with a reader's fence */
-    return dealt + 1;
+    const uint32_t dealt = add_with_release(&spk_common->rows_dealt, 1);
+    arch_store_release(&spk_common->row_by_hash[hash], dealt); /* pairs with a reader's fence */
+    return dealt;
 }
 
 struct reader_row *spk_slot_find(const volatile void *lock, struct reader_row *row)

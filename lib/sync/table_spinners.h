@@ -9,6 +9,7 @@
 #ifndef SPK_TABLE_SPINNERS_H
 #define SPK_TABLE_SPINNERS_H
 
+#include "base/bits.h"
 #include "wait/spinners.h"
 #include "waiter.h"
 
@@ -27,13 +28,9 @@ static inline uint32_t tag_in(const volatile uint32_t *spinners, const volatile 
 static inline struct os_queue advance_overflow(const volatile void *lock)
 {
     volatile uint32_t *overflow = &spinners_entry_of(lock)->overflow;
-    const struct os_queue queue = {.word = overflow};
-    uint32_t count;
 
-    do {
-        count = arch_load(overflow);
-    } while (!arch_cas_release(overflow, count, count + 1)); /* pairs with table_rely() */
-    return queue;
+    (void)add_with_release(overflow, 1); /* pairs with table_rely() */
+    return (struct os_queue){.word = overflow};
 }
 
 static inline void wake_overflow(const volatile void *lock)

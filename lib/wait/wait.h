@@ -2,15 +2,15 @@
  * One thread's wait, for any protocol. The protocol reads its word, says what it saw, and asks what
  * to do next. This folder decides how the time in between passes:
  *
- *                           few steps                budget spent
- *     brief  -->  YIELDING  ---------->  SPINNING  ----------------------->  PARKING
- *     polls          | lost a race      ^   ^  |                             ^    |
- *                    v                  |   |  +------> YIELDING LAST -------+    |
- *               BACKING OFF ------------+   |    after spk_wait_turn_to()         |
- *                           few steps       +-------------------------------------+
- *                                                woken, or the word has changed
+ *                               few steps                budget spent
+ *     brief polls -> YIELDING  ---------->  SPINNING  ----------------------->  PARKING
+ *     or, on a           | lost a race      ^   ^  |                             ^    |
+ *     condition,         v                  |   |  +------> YIELDING LAST -------+    |
+ *     POLLING       BACKING OFF ------------+   |    after spk_wait_turn_to()         |
+ *                               few steps       +-------------------------------------+
+ *                                                    woken, or the word has changed
  *
- * On a condition, POLLING may take the place of the brief polls. The simplest protocol is
+ * The simplest protocol is
  *
  *     spk_wait_begin(&wait, object, deadline);
  *     while (!is_ready(object) && !wait_is_late(&wait))
@@ -41,6 +41,11 @@ void spk_wait_begin(struct wait *wait, const volatile void *object, uint64_t dea
 /* Continues the wait on another object, as a writer does when it has the mutex and must wait for
  * readers. Such a writer blocks everyone, so from now on the waiter spins before it yields. */
 void spk_wait_turn_to(struct wait *wait, const volatile void *object);
+
+static inline void wait_expire(struct wait *wait)
+{
+    wait->deadline = wait->now;
+}
 
 /* ---- What the protocol saw ---- */
 

@@ -47,6 +47,20 @@ static void confine(long (*install)(const struct sock_fprog *))
         skip("seccomp filters are not available");
 }
 
+static void forbid_only(long fatal_call)
+{
+    struct sock_filter rules[] = {
+        LOAD(nr),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)fatal_call, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 ||
+        install_by_prctl(&(struct sock_fprog){COUNT_OF(rules), rules}) != 0)
+        skip("seccomp filters are not available");
+}
+
 static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_mutex_t checked = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
 static pthread_mutex_t held_throughout = PTHREAD_MUTEX_INITIALIZER;
@@ -127,6 +141,82 @@ TEST(so_does_one_whose_threads_each_install_one)
         join_thread(threads[i]);
 }
 
+static void *spin(void *unused)
+{
+    CHECK_EQUAL(pthread_spin_lock(&spinlock) + pthread_spin_unlock(&spinlock), 0);
+    return unused;
+}
+
+static void *spin_once_confined(void *unused)
+{
+    while (!PEEK(rounds))
+        continue;
+    return spin(unused);
+}
+
+/* The kernel resumes a timed sleep with restart_syscall, which the filter lacks. */
+static void *be_stopped_while_waiting(void *shared)
+{
+    int *stops = shared;
+
+    CHECK_EQUAL(pthread_spin_init(&spinlock, 0) + pthread_spin_lock(&spinlock), 0);
+    lock(&held_throughout);
+    const pthread_t threads[] = {start_thread(wait_across_the_change, NULL),
+                                 start_thread(spin, NULL), start_thread(spin_once_confined, NULL)};
+    sleep_ns(MS(30));
+    confine(install_by_seccomp);
+    POST(rounds, 1);
+    POST(*stops, 1);
+    while (PEEK(*stops))
+        continue;
+    unlock(&held_throughout);
+    CHECK_EQUAL(pthread_spin_unlock(&spinlock), 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+    _Exit(0);
+}
+
+TEST(confined_waiters_survive_a_stop_whenever_they_began)
+{
+    int *stops = shared_memory(sizeof *stops);
+    int status = 0;
+
+    if (is_emulated())
+        skip("seccomp filters are not available");
+
+    const pid_t child = start_process(be_stopped_while_waiting, stops);
+    AWAIT(PEEK(*stops));
+    for (int i = 0; i < 3; i++) {
+        sleep_ns(MS(5));
+        CHECK_EQUAL(kill(child, SIGSTOP), 0);
+        CHECK_EQUAL(waitpid(child, &status, WUNTRACED), child);
+        CHECK(WIFSTOPPED(status));
+        CHECK_EQUAL(kill(child, SIGCONT), 0);
+    }
+    POST(*stops, 0);
+    join_process(child);
+}
+
+static void *spin_without_futex(void *unused)
+{
+    forbid_only(SYS_futex);
+    CHECK_EQUAL(pthread_spin_unlock(&spinlock), 0);
+    (void)spin(NULL);
+    POST(is_over, 1);
+    while (PEEK(is_over)) /* to end the thread may take futex */
+        continue;
+    return unused;
+}
+
+TEST(a_spinlock_needs_no_futex_under_a_filter_that_lacks_it)
+{
+    CHECK_EQUAL(pthread_spin_init(&spinlock, 0) + pthread_spin_lock(&spinlock), 0);
+    (void)start_thread(spin, NULL); /* a sleeper, which the confined thread might want to wake */
+    sleep_ns(MS(5));
+    (void)start_thread(spin_without_futex, NULL);
+    AWAIT(PEEK(is_over));
+}
+
 static void *wait_without_a_clock(void *is_strict)
 {
     if (is_strict ? prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_STRICT, 0L, 0L, 0L)
@@ -167,20 +257,10 @@ TEST(a_thread_survives_giving_up_the_clock)
     outlast_a_waiter_without_a_clock(NULL);
 }
 
-/* Whether a program that inherits this filter would have the preload. It kills for that one call.
- */
+/* Whether a program that inherits such a filter would have the preload. */
 static bool heirs_keep_preload(long fatal_call)
 {
-    struct sock_filter rules[] = {
-        LOAD(nr),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)fatal_call, 0, 1),
-        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
-    };
-
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 ||
-        install_by_prctl(&(struct sock_fprog){COUNT_OF(rules), rules}) != 0)
-        skip("seccomp filters are not available");
+    forbid_only(fatal_call);
 
     const char *preloads = getenv("LD_PRELOAD");
     return preloads && strstr(preloads, "spinpark");

@@ -1,6 +1,7 @@
 /* The native lock with one fault planted. */
 #include "sync/word/native.h"
 
+#include "base/bits.h"
 #include "wait/wait.h"
 
 #define FAULTS(ROW)                                                                                \
@@ -76,13 +77,8 @@ static uint32_t faulty_left(uint32_t bits)
 }
 
 /* Wakes a sleeper, but does not stop one that is on its way to sleep. */
-static bool faulty_advance(volatile uint32_t *overflow, uint32_t count, uint32_t next)
-{
-    return unchanged_overflow || arch_cas_release(overflow, count, next);
-}
+#define add_with_release(cell, amount) (unchanged_overflow ? 0 : add_with_release(cell, amount))
 
-#undef arch_cas_release
-#define arch_cas_release         faulty_advance
 #define spk_wait_park(wait, ...) spk_wait_park(faulty_wait(wait), __VA_ARGS__)
 #define spinners_left            faulty_left
 #define spinners_awake(...)      (absent_spinner ? 1 : spinners_awake(__VA_ARGS__))

@@ -9,6 +9,9 @@
 /* On return, waiting and waking make only the futex calls that glibc makes too. */
 void spk_os_confine(void);
 
+/* Returns once no thread is in a futex wait with a timeout, or after about a second. */
+void spk_os_await_timed_sleeps(void);
+
 bool spk_os_is_confined(void);
 
 /* From then on, spk_os_now() asks the kernel. PR_SET_TSC makes the vDSO's clock fault. */
@@ -20,6 +23,9 @@ void spk_os_avoid_vdso(void);
  */
 volatile uint32_t *spk_unusual_call_begin(void);
 void spk_unusual_call_end(volatile uint32_t *under_way);
+
+/* Takes the place of the first around a futex wait with a timeout, which is never refused. */
+volatile uint32_t *spk_timed_sleep_begin(void);
 
 void spk_unusual_calls_after_fork(void);
 

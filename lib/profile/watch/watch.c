@@ -1,7 +1,9 @@
 #include "watch.h"
 
+#include "glibc/heirs.h"
 #include "glibc/seccomp.h"
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 
 struct next_library spk_next;
@@ -25,13 +27,13 @@ __attribute__((constructor)) static void start_recording(void)
 void spk_before_seccomp(const struct sock_fprog *filter)
 {
     /* Those of joining a recording that the loader does not make too. */
-    static const uint32_t calls[] = {SYS_fcntl,     SYS_futex,   SYS_getpid,        SYS_getppid,
-                                     SYS_getrandom, SYS_madvise, SYS_rt_sigprocmask};
+    static const int calls[] = {SYS_fcntl,     SYS_futex,   SYS_getpid,        SYS_getppid,
+                                SYS_getrandom, SYS_madvise, SYS_rt_sigprocmask};
 
     for (size_t i = 0; filter && i < sizeof calls / sizeof *calls; i++)
-        if (spk_filter_kills(filter, calls[i]))
+        if (spk_filter_kills(filter, calls[i], 0))
             spk_leave_ld_preload();
-    if (!filter)
+    if (!filter || spk_filter_kills(filter, SYS_futex, FUTEX_WAIT_PRIVATE)) /* as in readable.c */
         WATCHER.stop();
     WATCHER.confine();
 }
