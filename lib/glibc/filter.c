@@ -49,7 +49,8 @@ static uint32_t verdict_on(const struct sock_fprog *filter, const struct seccomp
 
 bool spk_filter_kills(const struct sock_fprog *filter, int call, uint32_t second)
 {
-    const struct seccomp_data data = {.nr = call, .arch = own_audit_arch(), .args = {0, second}};
+    const struct seccomp_data data = {
+        .nr = call, .arch = own_audit_arch(), .args = {0, second, 0, 1}};
 
     if (!filter->filter || !filter->len)
         return false; /* the kernel refuses it */

@@ -8,7 +8,8 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* Whether it kills for this system call, with all arguments but the second 0. */
+/* Whether it kills for this system call, with this second argument. The fourth, a futex's timeout,
+ * is not 0. */
 INTERNAL bool spk_filter_kills(const struct sock_fprog *filter, int call, uint32_t second);
 
 #endif

@@ -32,29 +32,36 @@ static OUT_OF_LINE uintptr_t look_up(volatile uintptr_t *function, const char *n
 #define NEXT(name)                                                                                 \
     (LIKELY(arch_load_wide(&next.name)) ? arch_load_wide(&next.name) : look_up(&next.name, #name))
 
-static OUT_OF_LINE void announce(long filter)
+static OUT_OF_LINE void announce(const struct sock_fprog *filter, bool forbids_clock)
 {
     const int saved_errno = errno;
-    spk_before_seccomp((const struct sock_fprog *)filter);
+    spk_before_seccomp(filter, forbids_clock);
     errno = saved_errno;
+}
+
+static OUT_OF_LINE void announce_mode(uint32_t verdict_on_calls)
+{
+    struct sock_filter only = BPF_STMT(BPF_RET, verdict_on_calls);
+    announce(&(struct sock_fprog){1, &only}, true);
 }
 
 /* libseccomp probes the kernel with calls that name no filter. */
 static ALWAYS_INLINE void notice_prctl(int option, int mode, long filter)
 {
     if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && filter)
-        announce(filter);
-    else if ((option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT) ||
-             (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV))
-        announce(0);
+        announce((const struct sock_fprog *)filter, false);
+    else if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
+        announce_mode(SECCOMP_RET_KILL);
+    else if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV)
+        announce_mode(SECCOMP_RET_ALLOW);
 }
 
 EXPORTED long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
     if (UNLIKELY(number == SYS_seccomp) && (int)a == SECCOMP_SET_MODE_FILTER && c)
-        announce(c);
+        announce((const struct sock_fprog *)c, false);
     else if (UNLIKELY(number == SYS_seccomp) && (int)a == SECCOMP_SET_MODE_STRICT && !(int)b && !c)
-        announce(0);
+        announce_mode(SECCOMP_RET_KILL);
     else if (UNLIKELY(number == SYS_prctl))
         notice_prctl((int)a, (int)b, c);
     return ((long (*)(long, ...))NEXT(syscall))(number, a, b, c, d, e, f);

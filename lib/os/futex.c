@@ -46,6 +46,8 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     if (arch_load(&wakes_refused))
         return OS_REFUSED;
     volatile uint32_t *timed = deadline == NEVER ? NULL : spk_timed_sleep_begin();
+    if (deadline != NEVER && !timed)
+        return OS_REFUSED;
     const long result = futex(queue, FUTEX_WAIT_BITSET, expected, timed ? &time : NULL,
                               at_front ? ANYONE | FRONT : ANYONE);
     if (timed)
@@ -96,18 +98,20 @@ bool spk_os_sees_all_sleepers(struct os_queue queue)
     return true;
 }
 
-/* A filter that refuses even futex was not written for glibc's locks. */
+/* A filter that makes even futex fail was not written for glibc's locks. */
 void spk_os_sleep(uint64_t nanoseconds)
 {
     const struct kernel_timespec time = kernel_timespec(nanoseconds);
     const uint32_t nobodys = 0;
     volatile uint32_t *call = spk_unusual_call_begin();
 
-    if (call || spk_os_wait((struct os_queue){.word = &nobodys}, 0, false,
-                            time_after(spk_os_now(), nanoseconds)) == OS_REFUSED)
-        (void)linux_call(CALL_CLOCK_NANOSLEEP, CLOCK_MONOTONIC, 0, &time, NULL);
-    if (call)
-        spk_unusual_call_end(call);
+    if (!call && spk_os_wait((struct os_queue){.word = &nobodys}, 0, false,
+                             time_after(spk_os_now(), nanoseconds)) == OS_REFUSED)
+        call = spk_timed_sleep_begin();
+    if (!call)
+        return;
+    (void)linux_call(CALL_CLOCK_NANOSLEEP, CLOCK_MONOTONIC, 0, &time, NULL);
+    spk_unusual_call_end(call);
 }
 
 /* A SCHED_DEADLINE thread would give up its whole period. */

@@ -21,7 +21,7 @@ static void change(const char *name, const char *value)
     (void)spk_settings_change(name, value, &applied);
 }
 
-/* Unlike libc's, spinpark's sleeps are all timed. If the process is stopped during one, the kernel
+/* Unlike libc's, spinpark's sleeps have a timeout. If the process is stopped during one, the kernel
  * resumes it with restart_syscall. */
 static bool kills_sleepers(const struct sock_fprog *filter)
 {
@@ -45,34 +45,36 @@ static bool kills_heirs(const struct sock_fprog *filter)
             spk_filter_kills(filter, SYS_sched_getscheduler, 0));
 }
 
+static void stand_down(const char *what, const char *why)
+{
+    if (setting(SETTING_VERBOSE))
+        spk_log_to(spk_stderr_for(SETTING_VERBOSE), "%s are left to libc: the program %s", what,
+                   why);
+    change("REPLACE", setting(SETTING_REPLACE) & REPLACE_SPINLOCK ? "spinlock" : "none");
+    change("STUCK_AFTER", "never");
+    if (observer() && setting(SETTING_REPORT))
+        observer()->finish();
+    spk_stop();
+}
+
 /* libc's spinlock cannot sleep, so spinlocks stay replaced if they can go on with futex alone. */
-void spk_before_seccomp(const struct sock_fprog *filter)
+void spk_before_seccomp(const struct sock_fprog *filter, bool forbids_clock)
 {
     static volatile uint32_t has_stood_down;
-    const bool was_replacing = setting(SETTING_REPLACE) != 0;
-    const bool allows_sleep = filter && !(parks_in_kernel() && kills_sleepers(filter));
+    const bool forbids_sleep = parks_in_kernel() && kills_sleepers(filter);
+    const bool keeps_spinlocks = !forbids_sleep && !forbids_clock;
 
-    if (filter && kills_heirs(filter))
+    if (kills_heirs(filter))
         spk_leave_ld_preload();
-    if (arch_cas(&has_stood_down, 0, 1)) {
-        if (setting(SETTING_VERBOSE))
-            spk_log_to(spk_stderr_for(SETTING_VERBOSE), "all locks%s are left to libc: %s",
-                       allows_sleep ? " but spinlocks" : "",
-                       filter ? "the program installs a seccomp filter"
-                              : "the program gives up the clock");
-        change("REPLACE", setting(SETTING_REPLACE) & REPLACE_SPINLOCK ? "spinlock" : "none");
-        change("STUCK_AFTER", "never");
-        if (observer() && setting(SETTING_REPORT))
-            observer()->finish();
-        spk_stop();
-    }
-    if (was_replacing && !allows_sleep) {
+    if (arch_cas(&has_stood_down, 0, 1))
+        stand_down(keeps_spinlocks ? "all locks but spinlocks" : "all locks",
+                   forbids_clock ? "gives up the clock" : "installs a seccomp filter");
+    if (!keeps_spinlocks && setting(SETTING_REPLACE))
         change("REPLACE", "none");
-        if (filter) /* which may bind every thread. A waiter goes to libc when its sleep ends. */
-            spk_os_await_timed_sleeps();
-    }
-    if (!filter || spk_filter_kills(filter, CALL_FUTEX, FUTEX_WAKE))
+    if (spk_filter_kills(filter, CALL_FUTEX, FUTEX_WAKE))
         arch_store(&spk_spinlocks_may_wake, false);
     if (parks_in_kernel())
         spk_os_confine();
+    if (forbids_sleep)
+        spk_os_forbid_timed_sleeps();
 }

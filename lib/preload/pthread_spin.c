@@ -1,6 +1,9 @@
 /* POSIX spinlocks on the same algorithm, in place and in libc's encoding. */
 #define OBSERVED_KIND KIND_REPLACED_SPINLOCK
 #define REPLACED_KIND REPLACE_SPINLOCK
+#define may_wake()    arch_load(&spk_spinlocks_may_wake)
+
+#include "replacing.h"
 
 #ifdef SPINPARK_PRELOAD_WORD
 #include SPINPARK_PRELOAD_WORD
@@ -12,7 +15,6 @@
 
 #include "base/checkers.h"
 #include "init.h"
-#include "replacing.h"
 
 #include <pthread.h>
 
@@ -48,15 +50,6 @@ static OUT_OF_LINE int lock_slowly(word_t *word, const void *call_site)
     return 0;
 }
 
-static OUT_OF_LINE int unlock_slowly(word_t *word, bool raced)
-{
-    if (arch_load(&spk_spinlocks_may_wake))
-        return release_atomically(word, raced);
-    diag_releasing(word);
-    (void)word_release(word, word_read(word), raced);
-    return 0;
-}
-
 EXPORTED LINE_ALIGNED int pthread_spin_lock(pthread_spinlock_t *lock)
 {
     if (LIKELY(!owners_are_tracked() && word_take_free((word_t *)lock)))
@@ -71,7 +64,5 @@ EXPORTED int pthread_spin_trylock(pthread_spinlock_t *lock)
 
 EXPORTED LINE_ALIGNED int pthread_spin_unlock(pthread_spinlock_t *lock)
 {
-    const enum quick_release quick = try_quick_release((word_t *)lock);
-    return LIKELY(quick == QUICK_RELEASED) ? 0
-                                           : unlock_slowly((word_t *)lock, quick == QUICK_RACED);
+    return lock_release((word_t *)lock);
 }

@@ -25,11 +25,6 @@
 
 #include <errno.h>
 
-/* A preload names the kind of lock. Once REPLACE lacks it, waits time out rather than sleep. */
-#ifndef REPLACED_KIND
-#define REPLACED_KIND 0
-#endif
-
 /* ---- The slow paths ---- */
 
 /* The first polls of a lone waiter, which read no clock and write nothing that others read.
@@ -180,15 +175,11 @@ static ALWAYS_INLINE int lock_try(word_t *word)
                                                                  : try_slowly(word, CALL_SITE());
 }
 
-static ALWAYS_INLINE enum quick_release try_quick_release(word_t *word)
-{
-    return UNLIKELY(arch_load(&spk_slow_path)) ? QUICK_DECLINED
-                                               : word_release_quickly(word); /* 3 */
-}
-
 static ALWAYS_INLINE int lock_release(word_t *word)
 {
-    const enum quick_release quick = try_quick_release(word);
+    if (UNLIKELY(arch_load(&spk_slow_path)))
+        return release_atomically(word, false);
+    const enum quick_release quick = word_release_quickly(word); /* 3 */
     return LIKELY(quick == QUICK_RELEASED) ? 0 : release_atomically(word, quick == QUICK_RACED);
 }
 

@@ -5,6 +5,15 @@
 #include "diag/diag.h"
 #include "wait/wait.h"
 
+/* A preload defines these. Once REPLACE lacks its kind of lock, waits time out rather than sleep.
+ */
+#ifndef REPLACED_KIND
+#define REPLACED_KIND 0
+#endif
+#ifndef may_wake
+#define may_wake() true
+#endif
+
 struct waiter {
     const volatile void *lock;
     const void *call_site;
@@ -62,7 +71,7 @@ static inline void waiter_end(struct waiter *self, bool acquired)
 static inline bool wake_one(struct os_queue queue, bool front_first)
 {
     spk_count(COUNT_WAKES);
-    return spk_wait_wake(queue, front_first);
+    return may_wake() && spk_wait_wake(queue, front_first);
 }
 
 #endif

@@ -9,8 +9,8 @@
 /* On return, waiting and waking make only the futex calls that glibc makes too. */
 void spk_os_confine(void);
 
-/* Returns once no thread is in a futex wait with a timeout, or after about a second. */
-void spk_os_await_timed_sleeps(void);
+/* Follows that. On return, no futex wait has a timeout: those who need one poll. */
+void spk_os_forbid_timed_sleeps(void);
 
 bool spk_os_is_confined(void);
 
@@ -24,7 +24,7 @@ void spk_os_avoid_vdso(void);
 volatile uint32_t *spk_unusual_call_begin(void);
 void spk_unusual_call_end(volatile uint32_t *under_way);
 
-/* Takes the place of the first around a futex wait with a timeout, which is never refused. */
+/* Takes the place of the first around a futex wait with a timeout. */
 volatile uint32_t *spk_timed_sleep_begin(void);
 
 void spk_unusual_calls_after_fork(void);

@@ -24,16 +24,17 @@ __attribute__((constructor)) static void start_recording(void)
     errno = saved_errno;
 }
 
-void spk_before_seccomp(const struct sock_fprog *filter)
+void spk_before_seccomp(const struct sock_fprog *filter, bool forbids_clock)
 {
     /* Those of joining a recording that the loader does not make too. */
     static const int calls[] = {SYS_fcntl,     SYS_futex,   SYS_getpid,        SYS_getppid,
                                 SYS_getrandom, SYS_madvise, SYS_rt_sigprocmask};
 
-    for (size_t i = 0; filter && i < sizeof calls / sizeof *calls; i++)
+    for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
         if (spk_filter_kills(filter, calls[i], 0))
             spk_leave_ld_preload();
-    if (!filter || spk_filter_kills(filter, SYS_futex, FUTEX_WAIT_PRIVATE)) /* as in readable.c */
+    if (forbids_clock ||
+        spk_filter_kills(filter, SYS_futex, FUTEX_WAIT_PRIVATE)) /* as in readable.c */
         WATCHER.stop();
     WATCHER.confine();
 }
