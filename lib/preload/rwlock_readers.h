@@ -23,6 +23,7 @@
 #ifndef SPK_PRELOAD_RWLOCK_READERS_H
 #define SPK_PRELOAD_RWLOCK_READERS_H
 
+#include "base/bits.h"
 #include "glibc/rwlock.h"
 #include "libc.h"
 #include "sync/reader_table.h"
@@ -58,15 +59,6 @@ static inline volatile uint32_t *state_of(pthread_rwlock_t *lock)
 static inline volatile uint32_t *moves_of(pthread_rwlock_t *lock)
 {
     return glibc_rwlock_second_padding(lock);
-}
-
-static inline void add_and_release(volatile uint32_t *cell, uint32_t amount)
-{
-    uint32_t before;
-
-    do {
-        before = arch_load(cell);
-    } while (!arch_cas_release(cell, before, before + amount));
 }
 
 static inline bool table_is_open(pthread_rwlock_t *lock)
@@ -113,13 +105,13 @@ static inline void table_open(pthread_rwlock_t *lock)
 {
     if (arch_load(state_of(lock)) == 0 && arch_cas(state_of(lock), 0, TABLE_SWEEPING)) {
         spk_slots_purge(lock);
-        add_and_release(state_of(lock), TABLE_SWEPT - TABLE_SWEEPING);
+        (void)add_with_release(state_of(lock), TABLE_SWEPT - TABLE_SWEEPING);
     }
     if (arch_load(state_of(lock)) != TABLE_SWEPT)
         return;
-    add_and_release(count_of(lock), TABLE_SHARE * GLIBC_ONE_READER);
+    (void)add_with_release(count_of(lock), TABLE_SHARE * GLIBC_ONE_READER);
     if (!arch_cas_release(state_of(lock), TABLE_SWEPT, TABLE_SWEPT | TABLE_OPEN))
-        add_and_release(count_of(lock), -TABLE_SHARE * GLIBC_ONE_READER);
+        (void)add_with_release(count_of(lock), -TABLE_SHARE * GLIBC_ONE_READER);
 }
 
 /* Returns whether it is time to open the table. */
@@ -172,20 +164,20 @@ static inline void table_close(pthread_rwlock_t *lock)
     const uint32_t holds = gather_slots(lock);
 
     /* The last of the share goes through glibc, which may have a writer to wake. */
-    add_and_release(count_of(lock), (holds + 1 - TABLE_SHARE) * GLIBC_ONE_READER);
+    (void)add_with_release(count_of(lock), (holds + 1 - TABLE_SHARE) * GLIBC_ONE_READER);
     (void)GLIBC(pthread_rwlock_unlock)(lock);
 }
 
 /* A writer brackets a call of glibc that may block with these two. */
 static inline void table_keep_closed(pthread_rwlock_t *lock)
 {
-    add_and_release(state_of(lock), ONE_SLEEPER);
+    (void)add_with_release(state_of(lock), ONE_SLEEPER);
     table_close(lock);
 }
 
 static inline void table_let_open(pthread_rwlock_t *lock)
 {
-    add_and_release(state_of(lock), -ONE_SLEEPER);
+    (void)add_with_release(state_of(lock), -ONE_SLEEPER);
 }
 
 #endif

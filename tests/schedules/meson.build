@@ -103,7 +103,8 @@ orderings = {
   'lib/os': ['queue', 'ldcw', 'cond-queue'],
 }
 if has_mutex_preload
-  orderings += {'lib/preload': ['glibc-cond', 'glibc-rwlock', 'mutex']}
+  orderings += {'lib/preload': ['glibc-cond', 'glibc-rwlock', 'mutex'],
+    'lib/base/bits.h': ['glibc-rwlock']}
 endif
 foreach path, names : orderings
   arguments = [path]
