@@ -72,5 +72,5 @@ EXPORTED int spinpark_rwlock_wrlock_until(spinpark_rwlock_t *lock, uint64_t dead
 
 EXPORTED LINE_ALIGNED int spinpark_rwlock_wrunlock(spinpark_rwlock_t *lock)
 {
-    return rwlock_release_write((struct rwlock *)lock);
+    return lock_release((word_t *)lock);
 }

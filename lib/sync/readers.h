@@ -4,7 +4,7 @@
  *
  *      31    10 9   6     5         4        3         2         1         0
  *     +--------+-----+---------+--------+---------+----------+--------+----------+
- *     | count  |  0  | WRITING | PURGED | PURGING | IN_TABLE | PARKED | DRAINING |
+ *     | count  |  0  | READING | PURGED | PURGING | IN_TABLE | PARKED | DRAINING |
  *     +--------+-----+---------+--------+---------+----------+--------+----------+
  *
  *   DRAINING  a writer has the mutex, and is waiting for the count to reach 0
@@ -13,8 +13,9 @@
  *   PURGING   one reader has begun to clear the slots left by an earlier lock at this address
  *   PURGED    it has finished. Without this bit slots are ignored, so zeroing the word forgets
  *             every hold.
- *   WRITING   a writer has the lock. No reader can then add to the count, not even one that would
- *             back out. So a hold proves that no writer has the lock.
+ *   READING   readers had the lock last. A reader with a hold sets it, and a writer must clear it
+ *             to get the lock. So it proves that no writer has. The count does not prove that,
+ *             since it includes readers that are about to back out.
  *
  * Holds are anonymous: a release gives up any one. A writer moves those in slots to the count, so
  * it has only the count to wait for. Shared locks live in files and meet older processes, so their
@@ -34,10 +35,9 @@
 #define READERS_IN_TABLE 4U
 #define READERS_PURGING  8U
 #define READERS_PURGED   16U
-#define READERS_WRITING  32U
+#define READERS_READING  32U
 #define READERS_ONE      (1U << 10)
 #define READERS_FULL     (1U << 31) /* which leaves room for what a writer moves here */
-#define READERS_HOLDS    (~(READERS_ONE - 1) | READERS_IN_TABLE) /* if all are 0, there is none */
 
 /* To close the table takes the mutex, which holds up other readers. */
 #define SEARCHES_BEFORE_CLOSING 64

@@ -12,16 +12,16 @@
  * as READER, which keeps no other reader out.
  *
  * A reader that already holds the lock would deadlock if it queued behind a waiting writer. So if
- * its note in the reader table shows a hold, it passes the writer, which on a shared lock must be
- * DRAINING. If the note is in doubt, it does so once it is starving. Notes are hints, so the writer
- * waits in ever longer rounds. After each it lets a queued thread go first, whose note may have
- * been lost. It begins the longer ones by letting nobody pass for a while, since a note may be
- * stale.
+ * its note in the reader table shows a hold, it passes the writer: while the lock is READING or, on
+ * a shared lock, DRAINING. If the note is in doubt, it does so once it is starving. Notes are
+ * hints, so the writer waits in ever longer rounds. After each it lets a queued thread go first,
+ * whose note may have been lost. It begins the longer ones by letting nobody pass, since a note may
+ * be stale.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
  * no thread. Whoever clears it thereby becomes the mutex's holder. A writer that finds it cleared
- * has lost the mutex, and starts again. One that is not DRAINING cannot be evicted. So rather than
- * fail or queue behind that one, any reader joins the other readers of a private lock.
+ * has lost the mutex, and starts again. One that has the mutex and is not DRAINING cannot be
+ * evicted. So rather than fail or queue, any reader passes it while the lock is READING.
  */
 #ifndef SPK_RWLOCK_H
 #define SPK_RWLOCK_H
@@ -97,11 +97,13 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock, struct reader_row *row
         if ((bits & READERS_IN_TABLE) && LIKELY(row_is_common(row)) && slot_enter(row, lock)) {
             if (LIKELY(meets_no_writer(lock) && slot_will_be_seen(lock)))
                 return 0;
-        } else if (UNLIKELY(bits & (READERS_WRITING | READERS_FULL))) {
-            return bits & READERS_WRITING ? EBUSY : EAGAIN;
+        } else if (UNLIKELY(bits >= READERS_FULL)) {
+            return EAGAIN;
         } else if (UNLIKELY(!cell_swap(&lock->readers, bits, bits + READERS_ONE))) {
             continue;
         } else if (LIKELY(meets_no_writer(lock))) {
+            if (!(bits & READERS_READING) && !is_shared(lock))
+                (void)readers_change(lock, 0, READERS_READING, 0);
             if (UNLIKELY(bits >= READERS_ONE && !(bits & READERS_IN_TABLE)))
                 readers_open_table(lock, bits);
             return 0;
@@ -136,14 +138,14 @@ static const volatile void *ban_on_passing(const struct rwlock *lock)
 static int try_to_pass(struct rwlock *lock, struct reader_row *row, uint32_t unless)
 {
     const int result = try_to_read(lock, row);
-    const uint32_t proof = is_shared(lock) ? READERS_DRAINING : READERS_HOLDS;
+    const uint32_t proof = is_shared(lock) ? READERS_DRAINING : READERS_READING;
     uint32_t bits;
 
     while (result == EBUSY && ((bits = cell_read(&lock->readers)) & proof) && !(bits & unless)) {
         if (bits >= READERS_FULL)
             return EAGAIN;
         if (cell_swap(&lock->readers, bits, bits + READERS_ONE)) {
-            light_fence(); /* pairs with rwlock_release_write(), or the setting of DRAINING */
+            light_fence(); /* pairs with the swap that set the proof */
             return 0;
         }
     }
@@ -159,6 +161,11 @@ static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesti
     return try_to_pass(lock, self.row, 0);
 }
 
+static inline bool shows_no_hold(uint32_t bits)
+{
+    return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
+}
+
 /* For the mutex's holder. If they have, it now has the lock for writing. */
 static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 {
@@ -169,8 +176,8 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
         bits = cell_read(&lock->readers);
     }
     const bool have_left =
-        !(bits & READERS_HOLDS) &&
-        (is_shared(lock) || cell_swap(&lock->readers, bits, bits | READERS_WRITING));
+        shows_no_hold(bits) &&
+        (!(bits & READERS_READING) || cell_swap(&lock->readers, bits, bits - READERS_READING));
     light_fence(); /* pairs with slot_leave() and readers_leave_count() */
     return have_left;
 }
@@ -241,11 +248,12 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint64_t *patience)
     spk_wait_turn_to(wait, &lock->readers);
     while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
         const bool goes_on = bits >= READERS_ONE && !wait_is_late(wait);
+        const uint32_t ended = READERS_DRAINING | (shows_no_hold(bits) ? READERS_READING : 0);
         if (goes_on && wait_now(wait) < until)
             wait_for_readers(lock, self, bits, until);
         else if (goes_on && !(word_read(&lock->mutex).state & ALL_FLAGS))
             until = begin_round(lock, wait, patience);
-        else if (readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
+        else if (readers_swap_and_wake(lock, bits, bits & ~ended))
             break;
     }
     handoff_end(ban_on_passing(lock));
@@ -330,7 +338,7 @@ static int read_through_mutex(struct rwlock *lock, struct contender *self)
 
     const bool has_room = cell_read(&lock->readers) < READERS_FULL;
     if (has_room)
-        (void)readers_change(lock, READERS_ONE, 0, 0);
+        (void)readers_change(lock, READERS_ONE, is_shared(lock) ? 0 : READERS_READING, 0);
     release_and_wake(&lock->mutex, false);
     return has_room ? 0 : EAGAIN;
 }
@@ -456,16 +464,6 @@ static ALWAYS_INLINE int rwlock_release_read(struct rwlock *lock)
     return readers_leave(lock, self.row);
 }
 
-/* No reader can enter before the mutex's release, so that is still the last access. */
-static ALWAYS_INLINE int rwlock_release_write(struct rwlock *lock)
-{
-    const uint32_t bits = cell_read(&lock->readers);
-
-    if (bits & READERS_WRITING)
-        cell_store(&lock->readers, bits - READERS_WRITING); /* pairs with try_to_pass() */
-    return lock_release(&lock->mutex);
-}
-
 /* ---- The beginning and the end ---- */
 
 static inline void rwlock_forget(struct rwlock *lock)
@@ -479,7 +477,7 @@ static inline int rwlock_destroy(struct rwlock *lock)
 {
     if (rwlock_try(lock, WRITING, NULL) != 0)
         return EBUSY;
-    (void)rwlock_release_write(lock);
+    (void)lock_release(&lock->mutex);
     rwlock_forget(lock);
     return 0;
 }

@@ -249,12 +249,16 @@ static void *keep_asking_to_write(void *unused)
     return unused;
 }
 
-static void *read_in_every_way(void *unused)
+static void *read_in_every_way(void *lets_go_first)
 {
+    if (lets_go_first)
+        unlock_holds();
+    else
+        leave_as(READER, enter_as(READER, &inherited));
     CHECK_EQUAL(spinpark_rwlock_tryrdlock(&inherited), 0);
     leave_as(READER, &inherited);
     leave_as(READER, enter_as(READER, &inherited));
-    return unused;
+    return NULL;
 }
 
 TEST(child_can_read_wherever_in_its_call_the_parents_writer_was)
@@ -262,7 +266,7 @@ TEST(child_can_read_wherever_in_its_call_the_parents_writer_was)
     hold(READER, 1);
     (void)start_thread(keep_asking_to_write, NULL);
     for (int forks = 0; forks < (is_emulated() ? 30 : 300); forks++)
-        join_process(start_process(read_in_every_way, NULL));
+        join_process(start_process(read_in_every_way, forks % 2 ? &inherited : NULL));
 }
 
 TEST(rwlock_with_overlapping_readers_is_usable_in_the_child)

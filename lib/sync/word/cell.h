@@ -24,13 +24,10 @@ struct cell {
     volatile uint32_t bits;
 };
 
-/* For the only thread that may change it now. Has release ordering. */
-static inline void cell_store(struct cell *cell, uint32_t bits)
+static inline void cell_init(struct cell *cell, uint32_t bits)
 {
     arch_store_release(&cell->bits, bits);
 }
-
-#define cell_init cell_store
 
 static inline uint32_t cell_read(const struct cell *cell)
 {
@@ -95,8 +92,6 @@ static inline bool cell_swap(struct cell *cell, uint32_t expected, uint32_t desi
     (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
     return swapped;
 }
-
-#define cell_store(cell, bits) ((void)cell_swap(cell, cell_read(cell), bits))
 
 #endif
 

@@ -156,7 +156,8 @@ void target_init(void *lock, enum lock_kind kind)
     CHECK_EQUAL(spinpark_rwlock_init(lock, kind == SHARED ? SPINPARK_SHARED : 0), 0);
     spk_common->rows_dealt = ROWS_IN_USE;
     if (scenario.options & OPEN_TABLE)
-        cell_init(&((struct rwlock *)lock)->readers, READERS_PURGED | READERS_IN_TABLE);
+        cell_init(&((struct rwlock *)lock)->readers,
+                  READERS_READING | READERS_PURGED | READERS_IN_TABLE);
     if ((scenario.options & STALE_SLOT) && lock == memory_lock(0, 0))
         *slot_in(&spk_common->rows[NEAR_ROW], lock) = (uintptr_t)lock;
 }
