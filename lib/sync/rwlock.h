@@ -113,7 +113,7 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock, struct reader_row *row
     return EBUSY;
 }
 
-/* A note that claims more holds than the lock has is stale: another thread has released them. */
+/* A note that claims more holds than the lock has is in doubt: other threads have released some. */
 static enum nesting nesting_in(const struct rwlock *lock, struct reader self)
 {
     const enum nesting nesting = noted_nesting(self);
@@ -122,6 +122,8 @@ static enum nesting nesting_in(const struct rwlock *lock, struct reader self)
 
     if (bits / READERS_ONE >= claimed || (bits & READERS_IN_TABLE))
         return nesting;
+    if (bits >= READERS_ONE)
+        return MAYBE_NESTED;
     if (nesting == NESTED)
         arch_store(note_of(self), 0);
     return NOT_NESTED;

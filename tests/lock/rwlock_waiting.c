@@ -207,6 +207,20 @@ static void *release_read_lock(void *lock)
     return NULL;
 }
 
+TEST(second_read_lock_is_granted_after_others_have_released_earlier_ones)
+{
+    for (unsigned trial = 0; trial < 6; trial++) {
+        spinpark_rwlock_t *lock = new_rwlock(trial % 2 ? SPINPARK_SHARED : 0);
+
+        for (unsigned released = 0; released <= trial / 2; released++)
+            join_thread(start_thread(release_read_lock, enter_as(READER, lock)));
+        struct visitor *writer = park_visitor(WRITER, enter_as(READER, lock));
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+        leave_as(READER, lock);
+        make_way(READER, lock, writer);
+    }
+}
+
 #define SEEMING_HOLDERS 5
 
 static enum pretence {
