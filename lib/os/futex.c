@@ -105,11 +105,14 @@ void spk_os_sleep(uint64_t nanoseconds)
     const uint32_t nobodys = 0;
     volatile uint32_t *call = spk_unusual_call_begin();
 
-    if (!call && spk_os_wait((struct os_queue){.word = &nobodys}, 0, false,
-                             time_after(spk_os_now(), nanoseconds)) == OS_REFUSED)
-        call = spk_timed_sleep_begin();
-    if (!call)
-        return;
+    if (!call) {
+        const uint64_t until = time_after(spk_os_now(), nanoseconds);
+        if (spk_os_wait((struct os_queue){.word = &nobodys}, 0, false, until) != OS_REFUSED)
+            return;
+        while (!(call = spk_timed_sleep_begin()))
+            if (spk_os_now() >= until)
+                return;
+    }
     (void)linux_call(CALL_CLOCK_NANOSLEEP, CLOCK_MONOTONIC, 0, &time, NULL);
     spk_unusual_call_end(call);
 }

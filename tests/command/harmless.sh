@@ -38,6 +38,8 @@ test_a_program_survives_its_own_seccomp_filter_and_is_still_recorded() {
     holds '.totals.timeouts == 3001'
     record 0 --replace "$hazards" confine
     holds '.totals.timeouts > 2000'
+    record 0 "$hazards" tightly
+    record 0 --replace "$hazards" tightly
 }
 
 test_a_limit_on_files_is_named() {

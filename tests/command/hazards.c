@@ -168,9 +168,25 @@ static void confine(void)
     exit(0);
 }
 
+/* A program that never sleeps on a lock needs neither futex nor the kernel's clock. */
+static void confine_tightly(void)
+{
+    static const long calls[] = {SYS_exit_group, SYS_wait4, SYS_clone, SYS_set_robust_list,
+                                 SYS_rt_sigprocmask};
+    pthread_mutex_t deep[1000]; /* on pages of the stack that are new to the recorder */
+
+    sandbox_calls(calls, COUNT_OF(calls), SANDBOX_ALLOW, SANDBOX_KILL);
+    CHECK_EQUAL(pthread_mutex_init(deep, NULL), 0);
+
+    const pid_t child = fork_checked();
+    int status = 0;
+    CHECK(child == 0 || (waitpid(child, &status, 0) == child && status == 0));
+    exit(0);
+}
+
 static const struct step steps[] = {
     {"mutex", stage_mutex}, {"rubbish", wait_on_rubbish}, {"handler", wait_in_handler},
-    {"loader", hog_loader}, {"confine", confine},
+    {"loader", hog_loader}, {"confine", confine},         {"tightly", confine_tightly},
 };
 
 int main(int argc, char **argv)

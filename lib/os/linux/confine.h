@@ -9,7 +9,7 @@
 /* On return, waiting and waking make only the futex calls that glibc makes too. */
 void spk_os_confine(void);
 
-/* Follows that. On return, no futex wait has a timeout: those who need one poll. */
+/* Follows that. It waits about a second at most for timed sleeps to end. Later ones only poll. */
 void spk_os_forbid_timed_sleeps(void);
 
 bool spk_os_is_confined(void);

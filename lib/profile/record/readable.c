@@ -7,6 +7,7 @@
 #include "readable.h"
 
 #include "base/arithmetic.h"
+#include "os/linux/confine.h"
 #include "profile/format/shared.h"
 
 #include <errno.h>
@@ -27,14 +28,19 @@
 /* The page number of a stack's top, above the number of pages that are known from there down. */
 static uint64_t stacks[1 << THREAD_BITS];
 
-/* Any sandbox allows this call, which libc's locks make. It only compares the word. */
+/* Nearly any sandbox allows this call, which libc's locks make. It only compares the word. */
 static bool can_read(uintptr_t page)
 {
     static const int64_t no_time[2];
     const int saved_errno = errno;
+    volatile uint32_t *call = spk_timed_sleep_begin();
+
+    if (!call)
+        return false;
+
     const bool can = syscall(SYS_futex, page, FUTEX_WAIT_PRIVATE, 0x5eed1e55, no_time) == 0 ||
                      errno == EAGAIN || errno == ETIMEDOUT;
-
+    spk_unusual_call_end(call);
     errno = saved_errno;
     return can;
 }

@@ -229,6 +229,7 @@ EXPORTED const struct watch_interface spinpark_watch_interface = {
     .now = spk_os_now,
     .process = &spk_process,
     .confine = spk_os_confine,
+    .forbid_timed_sleeps = spk_os_forbid_timed_sleeps,
     .stop = stop,
     .unusual_call_begin = spk_unusual_call_begin,
     .unusual_call_end = spk_unusual_call_end,

@@ -21,7 +21,8 @@ struct watch_interface {
 
     /* As in os/linux/confine.h. Once it is confined, recording makes no system call but futex. */
     void (*confine)(void);
-    void (*stop)(void); /* for good, in a process that forbids the clock */
+    void (*forbid_timed_sleeps)(void); /* and then not even that */
+    void (*stop)(void);                /* for good, in a process that forbids the clock */
     volatile uint32_t *(*unusual_call_begin)(void);
     void (*unusual_call_end)(volatile uint32_t *under_way);
 

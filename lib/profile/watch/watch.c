@@ -33,10 +33,11 @@ void spk_before_seccomp(const struct sock_fprog *filter, bool forbids_clock)
     for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
         if (spk_filter_kills(filter, calls[i], 0))
             spk_leave_ld_preload();
-    if (forbids_clock ||
-        spk_filter_kills(filter, SYS_futex, FUTEX_WAIT_PRIVATE)) /* as in readable.c */
+    if (forbids_clock)
         WATCHER.stop();
     WATCHER.confine();
+    if (spk_filter_kills(filter, SYS_futex, FUTEX_WAIT_PRIVATE))
+        WATCHER.forbid_timed_sleeps();
 }
 
 int spk_watch_outcome(const struct observation *observation, int result)
