@@ -1,19 +1,27 @@
 #include "heirs.h"
 
+#include <stdbool.h>
+#include <stdint.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 #define VARIABLE "LD_PRELOAD="
 
+/* The kernel's strings can be written. An edit there also reaches every copy of the array. */
+static bool is_from_kernel(const char *text)
+{
+    return (uintptr_t)text > getauxval(AT_RANDOM) && (uintptr_t)text < getauxval(AT_EXECFN);
+}
+
 /* Not setenv(), which locks and allocates, since sandboxes are often made in a forked child. */
 static void blank_preloads(char **entry)
 {
-    static char blanked[4096];
-    const size_t size = strlen(*entry) + 1;
+    static char copy[4096];
+    char *const blanked = is_from_kernel(*entry) ? *entry : copy;
 
-    if (*entry == blanked || size > sizeof blanked)
+    if (blanked != *entry && !memccpy(blanked, *entry, 0, sizeof copy))
         return;
-    memcpy(blanked, *entry, size);
     for (char *path = blanked + strlen(VARIABLE); *path; path += strspn(path, " :")) {
         const size_t length = strcspn(path, " :");
         const char *slash = memrchr(path, '/', length);

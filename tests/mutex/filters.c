@@ -266,6 +266,27 @@ static bool heirs_keep_preload(long fatal_call)
     return preloads && strstr(preloads, "spinpark");
 }
 
+static void *execute_with_earlier_environment(void *fatal_call)
+{
+    char *earlier[] = {NULL, NULL};
+
+    for (char **entry = environ; *entry; entry++)
+        earlier[0] = strncmp(*entry, "LD_PRELOAD=", 11) == 0 ? *entry : earlier[0];
+    forbid_only(*(const long *)fatal_call);
+    CHECK_EQUAL(execvpe("true", (char *[]){"true", NULL}, earlier), 0);
+    return NULL;
+}
+
+TEST(a_program_survives_an_inherited_filter_that_lacks_any_one_call)
+{
+    static const long calls[] = {SYS_madvise, SYS_sched_getaffinity, SYS_sched_yield, SYS_futex};
+
+    if (is_emulated())
+        skip("seccomp filters are not available");
+    for (size_t i = 0; i < COUNT_OF(calls); i++)
+        join_process(start_process(execute_with_earlier_environment, (void *)&calls[i]));
+}
+
 TEST(a_program_that_inherits_a_filter_survives_and_keeps_the_preload_if_it_can)
 {
     CHECK_EQUAL(heirs_keep_preload(SYS_reboot), is_preloaded());
