@@ -153,9 +153,28 @@ uint64_t spk_os_thread_id(void)
     return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~(uint32_t)clock >> 3 : 0;
 }
 
+/* glibc gives each thread a list of robust mutexes, which the kernel drops when the thread exits.
+ */
+static bool has_lost_robust_list(uint64_t thread_id)
+{
+#ifdef __GLIBC__
+    void *list = NULL;
+    size_t size = 0;
+    return linux_call(SYS_get_robust_list, thread_id, &list, &size) == 0 && !list;
+#else
+    (void)thread_id;
+    return false;
+#endif
+}
+
+/* The first thread keeps its id until the process ends. */
 bool spk_os_thread_may_live(uint64_t thread_id)
 {
-    return linux_call(SYS_tgkill, linux_call(SYS_getpid), thread_id, 0) != -ESRCH;
+    const long process = linux_call(SYS_getpid);
+
+    if (thread_id == (uint64_t)process)
+        return !has_lost_robust_list(thread_id);
+    return linux_call(SYS_tgkill, process, thread_id, 0) != -ESRCH;
 }
 
 bool spk_os_is_set_id(void)

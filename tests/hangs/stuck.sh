@@ -20,6 +20,7 @@ every_kind_is_announced() { # VERB
         announces "$1" "retake_behind $kind" 'thread [0-9]+, which is alive'
     done
     announces "$1" dead_process 'thread [0-9]+, which died'
+    announces "$1" dead_main 'thread [0-9]+, which died'
     announces "$1" upgrade unknown
     announces "$1" spinning ''
 }
