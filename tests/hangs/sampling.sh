@@ -63,6 +63,17 @@ test_a_deadlock_is_waiting_all_the_time() {
     printed 'held by +[0-9]+%  audit'
 }
 
+test_a_deadlock_through_a_join_is_shown() {
+    for launcher in env "$spinpark record -o whole.json"; do
+        # shellcheck disable=SC2086 # with its arguments
+        start $launcher "$scenes" join
+        await is_deadlocked
+        succeeds "$spinpark" record -p "$started" --duration=500ms
+        holds '.deadlocks == [[.locks[0].in_progress[0].holder.joins]]' spinpark.json
+        said "for accounts, which thread $pid holds while it joins thread [0-9]+"
+    done
+}
+
 test_a_deadlock_on_priority_inheriting_mutexes_is_counted() {
     start "$scenes" relock priority-inheriting
     await is_deadlocked

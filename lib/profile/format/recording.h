@@ -248,6 +248,7 @@ struct sighting {
     uint32_t holder_stack;
     uint32_t holder_activity; /* or ACTIVITIES if the holder has exited */
     int64_t holder_call;
+    uint32_t holder_joins;   /* a thread, or 0 */
     uint64_t retaking_since; /* of a sleep, or 0 */
     uint32_t retaken_lock;
 };

@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <limits.h>
+#include <linux/futex.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -101,6 +102,23 @@ bool call_may_resume_as_another(const struct system_call *call)
 bool call_fails_at_stop(int64_t number)
 {
     return (look_up(number).traits & FAILS) != 0;
+}
+
+bool call_was_cut_short(const struct system_call *call, int64_t result)
+{
+    if (call->number == SYS_write || call->number == SYS_sendto)
+        return result > 0 && (uint64_t)result < call->arguments[2];
+    return result > 0 && (call->number == SYS_writev || call->number == SYS_sendmsg);
+}
+
+/* It sleeps until the kernel clears the thread's id. */
+pid_t joined_thread(const struct system_call *call)
+{
+    const uint32_t operation = (uint32_t)call->arguments[1] & ~(uint32_t)FUTEX_CLOCK_REALTIME;
+    const bool is_join = call->number == SYS_futex && !call->arguments[3] &&
+                         (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET);
+
+    return is_join && (int)call->arguments[2] > 0 ? (pid_t)call->arguments[2] : 0;
 }
 
 /* ---- Descriptors ---- */

@@ -39,6 +39,13 @@ bool call_may_resume_as_another(const struct system_call *call);
 /* Whether a stop makes it fail with EINTR before it has done anything. */
 bool call_fails_at_stop(int64_t number);
 
+/* The id, in its own namespace, of the thread that an untimed pthread_join() waits for. Or 0. */
+pid_t joined_thread(const struct system_call *call);
+
+/* Whether a call that sends has returned before it sent all, as it does if it must sleep and is
+ * interrupted. For a vector, any result may mean that. */
+bool call_was_cut_short(const struct system_call *call, int64_t result);
+
 /* A path, a pipe or a socket. To be freed; NULL if it is unknown. */
 char *describe_descriptor(pid_t task, int descriptor, bool with_addresses);
 

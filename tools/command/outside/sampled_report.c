@@ -124,6 +124,16 @@ static json_t *new_holders(struct reporter *self, const struct wait_tally *lock,
 
 /* ---- Waits in progress ---- */
 
+/* The thread that a holder waits for in pthread_join(), or NULL. */
+static const struct watched *joined_by(const struct sampling *from, pid_t holder)
+{
+    const struct watched *joiner = watched_by_id(from->threads, holder);
+
+    return joiner && joiner->wait.kind == AWAITS_THREAD && joined_thread(&joiner->call)
+               ? watched_by_inner_id(from->threads, joined_thread(&joiner->call))
+               : NULL;
+}
+
 static json_t *new_holder(struct reporter *self, const struct wait_tally *lock)
 {
     const struct holder_sighting *holder = &lock->holder;
@@ -136,6 +146,9 @@ static json_t *new_holder(struct reporter *self, const struct wait_tally *lock)
         json_pack("{si ss ss? so}", "thread", holder->thread, "state", call ? "asleep" : "running",
                   "asleep_in", call, "stack",
                   new_frames(self, lock->whole_holder->frames, lock->whole_holder->depth));
+    const struct watched *joined = joined_by(self->from, holder->thread);
+    if (joined)
+        json_object_set_new(object, "joins", json_integer(joined->id));
     free(call);
     return object;
 }
@@ -166,10 +179,12 @@ static json_t *new_waits_in_progress(struct reporter *self, const struct wait_ta
 static const struct watched *lasting_holder(const struct sampling *from,
                                             const struct watched *thread)
 {
-    return is_held_up(thread) && !thread->wait.has_deadline &&
-                   from->sampled_at - thread->behind_holder_since >= DEADLOCK_MUST_LAST
-               ? watched_by_id(from->threads, thread->holder)
-               : NULL;
+    if (!is_held_up(thread) || thread->wait.has_deadline ||
+        from->sampled_at - thread->behind_holder_since < DEADLOCK_MUST_LAST)
+        return NULL;
+
+    const struct watched *joined = joined_by(from, thread->holder);
+    return joined ? joined : watched_by_id(from->threads, thread->holder);
 }
 
 /* Each thread of a cycle has been in its wait since before the others were seen to wait for it. */

@@ -125,6 +125,7 @@ static void note_holder(struct sighting *sighting, size_t index, struct held_loc
     }
     sighting->holder_activity = lock->is_holder_gone ? ACTIVITIES : lock->look.activity;
     sighting->holder_call = lock->look.call;
+    sighting->holder_joins = (uint32_t)lock->look.joins;
     if (!sighting->holder_stack && lock->look.thread &&
         now - lookout.holders[index].since >= STACK_AFTER)
         sighting->holder_stack = stack_of_holder(lock, now);

@@ -48,6 +48,7 @@ struct look look_at(pid_t thread)
         look.waited_for_cpu = has_times ? times.waiting_for_cpu : 0;
     }
     look.call = call.number;
+    look.joins = joined_thread(&call);
     look.ended = spk_os_now();
     history->looks[history->count++ % LOOKS_KEPT] = look;
     return look;

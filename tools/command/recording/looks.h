@@ -19,6 +19,7 @@ struct look {
     uint64_t began;
     uint64_t ended;
     uint64_t waited_for_cpu; /* in its life so far */
+    pid_t joins;             /* or 0 */
 };
 
 /* Remembers the look too. */

@@ -17,15 +17,23 @@ json_t *new_call_name(int64_t number)
     return text;
 }
 
-/* The wait that the holder had already begun when it was seen to hold the lock. */
-static size_t wait_of_holder(const struct recording *recording, const struct sighting *sighting)
+/* The wait that this thread had already begun when the lock's holder was seen. */
+static size_t wait_of(const struct recording *recording, const struct sighting *sighting,
+                      uint32_t thread)
 {
-    for (size_t i = 0; sighting->holder && i < WAIT_RECORDS; i++) {
+    for (size_t i = 0; sighting->holder && thread && i < WAIT_RECORDS; i++) {
         const struct wait_record *wait = &recording->waits[i];
-        if (wait->lock && wait->thread == sighting->holder && wait->began < sighting->seen_at)
+        if (wait->lock && wait->thread == thread && wait->began < sighting->seen_at)
             return i;
     }
     return NO_WAIT;
+}
+
+/* The holder's own, or else that of a thread that it joins. */
+static size_t wait_ahead(const struct recording *recording, const struct sighting *sighting)
+{
+    const size_t own = wait_of(recording, sighting, sighting->holder);
+    return own != NO_WAIT ? own : wait_of(recording, sighting, sighting->holder_joins);
 }
 
 static json_t *name_wait(struct namer *namer, const struct recording *recording,
@@ -41,17 +49,21 @@ static json_t *new_holder(struct namer *namer, const struct recording *recording
                           const struct sighting *sighting)
 {
     static const char *const states[] = {"running", "waiting for a CPU", "asleep", "exited"};
-    const size_t wait = wait_of_holder(recording, sighting);
+    const size_t wait = wait_of(recording, sighting, sighting->holder);
 
     if (!sighting->holder)
         return json_null();
-    return json_pack(
+
+    json_t *holder = json_pack(
         "{so ss so so}", "thread", new_number(sighting->holder), "state",
         states[sighting->holder_activity], "asleep_in",
         new_call_name(sighting->holder_activity == ASLEEP ? sighting->holder_call : UNKNOWN_CALL),
         "stack",
         wait == NO_WAIT ? name_stack(namer, recording, &recording->stacks[sighting->holder_stack])
                         : name_wait(namer, recording, &recording->waits[wait]));
+    if (wait_ahead(recording, sighting) != wait)
+        json_object_set_new(holder, "joins", new_number(sighting->holder_joins));
+    return holder;
 }
 
 json_t *new_pendings(struct namer *namer, const struct recording *recording, const struct row *row)
@@ -83,7 +95,7 @@ json_t *new_deadlocks(const struct recording *recording)
 
     for (size_t i = 0; i < WAIT_RECORDS; i++) {
         const bool is_for_ever = recording->waits[i].lock && !recording->waits[i].has_deadline;
-        next[i] = is_for_ever ? wait_of_holder(recording, &recording->sightings[i]) : NO_WAIT;
+        next[i] = is_for_ever ? wait_ahead(recording, &recording->sightings[i]) : NO_WAIT;
         reached_from[i] = NO_WAIT;
     }
     for (size_t first = 0; first < WAIT_RECORDS; first++) {

@@ -120,6 +120,7 @@ void put_remarks(struct output *output, const json_t *report)
 static void put_wait_of(struct output *output, const json_t *lock, const json_t *pending)
 {
     const json_t *stack = json_object_get(pending, "stack");
+    const json_t *holder = json_object_get(pending, "holder");
     char *name = lock_name(lock);
     char *function = function_name(json_array_get(stack, first_telling_frame(lock, stack)));
 
@@ -127,8 +128,10 @@ static void put_wait_of(struct output *output, const json_t *lock, const json_t 
     spk_put_text(output, function);
     spk_put(output, " for ");
     spk_put_text(output, name);
-    spk_put(output, ", which thread %" PRIu64 " holds\n",
-            number_in(json_object_get(pending, "holder"), "thread"));
+    spk_put(output, ", which thread %" PRIu64 " holds", number_in(holder, "thread"));
+    if (number_in(holder, "joins"))
+        spk_put(output, " while it joins thread %" PRIu64, number_in(holder, "joins"));
+    spk_put(output, "\n");
     free(function);
     free(name);
 }
