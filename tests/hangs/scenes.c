@@ -144,6 +144,25 @@ static void join(void)
     join_thread(start_thread(pass_through, &accounts));
 }
 
+/* C++'s guard of a static variable, if the program has that library. */
+extern int acquire_guard(int64_t *guard) __asm__("__cxa_guard_acquire") __attribute__((weak));
+
+static void *enter_guard(void *unused)
+{
+    static int64_t guard;
+
+    if (acquire_guard)
+        (void)acquire_guard(&guard);
+    return unused;
+}
+
+static void initialising(void)
+{
+    join_thread(start_thread(enter_guard, NULL));
+    start_thread(enter_guard, NULL);
+    join();
+}
+
 static void *read_table(void *unused)
 {
     pthread_mutex_lock(&accounts);
@@ -384,6 +403,19 @@ static void unmapped(void)
     pthread_mutex_lock(mutex);
 }
 
+/* Core files leave out shared mappings of named files. */
+static void in_file(void)
+{
+    const int file = open("mutex", O_RDWR | O_CREAT | O_TRUNC, 0600);
+
+    CHECK_EQUAL(ftruncate(file, sizeof(pthread_mutex_t)), 0);
+
+    pthread_mutex_t *mutex = map_shared(sizeof(pthread_mutex_t), file);
+    init_mutex(mutex, argument);
+    pthread_mutex_lock(mutex);
+    start_thread(announce_and_take, mutex);
+}
+
 static void *hold(void *mutex)
 {
     pthread_mutex_lock(mutex);
@@ -446,6 +478,17 @@ static NAMED void reading(void)
 
     hold_up_two();
     CHECK(read(open(argument, O_RDWR), &byte, 1) > 0);
+}
+
+static void writing(void)
+{
+    static char plenty[1 << 20];
+    int ends[2];
+
+    CHECK_EQUAL(pipe(ends), 0);
+    hold_up_two();
+    for (;;)
+        CHECK(write(ends[1], plenty, sizeof plenty) > 0);
 }
 
 static void accepting(void)
@@ -735,7 +778,8 @@ int main(int count, char **arguments)
         SCENE(accepting), SCENE(computing), SCENE(timeout), SCENE(upgrade), SCENE(spinning),
         SCENE(idle), SCENE(busy), SCENE(handing_over), SCENE(sensitive), SCENE(contended),
         SCENE(member), SCENE(once), SCENE(native_writer), SCENE(pausing), SCENE(streaming),
-        SCENE(retake_behind), SCENE(winning), SCENE(confined), SCENE(unmapped),
+        SCENE(retake_behind), SCENE(winning), SCENE(confined), SCENE(unmapped), SCENE(writing),
+        SCENE(in_file), SCENE(initialising),
     };
     /* clang-format on */
 

@@ -125,6 +125,33 @@ test_a_stripped_or_deleted_program_is_explained() {
     printed 'note: .*/stripped is gone'
 }
 
+test_a_core_is_read_without_a_library_that_is_gone() {
+    for library in libc.so.6 libstdc++.so.6; do
+        cp "$("${CC:-cc}" -print-file-name=$library)" gone.so 2>/dev/null || skip "needs $library"
+        start env LD_PRELOAD="$PWD/gone.so" "$scenes" initialising
+        alive deadlock
+        dump
+        rm gone.so
+        expect 1 0 timeout 20 "$spinpark" why core
+        printed 'note: .*/gone.so is gone'
+    done
+}
+
+test_a_core_that_lacks_a_mutex_says_so() {
+    for kind in process-shared robust priority-inheriting; do
+        start "$scenes" in_file $kind
+        alive blocked
+        dump
+        dead unknown '.locks[0].holder_state == "not dumped" and .locks[0].holder == null'
+        printed coredump_filter
+    done
+}
+
+test_a_holder_that_has_written_only_a_part_is_blocked() {
+    start "$scenes" writing
+    both blocked '.threads[0].call == "write"'
+}
+
 test_spinparks_own_and_replaced_locks_are_followed() {
     start "$spinpark" run --mutex "$scenes" deadlock && both deadlock "$(cycle_of accounts ledger)"
     start "$spinpark" run "$scenes" spinning && both unknown "$(cycle_of spin)"

@@ -57,21 +57,21 @@ static json_t *new_name(const struct lock *lock)
 
 static json_t *new_lock(const struct lock *lock)
 {
-    static const char *const states[] = {"unrecorded", "alive", "exited", "before fork",
-                                         "out of sight"};
+    static const char *const states[] = {"unrecorded",  "alive",      "exited",
+                                         "before fork", "not dumped", "out of sight"};
     const struct thread *waiter = lock->waiters[0];
     const pid_t holder = lock->holder ? lock->holder->id : lock->holding.holder;
     json_t *object = name_object(&waiter->process->target, waiter->wait.address);
 
     json_object_update_new(
-        object,
-        json_pack("{so si ss ss? sb so ss so so}", "name", new_name(lock), "pid",
-                  waiter->process->id, "kind", awaited_name(kind_of(lock)), "variety",
-                  lock->holding.variety, "shared", lock->is_shared, "holder",
-                  lock->holder_state == HOLDER_UNRECORDED ? json_null() : json_integer(holder),
-                  "holder_state", states[lock->holder_state], "readers",
-                  new_number(lock->holding.readers), "waiters",
-                  new_ids(lock->waiters, lock->waiter_count)));
+        object, json_pack("{so si ss ss? sb so ss so so}", "name", new_name(lock), "pid",
+                          waiter->process->id, "kind", awaited_name(kind_of(lock)), "variety",
+                          lock->holding.variety, "shared", lock->is_shared, "holder",
+                          lock->holder_state == HOLDER_UNRECORDED || !holder ? json_null()
+                                                                             : json_integer(holder),
+                          "holder_state", states[lock->holder_state], "readers",
+                          new_number(lock->holding.readers), "waiters",
+                          new_ids(lock->waiters, lock->waiter_count)));
     return object;
 }
 

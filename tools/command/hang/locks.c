@@ -108,6 +108,8 @@ static void find_holder(struct survey *survey, struct lock *lock)
     pid_t task = 0;
 
     lock->holding = read_holding(&process->target.space, &waiter->wait);
+    if (lock->holding.is_unreadable && survey->core_path)
+        lock->holder_state = HOLDER_NOT_DUMPED;
     if (!lock->holding.holder)
         return;
 

@@ -9,6 +9,7 @@ enum holder_state {
     HOLDER_ALIVE,
     HOLDER_EXITED,
     HOLDER_BEFORE_FORK, /* a thread of the parent; the child's first may be a copy of it */
+    HOLDER_NOT_DUMPED,  /* the core file lacks the lock's memory */
     HOLDER_OUT_OF_SIGHT /* in a process that is hidden, has unmapped the lock, or is one of several
                          */
 };

@@ -119,6 +119,8 @@ static void print_holder(const struct page *page, const json_t *lock)
                                    : "which has exited");
     } else if (is(lock, "holder_state", "before fork")) {
         printf("held since before a fork by the parent's thread %" PRIu64, holder);
+    } else if (is(lock, "holder_state", "not dumped")) {
+        fputs("whose memory is not in the core file (see coredump_filter in core(5))", stdout);
     } else if (holder) {
         printf("held by thread %" PRIu64
                " of a process that cannot be seen, cannot be told apart, or has unmapped it",

@@ -81,7 +81,8 @@ int open_image_file(const struct image *image)
     return fd;
 }
 
-static void copy_segment(const struct image *image, const Elf64_Phdr *header, int fd)
+/* Returns whether all of it was there. */
+static bool copy_segment(const struct image *image, const Elf64_Phdr *header, int fd)
 {
     char bytes[1 << 16];
     size_t length = 1;
@@ -90,8 +91,22 @@ static void copy_segment(const struct image *image, const Elf64_Phdr *header, in
         length = read_some(image->space, image->bias + header->p_vaddr + done, bytes,
                            min_u64(sizeof bytes, header->p_filesz - done));
         if (pwrite(fd, bytes, length, (off_t)(header->p_offset + done)) < 0)
-            return;
+            return false;
     }
+    return length != 0;
+}
+
+/* libdw follows a hash table of symbols until it ends, which one that reads as zeroes never does.
+ */
+static void hide_symbols(const struct image *image, const Elf64_Ehdr *file, int fd)
+{
+    static const Elf64_Phdr none = {.p_type = PT_NULL};
+    Elf64_Phdr header;
+
+    for (size_t i = 0; program_header(image, i, &header); i++)
+        if (header.p_type == PT_DYNAMIC &&
+            pwrite(fd, &none, sizeof none, (off_t)(file->e_phoff + i * sizeof none)) < 0)
+            return;
 }
 
 /* What is loaded has no sections, but it does have the unwind tables and the exported names. */
@@ -99,16 +114,19 @@ static int copy_from_memory(const struct image *image)
 {
     const int fd = memfd_create("image", MFD_CLOEXEC);
     uint64_t room = LARGEST_COPY;
+    bool is_whole = true; /* a core file seldom has more than the first page of the code */
     Elf64_Phdr header;
     Elf64_Ehdr file;
 
     for (size_t i = 0; program_header(image, i, &header); i++) {
         if (header.p_type == PT_LOAD && header.p_offset < LARGEST_COPY && header.p_filesz < room) {
-            copy_segment(image, &header, fd);
+            is_whole &= copy_segment(image, &header, fd);
             room -= header.p_filesz;
         }
     }
     memcpy(&file, image->header, sizeof file);
+    if (!is_whole)
+        hide_symbols(image, &file, fd);
     file.e_shoff = file.e_shnum = file.e_shstrndx = 0;
     if (pwrite(fd, &file, sizeof file, 0) == sizeof file)
         return fd;

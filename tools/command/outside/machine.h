@@ -55,14 +55,17 @@ static inline struct user_regs_struct unpack_sample(const uint64_t *from)
 static inline struct system_call interrupted_call(const struct user_regs_struct *from)
 {
     const uint64_t error = -from->rax;
-    const bool was_asleep =
-        (int64_t)from->orig_rax >= 0 &&
-        (error == EINTR || (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE));
+    struct system_call call = {(int64_t)from->orig_rax,
+                               {from->rdi, from->rsi, from->rdx, from->r10, from->r8, from->r9},
+                               from->rsp,
+                               from->rip};
+    const bool was_asleep = error == EINTR ||
+                            (error >= FIRST_RESTART_CODE && error <= LAST_RESTART_CODE) ||
+                            call_was_cut_short(&call, (int64_t)from->rax);
 
-    return (struct system_call){was_asleep ? (int64_t)from->orig_rax : CALL_RUNNING,
-                                {from->rdi, from->rsi, from->rdx, from->r10, from->r8, from->r9},
-                                from->rsp,
-                                from->rip};
+    if (call.number < 0 || !was_asleep)
+        call.number = CALL_RUNNING;
+    return call;
 }
 
 /* Has the kernel resume a call that the stop made fail. Returns false if there is none. */

@@ -240,6 +240,9 @@ static bool is_mutex_wait(const struct scene *scene)
     if (futex.command == FUTEX_WAIT_BITSET && !futex.has_timeout &&
         !(futex.expected & FUTEX_WAITERS))
         return false;
+    /* A core file may lack the memory. Of libc's waits, only a mutex's sleep on such a word. */
+    if (!read_memory(scene->space, futex.address, &mutex, sizeof(uint32_t)))
+        return inherits_priority(futex) || (futex.expected ^ FUTEX_WAITERS) - 1 < LARGEST_ID;
     return read_held_mutex(scene->space, futex.address, &mutex) &&
            (inherits_priority(futex) ? (glibc_mutex_kind(&mutex) & GLIBC_INHERITS_PRIORITY) != 0
                                      : glibc_mutex_sleeps_on(&mutex, futex.expected));
@@ -467,6 +470,6 @@ struct holding read_holding(const struct space *space, const struct thread_wait 
     struct holder_record record = locate_holder(wait);
 
     if (!record.size || !read_memory(space, record.address, &record.as, record.size))
-        return (struct holding){0};
+        return (struct holding){.is_unreadable = record.size != 0};
     return decode_holder(space, wait, &record);
 }

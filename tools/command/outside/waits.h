@@ -78,6 +78,7 @@ struct holding {
     uint32_t readers;
     const char *variety; /* such as "recursive", or NULL */
     bool is_plain_mutex;
+    bool is_unreadable;
 };
 
 /* The steps of read_holding(), for a caller that reads the record at a moment of its own. */
