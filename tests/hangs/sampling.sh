@@ -74,6 +74,13 @@ test_a_deadlock_through_a_join_is_shown() {
     done
 }
 
+test_a_lock_in_a_library_that_has_just_been_loaded_is_named() {
+    "${CC:-cc}" -shared -fPIC "$here/../command/plugin.c" -o plugin.so
+    start "$scenes" loading_late "$PWD/plugin.so"
+    await sh -c '"$0" record -p "$1" --duration=700ms 2>&1 | grep -q "pthread mutex"' "$spinpark" "$pid"
+    holds '.locks[0].symbol == "lock"' spinpark.json
+}
+
 test_a_deadlock_on_priority_inheriting_mutexes_is_counted() {
     start "$scenes" relock priority-inheriting
     await is_deadlocked

@@ -10,6 +10,7 @@
 #include "timing.h"
 
 #include <arpa/inet.h>
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <poll.h>
 #include <semaphore.h>
@@ -491,6 +492,29 @@ static void writing(void)
         CHECK(write(ends[1], plenty, sizeof plenty) > 0);
 }
 
+static void *call(void *function)
+{
+    ((void (*)(void))(uintptr_t)function)();
+    return NULL;
+}
+
+static void keep_waiting(void (*victim)(void))
+{
+    start_thread(call, (void *)(uintptr_t)victim);
+    stay();
+}
+
+/* The argument is command/plugin.c. */
+static void loading_late(void)
+{
+    announce();
+    sleep_ns(MS(300));
+
+    void *plugin = dlopen(argument, RTLD_NOW);
+    CHECK(plugin);
+    ((void (*)(void (*)(void (*)(void))))(uintptr_t)dlsym(plugin, "enter"))(keep_waiting);
+}
+
 static void accepting(void)
 {
     const struct sockaddr_in address = {AF_INET, 0, {htonl(INADDR_LOOPBACK)}, {0}};
@@ -779,7 +803,7 @@ int main(int count, char **arguments)
         SCENE(idle), SCENE(busy), SCENE(handing_over), SCENE(sensitive), SCENE(contended),
         SCENE(member), SCENE(once), SCENE(native_writer), SCENE(pausing), SCENE(streaming),
         SCENE(retake_behind), SCENE(winning), SCENE(confined), SCENE(unmapped), SCENE(writing),
-        SCENE(in_file), SCENE(initialising),
+        SCENE(in_file), SCENE(initialising), SCENE(loading_late),
     };
     /* clang-format on */
 

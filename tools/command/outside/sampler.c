@@ -61,6 +61,17 @@ static char *attach_anew(struct sampler *self)
     return NULL;
 }
 
+static void update_mappings(struct sampler *self, uint64_t now)
+{
+    struct target *target = self->target;
+    const pid_t task = living_task(self->process);
+
+    target->space.task = task ? task : target->space.task;
+    if (task && read_mappings(&target->space))
+        prepare_target(target);
+    self->mappings_read_at = now;
+}
+
 /* Libraries come and go. If the process has started another program, the samples start afresh. */
 static bool keep_up_with_process(struct sampler *self, uint64_t now)
 {
@@ -73,14 +84,8 @@ static bool keep_up_with_process(struct sampler *self, uint64_t now)
         free(refusal);
         return !refusal;
     }
-    if (now - self->mappings_read_at < READ_MAPPINGS_EVERY)
-        return true;
-
-    const pid_t task = living_task(self->process);
-    target->space.task = task ? task : target->space.task;
-    if (task && read_mappings(&target->space))
-        prepare_target(target);
-    self->mappings_read_at = now;
+    if (now - self->mappings_read_at >= READ_MAPPINGS_EVERY)
+        update_mappings(self, now);
     return true;
 }
 
@@ -230,6 +235,10 @@ static void recognise(struct sampler *self, struct watched *thread)
         recall_wait(self, thread);
         return;
     }
+    /* A lock is named when it is first seen, and may be in a library that has just come. */
+    if (self->mappings_read_at < self->sampled_at &&
+        !mapping_at(&self->target->space, thread->call.arguments[0]))
+        update_mappings(self, self->sampled_at);
     unwind_capture(self, thread->id, &trace);
     thread->wait = recognise_wait(self->target, &self->capture, &trace);
     if (needs_registers_for_mutex(self->target, &self->capture, &trace, &thread->wait) &&
