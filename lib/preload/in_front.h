@@ -7,6 +7,7 @@
 
 #include "limit.h"
 #include "sync/table_spinners.h"
+#include "wait/backoff.h"
 
 #include <errno.h>
 
@@ -24,13 +25,15 @@ struct taking {
     uint32_t (*holder)(const void *lock);
 };
 
-/* Returns EBUSY if the lock is not won. */
-static ALWAYS_INLINE int poll_in_front(const struct taking *taking, void *lock)
+/* The brief polls. Returns whether the lock came free. */
+static ALWAYS_INLINE bool poll_in_front(const struct taking *taking, const void *lock)
 {
-    for (int polls = wait_brief_polls(); polls > 0; polls--, arch_relax())
+    for (int polls = backoff_polls_at_once() ? wait_brief_polls() : 0; polls > 0; polls--) {
         if (taking->look(lock) == LOOKS_FREE)
-            return taking->attempt(lock);
-    return EBUSY;
+            return true;
+        arch_relax();
+    }
+    return false;
 }
 
 static ALWAYS_INLINE int spin_in_front(const struct taking *taking, struct waiter *self, void *lock)
@@ -80,7 +83,8 @@ static ALWAYS_INLINE int wait_in_front(const struct taking *taking, void *lock, 
                                        const void *call_site)
 {
     /* An observer must time every wait, so under one there are no polls before the clock. */
-    int result = observer() ? EBUSY : poll_in_front(taking, lock);
+    const bool came_free = !observer() && poll_in_front(taking, lock);
+    int result = came_free ? taking->attempt(lock) : EBUSY;
 
     if (result != EBUSY) {
         spk_count(COUNT_SPIN_WINS);
@@ -91,6 +95,7 @@ static ALWAYS_INLINE int wait_in_front(const struct taking *taking, void *lock, 
     struct waiter self = {.lock = lock, .call_site = call_site};
 
     waiter_begin(&self, spin_deadline(limit));
+    spk_wait_saw(&self.wait, came_free ? SAW_LOST_FIRST_RACE : SAW_COLLISION);
     result = spin_in_front(taking, &self, lock);
     if (result == EBUSY)
         result = sleep_in_glibc(taking, &self, lock, limit);
