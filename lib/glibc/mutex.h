@@ -61,6 +61,13 @@ static inline bool glibc_mutex_checks_owner(const pthread_mutex_t *mutex)
     return kind == PTHREAD_MUTEX_RECURSIVE || kind == PTHREAD_MUTEX_ERRORCHECK;
 }
 
+/* Process-shared or robust, and not of a priority protocol. */
+static inline bool glibc_mutex_is_shared(const pthread_mutex_t *mutex)
+{
+    return (glibc_mutex_kind(mutex) & ~(GLIBC_TYPE | GLIBC_ROBUST | GLIBC_NEVER_ELIDED)) ==
+           GLIBC_SHARED;
+}
+
 /* Whether glibc runs a priority protocol on it, elides it, or refuses it as destroyed. */
 static inline bool glibc_mutex_is_special(const pthread_mutex_t *mutex)
 {

@@ -14,15 +14,10 @@ static enum outlook look(const void *mutex)
     return glibc_mutex_looks_free(mutex) ? LOOKS_FREE : LOOKS_HELD;
 }
 
-/* glibc's try leaves an unrecoverable robust mutex locked, which its timed lock does not. */
 static int attempt(void *mutex)
 {
-    static const struct timespec long_ago = {-1, 0};
-
-    if (!(glibc_mutex_kind(mutex) & GLIBC_ROBUST))
-        return GLIBC(pthread_mutex_trylock)(mutex);
-    const int result = GLIBC(pthread_mutex_timedlock)(mutex, &long_ago);
-    return result == ETIMEDOUT ? EBUSY : result;
+    return glibc_mutex_kind(mutex) & GLIBC_ROBUST ? try_robust(mutex)
+                                                  : GLIBC(pthread_mutex_trylock)(mutex);
 }
 
 static int lock_in_glibc(void *mutex, struct limit limit)

@@ -102,13 +102,33 @@ static OUT_OF_LINE int lock_after_failed_attempt(pthread_mutex_t *mutex, const v
     return finish_wait(mutex, NO_LIMIT, lock_contended(word_of(mutex), NEVER, call_site));
 }
 
+/* Only glibc can put a robust mutex on its holder's list. */
+static OUT_OF_LINE int lock_robust(pthread_mutex_t *mutex, const void *call_site)
+{
+    const int result = glibc_mutex_looks_free(mutex) ? try_robust(mutex) : EBUSY;
+
+    return LIKELY(result != EBUSY) ? result : lock_any_kind(mutex, NO_LIMIT, call_site);
+}
+
+static ALWAYS_INLINE int lock_shared(pthread_mutex_t *mutex, const void *call_site)
+{
+    const int kind = glibc_mutex_kind(mutex);
+
+    if (kind & GLIBC_ROBUST)
+        return lock_robust(mutex, call_site);
+    if (UNLIKELY(!word_take_free(word_of(mutex))))
+        return lock_any_kind(mutex, NO_LIMIT, call_site);
+    *glibc_mutex_depth(mutex) = (kind & GLIBC_TYPE) == PTHREAD_MUTEX_RECURSIVE;
+    return own_if_taken(mutex, 0);
+}
+
 /* A private mutex that checks its owner needs no call of glibc while it is free or the caller's. */
 static ALWAYS_INLINE int lock_other_kind(pthread_mutex_t *mutex, const void *call_site)
 {
     const bool is_recursive = glibc_mutex_kind(mutex) == PTHREAD_MUTEX_RECURSIVE;
     unsigned *depth = glibc_mutex_depth(mutex);
 
-    if (knows_own_id() && glibc_mutex_checks_owner(mutex)) {
+    if (LIKELY(knows_own_id() && glibc_mutex_checks_owner(mutex))) {
         if (is_recursive && glibc_mutex_holder(mutex) == own_id()) {
             if (LIKELY(++*depth))
                 return 0;
@@ -117,6 +137,8 @@ static ALWAYS_INLINE int lock_other_kind(pthread_mutex_t *mutex, const void *cal
             *depth = is_recursive;
             return own_if_taken(mutex, 0);
         }
+    } else if (glibc_mutex_is_shared(mutex) && knows_own_id()) {
+        return lock_shared(mutex, call_site);
     }
     return lock_any_kind(mutex, NO_LIMIT, call_site);
 }
@@ -188,6 +210,8 @@ static ALWAYS_INLINE int unlock_other_kind(pthread_mutex_t *mutex)
             return 0;
         *glibc_mutex_depth(mutex) = depth;
         glibc_mutex_own(mutex, own_id());
+    } else if (LIKELY(glibc_mutex_is_shared(mutex) && knows_own_id() && !observer())) {
+        return GLIBC(pthread_mutex_unlock)(mutex);
     }
     return unlock_any_kind(mutex);
 }

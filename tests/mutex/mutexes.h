@@ -55,6 +55,25 @@ static inline pthread_mutex_t *mutex_with(int (*choose)(pthread_mutexattr_t *, i
     return mutex;
 }
 
+enum sharing {
+    UNSHARED,
+    BETWEEN_PROCESSES,
+    ROBUSTLY,
+    SHARINGS
+};
+
+static inline pthread_mutex_t *mutex_of(int type, enum sharing sharing)
+{
+    pthread_mutex_t *mutex = shared_memory(sizeof(pthread_mutex_t));
+    pthread_mutexattr_t kind;
+
+    CHECK(!pthread_mutexattr_init(&kind) && !pthread_mutexattr_settype(&kind, type));
+    CHECK(sharing == UNSHARED || !pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED));
+    CHECK(sharing != ROBUSTLY || !pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST));
+    CHECK_EQUAL(pthread_mutex_init(mutex, &kind), 0);
+    return mutex;
+}
+
 /* ---- Ways to take it. None gives up before the test would. ---- */
 
 static inline int lock_by_wall_clock(pthread_mutex_t *mutex)

@@ -69,13 +69,13 @@ TEST(a_shared_mutex_wakes_another_process)
     join_process(child);
 }
 
-static long guarded;
+static long *guarded;
 
 static void *count_up(void *mutex)
 {
     for (int i = 0; i < 20000; i++) {
         CHECK_EQUAL(i % 8 ? pthread_mutex_lock(mutex) : lock_by_wall_clock(mutex), 0);
-        guarded++;
+        ++*guarded;
         unlock(mutex);
     }
     return NULL;
@@ -85,12 +85,12 @@ static void contend_for(pthread_mutex_t *mutex)
 {
     pthread_t threads[4];
 
-    guarded = 0;
+    guarded = shared_memory(sizeof *guarded);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         threads[i] = start_thread(count_up, mutex);
     for (size_t i = 0; i < COUNT_OF(threads); i++)
         join_thread(threads[i]);
-    CHECK_EQUAL(guarded, 20000 * COUNT_OF(threads));
+    CHECK_EQUAL(*guarded, 20000 * COUNT_OF(threads));
     check_unused(mutex);
 }
 
@@ -100,6 +100,23 @@ TEST(other_kinds_of_mutex_exclude)
     contend_for(mutex_with(pthread_mutexattr_settype, PTHREAD_MUTEX_ERRORCHECK));
     contend_for(mutex_with(pthread_mutexattr_setpshared, PTHREAD_PROCESS_SHARED));
     contend_for(mutex_with(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST));
+}
+
+/* A process with one thread may skip atomics only on a private mutex. */
+TEST(shared_mutexes_of_every_type_exclude_processes)
+{
+    for (int kind = 0; kind < 8; kind++) {
+        pthread_mutex_t *mutex = mutex_of(kind % 4, kind < 4 ? BETWEEN_PROCESSES : ROBUSTLY);
+        pid_t children[4];
+
+        guarded = shared_memory(sizeof *guarded);
+        for (size_t i = 0; i < COUNT_OF(children); i++)
+            children[i] = start_process(count_up, mutex);
+        for (size_t i = 0; i < COUNT_OF(children); i++)
+            join_process(children[i]);
+        CHECK_EQUAL(*guarded, 20000 * COUNT_OF(children));
+        check_unused(mutex);
+    }
 }
 
 TEST(a_waiter_learns_that_the_holder_of_a_robust_mutex_died)

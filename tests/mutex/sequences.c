@@ -115,12 +115,14 @@ static void use_rwlock(struct rwlock *self, int actor)
 
 /* ---- Mutexes and conditions ---- */
 
+#define MUTEX_TYPES 4
+
 static struct mutex {
     pthread_mutex_t *lock;
     bool checks_owner;
     int holds;
     int holder;
-} mutexes[5];
+} mutexes[MUTEX_TYPES * SHARINGS];
 
 static pthread_cond_t cond = PTHREAD_COND_INITIALIZER;
 
@@ -209,12 +211,12 @@ int main(int argc, char **argv)
     printf("seed %s\n", argv[1]);
     for (size_t i = 0; i < COUNT_OF(rwlocks); i++)
         init_rwlock(&rwlocks[i]);
-    for (int type = 0; type < 4; type++) {
-        mutexes[type].lock = mutex_with(pthread_mutexattr_settype, type);
-        mutexes[type].checks_owner =
+    for (int i = 0; i < MUTEX_TYPES * SHARINGS; i++) {
+        const int type = i % MUTEX_TYPES;
+        mutexes[i].lock = mutex_of(type, (enum sharing)(i / MUTEX_TYPES));
+        mutexes[i].checks_owner =
             type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK;
     }
-    mutexes[4].lock = mutex_with(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST);
     for (intptr_t actor = 0; actor < ACTORS; actor++)
         CHECK_EQUAL(sem_init(&turns[actor], 0, actor == 0), 0);
     for (intptr_t actor = 1; actor < ACTORS; actor++)

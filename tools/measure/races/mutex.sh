@@ -17,7 +17,8 @@ RACES='leveldb-writes-2 leveldb-writes-8 leveldb-2 leveldb-8 openssl-2 openssl-8
 sysbench-mutex sysbench-threads queue-2 queue-8 barriers-2 barriers-8
 robust-20 robust-200 robust-2000
 memcached memcached-light redis pigz zstd python java idle-1 idle-4
-uncontended one-thread lone-recursive lone-reader lone-writer lone-signal noise'
+uncontended one-thread lone-recursive lone-shared lone-robust
+lone-reader lone-writer lone-signal noise'
 SMOKES='python-tests java git'
 
 usage() {

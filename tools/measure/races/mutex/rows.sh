@@ -10,6 +10,12 @@ run_uncontended() { use_alone mutex; }
 prepare_lone_recursive() { prepare_uncontended; }
 run_lone_recursive() { use_alone recursive; }
 
+prepare_lone_shared() { prepare_uncontended; }
+run_lone_shared() { use_alone shared; }
+
+prepare_lone_robust() { prepare_uncontended; }
+run_lone_robust() { use_alone robust; }
+
 prepare_lone_reader() { prepare_uncontended; }
 run_lone_reader() { use_alone read; }
 
