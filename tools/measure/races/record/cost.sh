@@ -9,7 +9,7 @@ export LC_ALL=C
 
 here=$(cd "$(dirname "$0")" && pwd)
 root=$(cd "$here/../../../.." && pwd)
-build=${BENCH_BUILD:-$root/build-bench}
+build=${BENCH_BUILD:-$root/build-demo}
 rounds=${ROUNDS:-16}
 # shellcheck source=examples/side-by-side.sh
 . "$root/examples/side-by-side.sh"
