@@ -119,7 +119,7 @@ void spk_wait_pause(struct wait *wait)
         relax_for(wait, FIRST_GAP);
     } else if (phase == PHASE_BACKING_OFF) {
         back_off(wait, 0);
-    } else if (phase == PHASE_YIELDING && yield(wait)) {
+    } else if ((phase == PHASE_YIELDING || wait->only_yields) && yield(wait)) {
         if (wait->steps_left + FREE_YIELDS >= (unsigned)LONE_STEPS)
             wait->competing_since = wait->now;
         spend(wait, YIELD_COST);
@@ -205,6 +205,7 @@ void spk_wait_saw(struct wait *wait, enum sighting sighting)
         back_off_after_lost_race(wait);
         break;
     case SAW_NO_SIGNAL:
+        wait->only_yields = CONDITIONS_ONLY_YIELD && wait->is_long_spin;
         if (wait->phase == PHASE_YIELDING && arch_load(&own_backoff()->has_own_cpu) &&
             SIGNAL_POLLS > 0)
             wait->phase = PHASE_POLLING;

@@ -126,6 +126,10 @@
  * CPU to itself polls a condition this often before it yields. */
 #define SIGNAL_POLLS 64
 
+/* A signal may take several threads' turns to come, and a waiter that kept its CPU would hold them
+ * up. It would then learn that spinning fails. So on a condition every pause is a yield. */
+#define CONDITIONS_ONLY_YIELD 1
+
 /* A waiter's first yields do not count towards FAIR_AFTER. On a crowded machine one takes longer
  * than that, so every waiter would come back starving, and every release would be a handoff. */
 #define FREE_YIELDS 2

@@ -30,6 +30,7 @@ rules() {
 5. A quantum before a handoff|QUANTUM_PERCENT=0|8t:20000/0 100|xeon processes 1024 200 1000
 6. Yields|YIELDS=0|2t:20/0:ping-pong:onecpu 10|
 6. Polling for a signal first|SIGNAL_POLLS=0|2t:20/0:ping-pong 10|
+6. Only yielding on a condition|CONDITIONS_ONLY_YIELD=0|8t:20000/0:ring 40|
 6. Yields that do not count as waiting|FREE_YIELDS=0|4096t:sleep100000/1000:locks=2048 400|
 6. A writer yielding last|WRITERS_YIELD_LAST=0|8t:5000/1000:writes=10 40|
 6. Rationing yields|UNRELATED_SHARE=0|2t:20000/20000:hogs 100|

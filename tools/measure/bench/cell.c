@@ -91,6 +91,7 @@ static bool take_option(const char **text, struct cell *cell)
         {"outside", OUTSIDE},
         {"ping-pong", PING_PONG},
         {"broadcast", BROADCAST},
+        {"ring", RING},
     };
     for (size_t i = 0; i < COUNT(options); i++) {
         if (take(text, options[i].name)) {
@@ -131,6 +132,8 @@ struct cell parse_cell(const char *text)
         (cell.workers < 2 || (cell.options & PING_PONG && cell.workers > 2)))
         errx(EXIT_USAGE, "'%s': conditions take two workers or more, and ping-pong exactly two",
              text);
+    if (cell.options & RING && cell.workers > LARGEST_RING)
+        errx(EXIT_USAGE, "'%s': a ring takes at most %d workers", text, LARGEST_RING);
 
     /* Reading the clock twice is lost in a hold this long. */
     const bool slow = cell.phases == 1 && cell.phase[0].hold.nanoseconds >= 10000;

@@ -16,6 +16,7 @@
     "  queue=N      half the workers put and half take, through N slots and two conditions\n"      \
     "  outside      with a queue: signals after unlocking\n"                                       \
     "  ping-pong    two workers take turns, through one condition\n"                               \
+    "  ring         up to 16 workers take turns, each through a condition of its own\n"            \
     "  broadcast    the first worker wakes all the others, and waits until each has run\n"         \
     "  hogs         beside a process for each CPU that only computes\n"                            \
     "  pinned       each worker stays on one CPU\n"                                                \
@@ -46,8 +47,11 @@ enum cell_option {
     OUTSIDE = 1 << 14,
     PING_PONG = 1 << 15,
     BROADCAST = 1 << 16,
-    SIGNALS = QUEUE | PING_PONG | BROADCAST
+    RING = 1 << 17,
+    SIGNALS = QUEUE | PING_PONG | BROADCAST | RING
 };
+
+#define LARGEST_RING 16
 
 struct span {
     uint64_t nanoseconds;

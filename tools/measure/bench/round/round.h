@@ -42,7 +42,7 @@ enum stage {
 struct round {
     struct ISOLATED {
         unsigned char bytes[LOCK_BYTES];
-    } conds[2];
+    } conds[LARGEST_RING];
     struct cell cell;
     struct peer peer;
     struct peer_cond cond; /* zeroed if the library has none, like the next */

@@ -42,12 +42,13 @@ static void put_or_take(struct worker *self, struct task hold)
 static void take_turn(struct worker *self, struct task hold)
 {
     struct round *round = self->round;
+    const uint64_t conds = round->cell.options & RING ? round->cell.workers : 1;
 
-    while (state.generation % 2 != self->index)
-        round->cond.wait(round->conds, round->slots->lock);
+    while (state.generation % round->cell.workers != self->index)
+        round->cond.wait(&round->conds[self->index % conds], round->slots->lock);
     state.generation++;
     operate(self, hold);
-    unlock_and_call(round, round->cond.signal, round->conds);
+    unlock_and_call(round, round->cond.signal, &round->conds[(self->index + 1) % conds]);
 }
 
 static void wake_everyone(struct worker *self, struct task hold)
@@ -85,7 +86,7 @@ void wait_and_signal(struct worker *self)
         round->peer.lock(round->slots->lock);
         if (round->cell.options & QUEUE)
             put_or_take(self, hold);
-        else if (round->cell.options & PING_PONG)
+        else if (round->cell.options & (PING_PONG | RING))
             take_turn(self, hold);
         else if (self->index == 0)
             wake_everyone(self, hold);
