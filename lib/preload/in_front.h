@@ -95,7 +95,8 @@ static ALWAYS_INLINE int wait_in_front(const struct taking *taking, void *lock, 
     struct waiter self = {.lock = lock, .call_site = call_site};
 
     waiter_begin(&self, spin_deadline(limit));
-    spk_wait_saw(&self.wait, came_free ? SAW_LOST_FIRST_RACE : SAW_COLLISION);
+    if (taking->look(lock) != MUST_QUEUE) /* such a waiter must not back off first */
+        spk_wait_saw(&self.wait, came_free ? SAW_LOST_FIRST_RACE : SAW_COLLISION);
     result = spin_in_front(taking, &self, lock);
     if (result == EBUSY)
         result = sleep_in_glibc(taking, &self, lock, limit);

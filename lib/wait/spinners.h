@@ -8,9 +8,9 @@
  *   |  stamp   |         | count  |      | OWE  |      |     stamp: when a spinner last joined
  *   +----------+---------+--------+------+------+------+
  *
- * Nobody spins for longer than SPIN_MAX. So if the stamp is older than that, the counted spinners
- * were preempted or killed, and the count starts again from 0. A count that is too low only wakes
- * somebody early.
+ * Nobody polls for longer than SPIN_MAX. So if the stamp is older than that, the counted spinners
+ * have yielded, or were preempted or killed, and the count starts again from 0. A count that is too
+ * low only wakes somebody early.
  */
 #ifndef SPK_SPINNERS_H
 #define SPK_SPINNERS_H

@@ -32,7 +32,7 @@ struct wait {
     uint64_t joined_at;   /* 0 unless it is counted among the spinners */
     bool is_long_spin;    /* long enough to be worth joining the spinners */
     bool is_urgent;       /* a handoff may be coming, so it looks often */
-    bool only_yields;     /* each of its pauses is a yield */
+    bool only_yields;     /* it yields at every pause, if it may */
     bool yields_last;
     bool has_paused;  /* in this spin */
     bool has_learned; /* from this spin */

@@ -127,7 +127,7 @@
 #define SIGNAL_POLLS 64
 
 /* A signal may take several threads' turns to come, and a waiter that kept its CPU would hold them
- * up. It would then learn that spinning fails. So on a condition every pause is a yield. */
+ * up and learn that spinning fails. So on a condition a long spin yields whenever it may. */
 #define CONDITIONS_ONLY_YIELD 1
 
 /* A waiter's first yields do not count towards FAIR_AFTER. On a crowded machine one takes longer

@@ -10,7 +10,7 @@
  *                               few steps       +-------------------------------------+
  *                                                    woken, or the word has changed
  *
- * On a condition, the pauses of SPINNING are yields too. The simplest protocol is
+ * On a condition, SPINNING also yields whenever it may. The simplest protocol is
  *
  *     spk_wait_begin(&wait, object, deadline);
  *     while (!is_ready(object) && !wait_is_late(&wait))
