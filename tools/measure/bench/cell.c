@@ -137,7 +137,7 @@ struct cell parse_cell(const char *text)
 
     /* Reading the clock twice is lost in a hold this long. */
     const bool slow = cell.phases == 1 && cell.phase[0].hold.nanoseconds >= 10000;
-    if (slow || cell.options & (TURNS | FIFO))
+    if ((slow && !(cell.options & SIGNALS)) || cell.options & (TURNS | FIFO))
         cell.options |= TIMED;
     return cell;
 }
