@@ -9,6 +9,7 @@
 #include "glibc/next.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <pthread.h>
 #include <threads.h>
 
@@ -46,5 +47,14 @@ INTERNAL uintptr_t spk_look_up_glibcs(volatile uintptr_t *function, const char *
 
 /* For a call that spinpark makes on an object that it has replaced. */
 #define GLIBC(name) LOOKED_UP(spk_glibc_functions, spk_look_up_glibcs, name)
+
+/* glibc's try leaves an unrecoverable robust mutex locked, which its timed lock does not. */
+static ALWAYS_INLINE int try_robust(pthread_mutex_t *mutex)
+{
+    static const struct timespec long_ago = {-1, 0};
+    const int result = GLIBC(pthread_mutex_timedlock)(mutex, &long_ago);
+
+    return result == ETIMEDOUT ? EBUSY : result;
+}
 
 #endif

@@ -4,8 +4,6 @@
 
 #include "limit.h"
 
-#include <errno.h>
-
 /* The exported functions, for a mutex of any kind. A limit must be ordinary. */
 INTERNAL int spk_mutex_lock(pthread_mutex_t *mutex, struct limit limit, const void *call_site);
 INTERNAL int spk_mutex_unlock(pthread_mutex_t *mutex);
@@ -23,14 +21,5 @@ INTERNAL int spk_mutex_lock_in_front(pthread_mutex_t *mutex, struct limit limit,
      : (limit).clock == CLOCK_REALTIME                                                             \
          ? FROM(pthread_mutex_timedlock)(mutex, (limit).time)                                      \
          : FROM(pthread_mutex_clocklock)(mutex, (limit).clock, (limit).time))
-
-/* glibc's try leaves an unrecoverable robust mutex locked, which its timed lock does not. */
-static ALWAYS_INLINE int try_robust(pthread_mutex_t *mutex)
-{
-    static const struct timespec long_ago = {-1, 0};
-    const int result = GLIBC(pthread_mutex_timedlock)(mutex, &long_ago);
-
-    return result == ETIMEDOUT ? EBUSY : result;
-}
 
 #endif

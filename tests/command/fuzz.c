@@ -38,7 +38,7 @@ static void fill(struct recording *recording)
         recording->samples[i] = (struct sample_record){i, i, i % ROLES, 1, MILLISECOND, holds};
         recording->waits[i] =
             (struct wait_record){i, 1, i, .began = 1, .depth = 1, .frames = {place}};
-        recording->sightings[i] = (struct sighting){1, SECOND, 0, 3 - i, i, ASLEEP, 0, 0, 0};
+        recording->sightings[i] = (struct sighting){1, SECOND, 0, 3 - i, i, ASLEEP, 0, 0, 0, 0};
     }
 }
 
