@@ -280,7 +280,7 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint64_t *patience)
 
 /* ---- The slow paths ---- */
 
-/* Brief polls are not timed, so none are made under a profiler, which must time every wait. */
+/* A profiler must time every wait, so under one nothing is tried before waiter_begin(). */
 static int brief_polls_unobserved(void)
 {
     return observer() ? 0 : wait_brief_polls();
@@ -349,7 +349,7 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
 {
     const struct reader reader = own_reader(lock);
     struct waiter *waiter = &self->waiter;
-    int result = try_to_read_again(lock, reader, NESTED);
+    int result = observer() ? EBUSY : try_to_read_again(lock, reader, NESTED);
 
     for (int polls = backoff_polls_at_once() ? brief_polls_unobserved() : 0;
          result == EBUSY && polls > 0; polls--) {
