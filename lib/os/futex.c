@@ -53,10 +53,10 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     if (timed)
         spk_unusual_call_end(timed);
     /* A signal costs the sleeper its place in the kernel's queue. As a wake-up, it earns a new one
-     * at the front. */
-    if (result == 0 || result == -EINTR)
+     * at the front. An unchained queue has no front. */
+    if (result == 0 || (result == -EINTR && !queue.is_unchained))
         return OS_WOKEN;
-    if (result == -EAGAIN)
+    if (result == -EAGAIN || result == -EINTR)
         return OS_CHANGED;
     /* Ask the clock, since a seccomp filter can return any errno. */
     return spk_os_now() >= deadline ? OS_EXPIRED : OS_REFUSED;

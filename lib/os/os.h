@@ -23,14 +23,15 @@ struct os_queue {
 
 enum os_wait_result {
     OS_WOKEN,   /* by spk_os_wake(), or for no reason */
-    OS_CHANGED, /* the word no longer held the expected value */
+    OS_CHANGED, /* the word no longer held the expected value, or should be read again */
     OS_EXPIRED, /* the deadline passed */
     OS_REFUSED  /* the system cannot wait here; the caller must poll */
 };
 
 /*
  * Sleeps if the word holds `expected`, until woken or until `deadline` (NEVER for none). The check
- * and the sleep are one step as spk_os_wake() sees them. A signal may end it as a wake-up does.
+ * and the sleep are one step as spk_os_wake() sees them. A signal may end it, which counts as a
+ * wake-up unless the queue is unchained.
  */
 enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool at_front,
                                 uint64_t deadline);

@@ -224,9 +224,11 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     /*
      * A signal or a look at a changed word costs the sleeper its place. As a wake-up, it earns a
      * new one at the front. A brief sleeper had no place to lose: if one that sits out a handoff
-     * went to the front, two threads could pass the lock between them for ever.
+     * went to the front, two threads could pass the lock between them for ever. An unchained queue
+     * has no front, and there a wake-up would end a condition wait that nobody has signalled.
      */
-    return chosen || (result == OS_CHANGED && self.has_slept && !self.is_brief) ? OS_WOKEN : result;
+    const bool has_lost_place = result == OS_CHANGED && self.has_slept && !self.is_brief;
+    return chosen || (has_lost_place && !queue.is_unchained) ? OS_WOKEN : result;
 }
 
 /* ---- Waking ---- */

@@ -98,6 +98,30 @@ TEST(one_signal_ends_one_wait_of_sleepers_or_of_spinners)
     }
 }
 
+static void interrupt_nothing(int number)
+{
+    (void)number;
+}
+
+TEST(other_waiters_and_handlers_end_no_wait)
+{
+    struct turnstile *turnstile = new_turnstile(0);
+
+    handle_signal(SIGUSR1, interrupt_nothing);
+    turnstile->wait = wait_and_count;
+    add_passengers(turnstile, IN_THREAD, 1);
+    let_sleep_deepen();
+    take(&turnstile->lock);
+    for (int i = 0; i < 200; i++) {
+        CHECK_EQUAL(pthread_kill(turnstile->passengers[0].thread, SIGUSR1), 0);
+        CHECK_EQUAL(spinpark_cond_wait_for(turnstile->cond, &turnstile->lock, US(200)), ETIMEDOUT);
+    }
+    CHECK_EQUAL(returns, 0);
+    release(&turnstile->lock);
+    issue_tickets(turnstile, 1, spinpark_cond_signal);
+    finish_passengers(turnstile);
+}
+
 TEST(signals_in_a_row_wake_as_many_waiters)
 {
     for (unsigned trial = 0; trial < 8; trial++) {
