@@ -98,16 +98,11 @@ TEST(one_signal_ends_one_wait_of_sleepers_or_of_spinners)
     }
 }
 
-static void interrupt_nothing(int number)
-{
-    (void)number;
-}
-
 TEST(other_waiters_and_handlers_end_no_wait)
 {
     struct turnstile *turnstile = new_turnstile(0);
 
-    handle_signal(SIGUSR1, interrupt_nothing);
+    handle_signal(SIGUSR1, ignore_signal);
     turnstile->wait = wait_and_count;
     add_passengers(turnstile, IN_THREAD, 1);
     let_sleep_deepen();

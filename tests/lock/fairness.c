@@ -268,11 +268,6 @@ static void *hog(void *unused)
     return unused;
 }
 
-static void ignore_signal(int number)
-{
-    (void)number;
-}
-
 /* With no safety timeout to help it, the last in the queue is served only if the queue moves. */
 static void check_last_in_queue_is_served(int sharing, int signal)
 {

@@ -175,14 +175,9 @@ TEST(a_sleeper_is_not_starved_by_a_waiter_that_keeps_coming_back)
     finish_waiters(2);
 }
 
-static void do_nothing(int number)
-{
-    (void)number;
-}
-
 TEST(a_handler_does_not_end_a_wait)
 {
-    handle_signal(SIGUSR1, do_nothing);
+    handle_signal(SIGUSR1, ignore_signal);
     open_monitor();
     start_waiters(4, wait_once);
     for (int i = 0; i < 400; i++) {

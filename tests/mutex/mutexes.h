@@ -55,23 +55,34 @@ static inline pthread_mutex_t *mutex_with(int (*choose)(pthread_mutexattr_t *, i
     return mutex;
 }
 
-enum sharing {
-    UNSHARED,
-    BETWEEN_PROCESSES,
-    ROBUSTLY,
-    SHARINGS
+#define MUTEX_TYPES 4
+
+/* glibc makes every robust mutex process-shared too. */
+enum trait {
+    PRIVATE,
+    SHARED,
+    ROBUST,
+    INHERITING,
+    TRAITS
 };
 
-static inline pthread_mutex_t *mutex_of(int type, enum sharing sharing)
+/* A negative type leaves the default. */
+static inline pthread_mutex_t *init_mutex(pthread_mutex_t *mutex, int type, enum trait trait)
 {
-    pthread_mutex_t *mutex = shared_memory(sizeof(pthread_mutex_t));
-    pthread_mutexattr_t kind;
+    pthread_mutexattr_t attributes;
 
-    CHECK(!pthread_mutexattr_init(&kind) && !pthread_mutexattr_settype(&kind, type));
-    CHECK(sharing == UNSHARED || !pthread_mutexattr_setpshared(&kind, PTHREAD_PROCESS_SHARED));
-    CHECK(sharing != ROBUSTLY || !pthread_mutexattr_setrobust(&kind, PTHREAD_MUTEX_ROBUST));
-    CHECK_EQUAL(pthread_mutex_init(mutex, &kind), 0);
+    CHECK(mutex && pthread_mutexattr_init(&attributes) == 0);
+    CHECK(type < 0 || pthread_mutexattr_settype(&attributes, type) == 0);
+    CHECK(trait != SHARED || !pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED));
+    CHECK(trait != ROBUST || !pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST));
+    CHECK(trait != INHERITING || !pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT));
+    CHECK_EQUAL(pthread_mutex_init(mutex, &attributes), 0);
     return mutex;
+}
+
+static inline pthread_mutex_t *mutex_of(int type, enum trait trait)
+{
+    return init_mutex(shared_memory(sizeof(pthread_mutex_t)), type, trait);
 }
 
 /* ---- Ways to take it. None gives up before the test would. ---- */

@@ -102,20 +102,25 @@ TEST(other_kinds_of_mutex_exclude)
     contend_for(mutex_with(pthread_mutexattr_setrobust, PTHREAD_MUTEX_ROBUST));
 }
 
+static void contend_in_processes_for(pthread_mutex_t *mutex)
+{
+    pid_t children[4];
+
+    guarded = shared_memory(sizeof *guarded);
+    for (size_t i = 0; i < COUNT_OF(children); i++)
+        children[i] = start_process(count_up, mutex);
+    for (size_t i = 0; i < COUNT_OF(children); i++)
+        join_process(children[i]);
+    CHECK_EQUAL(*guarded, 20000 * COUNT_OF(children));
+    check_unused(mutex);
+}
+
 /* A process with one thread may skip atomics only on a private mutex. */
 TEST(shared_mutexes_of_every_type_exclude_processes)
 {
-    for (int kind = 0; kind < 8; kind++) {
-        pthread_mutex_t *mutex = mutex_of(kind % 4, kind < 4 ? BETWEEN_PROCESSES : ROBUSTLY);
-        pid_t children[4];
-
-        guarded = shared_memory(sizeof *guarded);
-        for (size_t i = 0; i < COUNT_OF(children); i++)
-            children[i] = start_process(count_up, mutex);
-        for (size_t i = 0; i < COUNT_OF(children); i++)
-            join_process(children[i]);
-        CHECK_EQUAL(*guarded, 20000 * COUNT_OF(children));
-        check_unused(mutex);
+    for (int type = 0; type < MUTEX_TYPES; type++) {
+        contend_in_processes_for(mutex_of(type, SHARED));
+        contend_in_processes_for(mutex_of(type, ROBUST));
     }
 }
 

@@ -51,14 +51,6 @@ static int old_clocklock(pthread_mutex_t *mutex)
 static const int types[] = {-1, PTHREAD_MUTEX_NORMAL, PTHREAD_MUTEX_ADAPTIVE_NP,
                             PTHREAD_MUTEX_RECURSIVE, PTHREAD_MUTEX_ERRORCHECK};
 
-enum trait {
-    PRIVATE,
-    SHARED,
-    ROBUST,
-    INHERITING,
-    TRAITS
-};
-
 enum state {
     FREE,
     HELD_BY_CALLER,
@@ -86,15 +78,7 @@ static void *hold_whatever_is_handed(void *unused)
 /* It is never freed, since a robust mutex stays on its holder's list. */
 static pthread_mutex_t *new_mutex(void)
 {
-    pthread_mutex_t *mutex = malloc(sizeof(pthread_mutex_t));
-    pthread_mutexattr_t attributes;
-
-    CHECK(mutex && pthread_mutexattr_init(&attributes) == 0);
-    CHECK(type < 0 || pthread_mutexattr_settype(&attributes, type) == 0);
-    CHECK(trait != SHARED || !pthread_mutexattr_setpshared(&attributes, PTHREAD_PROCESS_SHARED));
-    CHECK(trait != ROBUST || !pthread_mutexattr_setrobust(&attributes, PTHREAD_MUTEX_ROBUST));
-    CHECK(trait != INHERITING || !pthread_mutexattr_setprotocol(&attributes, PTHREAD_PRIO_INHERIT));
-    CHECK_EQUAL(pthread_mutex_init(mutex, &attributes), 0);
+    pthread_mutex_t *mutex = init_mutex(malloc(sizeof(pthread_mutex_t)), type, trait);
 
     handed = mutex;
     if (state == HELD_BY_CALLER)

@@ -115,14 +115,12 @@ static void use_rwlock(struct rwlock *self, int actor)
 
 /* ---- Mutexes and conditions ---- */
 
-#define MUTEX_TYPES 4
-
 static struct mutex {
     pthread_mutex_t *lock;
     bool checks_owner;
     int holds;
     int holder;
-} mutexes[MUTEX_TYPES * SHARINGS];
+} mutexes[MUTEX_TYPES * (ROBUST + 1)];
 
 static pthread_cond_t cond = PTHREAD_COND_INITIALIZER;
 
@@ -211,9 +209,9 @@ int main(int argc, char **argv)
     printf("seed %s\n", argv[1]);
     for (size_t i = 0; i < COUNT_OF(rwlocks); i++)
         init_rwlock(&rwlocks[i]);
-    for (int i = 0; i < MUTEX_TYPES * SHARINGS; i++) {
+    for (int i = 0; i < (int)COUNT_OF(mutexes); i++) {
         const int type = i % MUTEX_TYPES;
-        mutexes[i].lock = mutex_of(type, (enum sharing)(i / MUTEX_TYPES));
+        mutexes[i].lock = mutex_of(type, (enum trait)(i / MUTEX_TYPES));
         mutexes[i].checks_owner =
             type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK;
     }

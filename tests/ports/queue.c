@@ -63,11 +63,6 @@ TEST(longest_sleeper_is_woken_first_whatever_its_slot)
     }
 }
 
-static void ignore_signal(int number)
-{
-    (void)number;
-}
-
 /* On the POSIX back end, so many later sleepers also share its condition variable with it. */
 TEST(neither_signals_nor_other_wake_ups_cost_a_sleeper_its_place)
 {

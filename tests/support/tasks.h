@@ -135,6 +135,11 @@ static inline void confine_to_one_cpu(void)
 #endif
 
 /* Without SA_RESTART. */
+static inline void ignore_signal(int number)
+{
+    (void)number;
+}
+
 static inline void handle_signal(int number, void (*handler)(int))
 {
     struct sigaction action = {.sa_flags = 0};
