@@ -83,7 +83,7 @@ typedef struct {
     uint32_t opaque[10];
 } spinpark_cond_t;
 /* clang-format off */
-#define SPINPARK_COND_INIT {{1, 1, 1, 1, 0, 1, 1, 1, 1}}
+#define SPINPARK_COND_INIT {{2, 2, 2, 2, 0, 2, 2, 2, 2}}
 /* clang-format on */
 #else
 /* Ready and private to the process when zeroed. */
@@ -122,7 +122,7 @@ typedef struct SPINPARK_ANNOTATE(__capability__("mutex")) {
     uint32_t opaque[17];
 } spinpark_rwlock_t;
 /* clang-format off */
-#define SPINPARK_RWLOCK_INIT {{1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 1, 1, 1, 1}}
+#define SPINPARK_RWLOCK_INIT {{1, 1, 1, 1, 0, 0, 0, 0, 0, 0, 0, 0, 2, 2, 2, 2}}
 /* clang-format on */
 #else
 /* Free and private to the process when zeroed. */

@@ -15,7 +15,7 @@ EXPORTED int spinpark_rwlock_init(spinpark_rwlock_t *lock, unsigned flags)
         return EINVAL;
     rwlock_forget((struct rwlock *)lock);
     word_init((word_t *)lock, (flags & SPINPARK_SHARED) != 0);
-    cell_init(&((struct rwlock *)lock)->readers, 0);
+    cell_init(&((struct rwlock *)lock)->readers, 0, (flags & SPINPARK_SHARED) != 0);
     observer_lock_made(lock, (flags & SPINPARK_SHARED) != 0);
     return 0;
 }

@@ -42,7 +42,7 @@ static inline bool spinlock_try(volatile uint32_t *spinlock)
 
 static inline bool spinlock_is_free(const volatile uint32_t *spinlock)
 {
-    return arch_load(&spinlock[spinlock_index(spinlock)]) == SPINLOCK_FREE;
+    return (arch_load(&spinlock[spinlock_index(spinlock)]) != 0) == (SPINLOCK_FREE != 0);
 }
 
 /* Pairs with the next spinlock_try(). */

@@ -283,8 +283,8 @@ static inline int cond_wait(struct cond *cond, word_t *mutex, uint64_t deadline,
 static inline void cond_init(struct cond *cond, bool shared)
 {
     spk_history_forget(cond);
-    cell_init(&cond->sequence, 0);
-    cell_init(&cond->waiters, shared ? COND_SHARED : 0);
+    cell_init(&cond->sequence, 0, shared);
+    cell_init(&cond->waiters, shared ? COND_SHARED : 0, shared);
 }
 
 /* Waits for those who were signalled to leave. On a shared condition they may have been killed, and

@@ -132,3 +132,36 @@ TEST(forked_child_can_use_or_destroy_a_condition_that_had_waiters)
     issue_tickets(turnstile, 2, spinpark_cond_broadcast);
     finish_passengers(turnstile);
 }
+
+static void *keep_timing_out(void *cond)
+{
+    spinpark_t mutex = SPINPARK_INIT;
+
+    CHECK_EQUAL(spinpark_lock(&mutex), 0);
+    for (;;)
+        CHECK_EQUAL(spinpark_cond_wait_for(cond, &mutex, 0), ETIMEDOUT);
+    return NULL;
+}
+
+static void *use_and_destroy(void *cond)
+{
+    spinpark_t mutex = SPINPARK_INIT;
+
+    CHECK_EQUAL(spinpark_cond_signal(cond), 0);
+    CHECK_EQUAL(spinpark_lock(&mutex), 0);
+    CHECK_EQUAL(spinpark_cond_wait_for(cond, &mutex, 0), ETIMEDOUT);
+    CHECK_EQUAL(spinpark_unlock(&mutex), 0);
+    CHECK_EQUAL(spinpark_cond_destroy(cond), 0);
+    return NULL;
+}
+
+TEST(child_can_use_a_condition_wherever_in_its_call_the_parents_waiter_was)
+{
+    static spinpark_cond_t initialised;
+
+    CHECK_EQUAL(spinpark_cond_init(&initialised, 0), 0);
+    (void)start_thread(keep_timing_out, &inherited);
+    (void)start_thread(keep_timing_out, &initialised);
+    for (int forks = 0; forks < 300; forks++)
+        join_process(start_process(use_and_destroy, forks % 2 ? &inherited : &initialised));
+}

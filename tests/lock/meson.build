@@ -6,6 +6,7 @@ lock_test_sources = cases_main + files(
   'cond_waking.c',
   'exclusion.c',
   'fairness.c',
+  'guards.c',
   'ordering.c',
   'parking.c',
   'rwlock_basics.c',

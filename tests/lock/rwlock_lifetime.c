@@ -263,11 +263,9 @@ static void *read_in_every_way(void *lets_go_first)
 
 TEST(child_can_read_wherever_in_its_call_the_parents_writer_was)
 {
-    if (HAS_INNER_SPINLOCK)
-        skip("on PA-RISC a fork can copy the count's inner spinlock while it is held");
     hold(READER, 1);
     (void)start_thread(keep_asking_to_write, NULL);
-    for (int forks = 0; forks < (is_emulated() ? 30 : 300); forks++)
+    for (int forks = 0; forks < 300; forks++)
         join_process(start_process(read_in_every_way, forks % 2 ? &inherited : NULL));
 }
 

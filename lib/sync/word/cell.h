@@ -1,7 +1,4 @@
-/*
- * A word that a protocol changes by compare-and-swap, on any CPU. One that has no such instruction
- * makes the change under a spinlock, with signals blocked so that no handler can deadlock on it.
- */
+/* A word that a protocol changes by compare-and-swap, or under a guard if the CPU has none. */
 #ifndef SPK_WORD_CELL_H
 #define SPK_WORD_CELL_H
 
@@ -24,8 +21,9 @@ struct cell {
     volatile uint32_t bits;
 };
 
-static inline void cell_init(struct cell *cell, uint32_t bits)
+static inline void cell_init(struct cell *cell, uint32_t bits, bool shared)
 {
+    (void)shared;
     arch_store_release(&cell->bits, bits);
 }
 
@@ -42,54 +40,35 @@ static inline bool cell_swap(struct cell *cell, uint32_t expected, uint32_t desi
 
 #else
 
-#include "os/spinlock.h"
-
-#include <errno.h>
-#include <pthread.h>
-#include <signal.h>
+#include "os/guard.h"
 
 struct cell {
-    volatile uint32_t spinlock[SPINLOCK_WORDS];
+    struct guard guard;
     volatile uint32_t bits;
 };
 
-/* Its holder may have been preempted, and may have a lower priority. */
-static inline void cell_await_spinlock(const struct cell *cell)
+static inline void cell_init(struct cell *cell, uint32_t bits, bool shared)
 {
-    const int saved_errno = errno;
-    while (!spinlock_is_free(cell->spinlock))
-        spk_os_sleep(MICROSECOND);
-    errno = saved_errno;
+    guard_init(&cell->guard, shared);
+    cell->bits = bits;
+    arch_fence(); /* pairs with the first guard_enter() */
 }
 
-static inline void cell_init(struct cell *cell, uint32_t bits)
-{
-    const struct cell fresh = {{SPINLOCK_INIT}, bits};
-    *cell = fresh;
-    arch_fence(); /* pairs with the first spinlock_try() */
-}
-
-/* Waits until whoever wrote this value has released the spinlock, since the caller may go on to
- * free the cell. */
+/* Waits until whoever wrote this value has left the guard, since the caller may free the cell. */
 static inline uint32_t cell_read(const struct cell *cell)
 {
     const uint32_t bits = arch_load(&cell->bits);
-    cell_await_spinlock(cell);
+    guard_await((struct guard *)&cell->guard);
     return bits;
 }
 
 static inline bool cell_swap(struct cell *cell, uint32_t expected, uint32_t desired)
 {
-    sigset_t all;
     sigset_t before;
 
-    (void)sigfillset(&all);
-    (void)pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (!spinlock_try(cell->spinlock))
-        cell_await_spinlock(cell);
+    guard_enter(&cell->guard, &before);
     const bool swapped = arch_cas(&cell->bits, expected, desired);
-    spinlock_release(cell->spinlock);
-    (void)pthread_sigmask(SIG_SETMASK, &before, NULL);
+    guard_leave(&cell->guard, &before);
     return swapped;
 }
 

@@ -157,7 +157,7 @@ void target_init(void *lock, enum lock_kind kind)
     spk_common->rows_dealt = ROWS_IN_USE;
     if (scenario.options & OPEN_TABLE)
         cell_init(&((struct rwlock *)lock)->readers,
-                  READERS_READING | READERS_PURGED | READERS_IN_TABLE);
+                  READERS_READING | READERS_PURGED | READERS_IN_TABLE, false);
     if ((scenario.options & STALE_SLOT) && lock == memory_lock(0, 0))
         *slot_in(&spk_common->rows[NEAR_ROW], lock) = (uintptr_t)lock;
 }
