@@ -67,11 +67,11 @@ spinpark_dep = declare_dependency(
 # These are built here so that they lie beside the library, in the build tree as when installed.
 if has_preload
   preload_lib = shared_library('spinpark-preload', preload_sources, confined_sources,
-    c_args: lib_args + libc_word_args,
+    c_args: lib_args + glibc_args + libc_word_args + cc.get_supported_arguments('-funwind-tables'),
     include_directories: lib_inc,
     dependencies: lib_deps,
     objects: spinpark_static.extract_all_objects(recursive: false),
-    link_args: api_link_args,
+    link_args: glibc_link_args + api_link_args,
     link_depends: version_script,
     gnu_symbol_visibility: 'hidden',
     install: true,

@@ -52,8 +52,6 @@ bool spk_filter_kills(const struct sock_fprog *filter, int call, uint32_t second
     const struct seccomp_data data = {
         .nr = call, .arch = own_audit_arch(), .args = {0, second, 0, 1}};
 
-    if (!filter->filter || !filter->len)
-        return false; /* the kernel refuses it */
     const uint32_t action =
         verdict_on(filter, &data) & SECCOMP_RET_ACTION; /* either kind of kill */
     return action == SECCOMP_RET_KILL || action == SECCOMP_RET_TRAP;

@@ -9,12 +9,11 @@ endforeach
 
 reads_symbol_tables = (libc_macro['__GLIBC__'] and not libc_macro['__UCLIBC__']
   and host_machine.cpu_family() not in ['parisc', 'ia64'])
-glibc_sources = (reads_symbol_tables ? files('next_by_tables.c', 'symbols.c')
-  : files('next_by_loader.c'))
+glibc_sources = files('exec.c', 'heirs.c', 'looked_up.c') + (reads_symbol_tables
+  ? files('next_by_tables.c', 'symbols.c') : files('next_by_loader.c'))
 
 # For a library that must survive the program's seccomp filters (seccomp.h).
-seccomp_sources = (cc.has_header('linux/seccomp.h') ? files('filter.c', 'heirs.c', 'seccomp.c')
-  : [])
+seccomp_sources = cc.has_header('linux/seccomp.h') ? files('filter.c', 'seccomp.c') : []
 
 binds_to_version = '''
   __asm__(".symver old_signal,pthread_cond_signal@" "@0@");

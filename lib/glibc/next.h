@@ -35,7 +35,8 @@ INTERNAL bool spk_glibc_is_next(const char *name);
  *     GLIBC_OLD_COND_WRAPPER(int, pthread_cond_signal, (pthread_cond_t *cond)) { ... }
  *     #endif
  *
- * Every other wrapper is unversioned, which satisfies a reference to any of libc's versions.
+ * There, posix_spawn before 2.15 is another function too, which is left unwrapped. Every other
+ * wrapper is unversioned, which satisfies a reference to any of libc's versions.
  */
 #ifdef GLIBC_OLD_COND_VERSION
 #define GLIBC_VERSIONED(type, function, parameters, symbol)                                        \
@@ -46,8 +47,11 @@ INTERNAL bool spk_glibc_is_next(const char *name);
     GLIBC_VERSIONED(type, spk_current_##name, parameters, #name "@@GLIBC_2.3.2")
 #define GLIBC_OLD_COND_WRAPPER(type, name, parameters)                                             \
     GLIBC_VERSIONED(type, spk_old_##name, parameters, #name "@" GLIBC_OLD_COND_VERSION)
+#define GLIBC_SPAWN_WRAPPER(type, name, parameters)                                                \
+    GLIBC_VERSIONED(type, spk_current_##name, parameters, #name "@@GLIBC_2.15")
 #else
-#define GLIBC_COND_WRAPPER(type, name, parameters) EXPORTED type name parameters
+#define GLIBC_COND_WRAPPER(type, name, parameters)  EXPORTED type name parameters
+#define GLIBC_SPAWN_WRAPPER(type, name, parameters) EXPORTED type name parameters
 #endif
 
 #endif

@@ -1,14 +1,14 @@
 /* Wraps the two functions of libc through which programs and libseccomp install filters. */
 #include "seccomp.h"
 
-#include "arch.h"
 #include "base/checkers.h"
-#include "next.h"
+#include "heirs.h"
+#include "looked_up.h"
+#include "os/linux/call.h"
 
-#include <errno.h>
-#include <linux/prctl.h>
+#include <linux/futex.h>
 #include <linux/seccomp.h>
-#include <sys/syscall.h>
+#include <sys/prctl.h>
 
 /*
  * The wrappers have fixed parameters so that they can end in a jump. A frame of their own would not
@@ -23,52 +23,113 @@ static struct {
 } next;
 RACES_BY_DESIGN(next);
 
-static OUT_OF_LINE uintptr_t look_up(volatile uintptr_t *function, const char *name)
+#define NEXT(name) LOOKED_UP(next, spk_look_up_next, name)
+
+/* ---- Reading a filter, whose pointers may be wild ---- */
+
+#define SMALLEST_PAGE 4096
+
+static volatile uint32_t probe_is_fatal; /* under an earlier filter */
+RACES_BY_DESIGN(probe_is_fatal);
+
+/* The kernel reads a wait's timeout first, and then finds that there is nothing to wait for. */
+static bool faults(uintptr_t address)
 {
-    arch_store_wide(function, spk_glibc_next(name, GLIBC_CURRENT));
-    return arch_load_wide(function);
+    const uint32_t word = 0;
+    return linux_call(CALL_FUTEX, &word, FUTEX_WAIT_BITSET_PRIVATE, 1, address, 0,
+                      FUTEX_BITSET_MATCH_ANY) == -EFAULT;
 }
 
-#define NEXT(name)                                                                                 \
-    (LIKELY(arch_load_wide(&next.name)) ? arch_load_wide(&next.name) : look_up(&next.name, #name))
+/* An earlier filter may also answer in the kernel's place. */
+static bool can_probe(void)
+{
+    const struct kernel_timespec readable = {0, 0};
+    return !arch_load(&probe_is_fatal) && faults(1) && !faults((uintptr_t)&readable);
+}
 
-static OUT_OF_LINE void announce(const struct sock_fprog *filter, bool forbids_clock)
+static bool is_readable(const void *start, size_t size)
+{
+    const uintptr_t first = (uintptr_t)start - (uintptr_t)start % SMALLEST_PAGE;
+
+    if (!first || (uintptr_t)start + size < size)
+        return false;
+    for (uintptr_t page = first; page < (uintptr_t)start + size; page += SMALLEST_PAGE)
+        if (faults(page))
+            return false;
+    return true;
+}
+
+static bool kernel_refuses(const struct sock_fprog *filter)
+{
+    return !is_readable(filter, sizeof *filter) || !filter->len || filter->len > BPF_MAXINSNS ||
+           !is_readable(filter->filter, filter->len * sizeof *filter->filter);
+}
+
+/* ---- Telling the library ---- */
+
+static void announce(const struct sock_fprog *filter, bool forbids_clock)
+{
+    if (spk_filter_kills(filter, CALL_FUTEX, FUTEX_WAIT_BITSET_PRIVATE))
+        arch_store(&probe_is_fatal, true);
+    spk_before_seccomp(filter, forbids_clock);
+}
+
+static OUT_OF_LINE void announce_verdict(uint32_t verdict_on_calls, bool forbids_clock)
 {
     const int saved_errno = errno;
-    spk_before_seccomp(filter, forbids_clock);
+    struct sock_filter only = BPF_STMT(BPF_RET, verdict_on_calls);
+
+    announce(&(struct sock_fprog){1, &only}, forbids_clock);
     errno = saved_errno;
 }
 
-static OUT_OF_LINE void announce_mode(uint32_t verdict_on_calls)
+/* A filter that cannot be read safely is taken to kill for every call. */
+static OUT_OF_LINE void announce_filter(const struct sock_fprog *filter)
 {
-    struct sock_filter only = BPF_STMT(BPF_RET, verdict_on_calls);
-    announce(&(struct sock_fprog){1, &only}, true);
+    const int saved_errno = errno;
+
+    if (!can_probe())
+        announce_verdict(SECCOMP_RET_KILL, false);
+    else if (!kernel_refuses(filter))
+        announce(filter, false);
+    errno = saved_errno;
 }
 
 /* libseccomp probes the kernel with calls that name no filter. */
 static ALWAYS_INLINE void notice_prctl(int option, int mode, long filter)
 {
     if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_FILTER && filter)
-        announce((const struct sock_fprog *)filter, false);
+        announce_filter((const struct sock_fprog *)filter);
     else if (option == PR_SET_SECCOMP && mode == SECCOMP_MODE_STRICT)
-        announce_mode(SECCOMP_RET_KILL);
+        announce_verdict(SECCOMP_RET_KILL, true);
     else if (option == PR_SET_TSC && mode == PR_TSC_SIGSEGV)
-        announce_mode(SECCOMP_RET_ALLOW);
+        announce_verdict(SECCOMP_RET_ALLOW, true);
+}
+
+static OUT_OF_LINE long execute(long number, long a, long b, long c, long d, long e, long f)
+{
+    char *const *environment = (char *const *)(number == SYS_execve ? c : d);
+
+    PREPARE_FOR_HEIR(environment);
+    return number == SYS_execve ? NEXT(syscall)(number, a, b, environment, d, e, f)
+                                : NEXT(syscall)(number, a, b, c, environment, e, f);
 }
 
 EXPORTED long wrap_syscall(long number, long a, long b, long c, long d, long e, long f)
 {
+    if (UNLIKELY(number == SYS_execve || number == SYS_execveat))
+        return execute(number, a, b, c, d, e, f);
     if (UNLIKELY(number == SYS_seccomp) && (int)a == SECCOMP_SET_MODE_FILTER && c)
-        announce((const struct sock_fprog *)c, false);
+        announce_filter((const struct sock_fprog *)c);
     else if (UNLIKELY(number == SYS_seccomp) && (int)a == SECCOMP_SET_MODE_STRICT && !(int)b && !c)
-        announce_mode(SECCOMP_RET_KILL);
+        announce_verdict(SECCOMP_RET_KILL, true);
     else if (UNLIKELY(number == SYS_prctl))
         notice_prctl((int)a, (int)b, c);
-    return ((long (*)(long, ...))NEXT(syscall))(number, a, b, c, d, e, f);
+    return NEXT(syscall)(number, a, b, c, d, e, f);
 }
 
 EXPORTED int wrap_prctl(int option, long a, long b, long c, long d)
 {
     notice_prctl(option, (int)a, b);
-    return ((int (*)(int, ...))NEXT(prctl))(option, a, b, c, d);
+    return NEXT(prctl)(option, a, b, c, d);
 }

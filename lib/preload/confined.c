@@ -2,6 +2,7 @@
  */
 #include "base/log.h"
 #include "diag/observer.h"
+#include "glibc/exec.h"
 #include "glibc/heirs.h"
 #include "glibc/seccomp.h"
 #include "init.h"
@@ -78,4 +79,16 @@ void spk_before_seccomp(const struct sock_fprog *filter, bool forbids_clock)
         spk_os_confine();
     if (forbids_sleep)
         spk_os_forbid_timed_sleeps();
+}
+
+/* The preloads wrap exec only for the sake of its environment. */
+unsigned spk_before_exec(const char *program, bool spawns)
+{
+    (void)program, (void)spawns;
+    return 0;
+}
+
+void spk_after_exec(unsigned ticket, pid_t child)
+{
+    (void)ticket, (void)child;
 }

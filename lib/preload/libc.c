@@ -6,12 +6,6 @@ struct libc_functions spk_next_functions, spk_glibc_functions;
 RACES_BY_DESIGN(spk_next_functions);
 RACES_BY_DESIGN(spk_glibc_functions);
 
-uintptr_t spk_look_up_next(volatile uintptr_t *function, const char *name)
-{
-    arch_store_wide(function, spk_glibc_next(name, GLIBC_CURRENT));
-    return arch_load_wide(function);
-}
-
 uintptr_t spk_look_up_glibcs(volatile uintptr_t *function, const char *name)
 {
     arch_store_wide(function, spk_glibc_own(name));

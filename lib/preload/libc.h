@@ -5,8 +5,7 @@
 /* With a widened time_t, the headers would rename the wrappers but not what they look up. */
 #undef _TIME_BITS
 
-#include "arch.h"
-#include "glibc/next.h"
+#include "glibc/looked_up.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -34,13 +33,7 @@ struct libc_functions {
 
 extern INTERNAL struct libc_functions spk_next_functions, spk_glibc_functions;
 
-INTERNAL uintptr_t spk_look_up_next(volatile uintptr_t *function, const char *name);
 INTERNAL uintptr_t spk_look_up_glibcs(volatile uintptr_t *function, const char *name);
-
-/* Each is looked up at its first use, which can come from an allocator before any constructor. */
-#define LOOKED_UP(table, look_up, name)                                                            \
-    ((__typeof__(name) *)(LIKELY(arch_load_wide(&(table).name)) ? arch_load_wide(&(table).name)    \
-                                                                : look_up(&(table).name, #name)))
 
 /* For a call that spinpark leaves alone. It may go to another wrapper, such as the recorder's. */
 #define NEXT(name) LOOKED_UP(spk_next_functions, spk_look_up_next, name)

@@ -30,7 +30,7 @@ report_sources = format_sources + self_sources + files(
 )
 
 watch_sources = glibc_sources + seccomp_sources + files(
-  'watch/cond.c', 'watch/exec.c', 'watch/memory.c', 'watch/mutex.c', 'watch/retaking.c',
+  'watch/cond.c', 'watch/memory.c', 'watch/mutex.c', 'watch/retaking.c',
   'watch/rwlock.c', 'watch/semaphore.c', 'watch/spin.c', 'watch/watch.c')
 
 # Some 32-bit CPUs add 64-bit counts in a library.

@@ -27,7 +27,7 @@ if [ -f "$mutex_preload" ]; then
     cat "$here/abi.baseline"
 else
     awk '!/^ / { omits = $2 == "libspinpark-mutex.so" } !omits' "$here/abi.baseline" |
-        grep -Ev '^ +(prctl|syscall)$'
+        grep -Ev '^ +(f?exec.*|popen|posix_spawnp?|prctl|syscall|system)$'
 fi >"$scratch/baseline"
 
 {

@@ -16,12 +16,12 @@ enum {
 
 static uint32_t *word_of_guard(struct guarded *objects, int which)
 {
+    if (!HAS_INNER_SPINLOCK)
+        skip("only PA-RISC has inner spinlocks");
+
     uint32_t *const ends[GUARDS] = {(uint32_t *)&objects->cond + GUARD_WORDS,
                                     (uint32_t *)(&objects->cond + 1) - 1,
                                     (uint32_t *)(&objects->rwlock + 1) - 1};
-
-    if (!HAS_INNER_SPINLOCK)
-        skip("only PA-RISC has inner spinlocks");
     return (uint32_t *)((uintptr_t)(ends[which] - 1) / 16 * 16);
 }
 

@@ -1,24 +1,7 @@
 /* A program that confines itself to what glibc's locks need, while its threads contend. */
+#include "filters.h"
 #include "cases.h"
-#include "mutexes.h"
-
-#include <linux/filter.h>
-#include <linux/futex.h>
-#include <linux/seccomp.h>
-#include <stddef.h>
-
-#define LOAD(field)  BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field))
-#define ALLOW(value) BPF_JUMP(BPF_JMP | BPF_JEQ, value, 0, 1), BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW)
-
-static long install_by_seccomp(const struct sock_fprog *filter)
-{
-    return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, filter);
-}
-
-static long install_by_prctl(const struct sock_fprog *filter)
-{
-    return prctl(PR_SET_SECCOMP, (long)SECCOMP_MODE_FILTER, filter, 0L, 0L);
-}
+#include "sandbox.h"
 
 static void confine(long (*install)(const struct sock_fprog *))
 {
@@ -44,20 +27,6 @@ static void confine(long (*install)(const struct sock_fprog *))
     const struct sock_fprog filter = {COUNT_OF(rules), rules};
 
     if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 || install(&filter) != 0)
-        skip("seccomp filters are not available");
-}
-
-static void forbid_only(long fatal_call)
-{
-    struct sock_filter rules[] = {
-        LOAD(nr),
-        BPF_JUMP(BPF_JMP | BPF_JEQ, (uint32_t)fatal_call, 0, 1),
-        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
-        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
-    };
-
-    if (prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0 ||
-        install_by_prctl(&(struct sock_fprog){COUNT_OF(rules), rules}) != 0)
         skip("seccomp filters are not available");
 }
 
@@ -257,39 +226,45 @@ TEST(a_thread_survives_giving_up_the_clock)
     outlast_a_waiter_without_a_clock(NULL);
 }
 
-/* Whether a program that inherits such a filter would have the preload. */
-static bool heirs_keep_preload(long fatal_call)
+static void check_refused(const void *filter, int error)
 {
-    forbid_only(fatal_call);
-
-    const char *preloads = getenv("LD_PRELOAD");
-    return preloads && strstr(preloads, "spinpark");
+    CHECK_EQUAL(install_by_prctl(filter), -1);
+    CHECK_EQUAL(errno, error);
+    CHECK_EQUAL(install_by_seccomp(filter), -1);
+    CHECK_EQUAL(errno, error);
 }
 
-static void *execute_with_earlier_environment(void *fatal_call)
+static void check_bad_filters(char *unreadable)
 {
-    char *earlier[] = {NULL, NULL};
+    struct sock_filter *last = (struct sock_filter *)unreadable - 1;
 
-    for (char **entry = environ; *entry; entry++)
-        earlier[0] = strncmp(*entry, "LD_PRELOAD=", 11) == 0 ? *entry : earlier[0];
-    forbid_only(*(const long *)fatal_call);
-    CHECK_EQUAL(execvpe("true", (char *[]){"true", NULL}, earlier), 0);
-    return NULL;
+    *last = (struct sock_filter)LOAD(nr);
+    check_refused(unreadable, EFAULT);
+    check_refused(unreadable - sizeof(long), EFAULT);
+    check_refused((void *)8, EFAULT);
+    check_refused((void *)-8, EFAULT);
+    check_refused(&(struct sock_fprog){1, (void *)8}, EFAULT);
+    check_refused(&(struct sock_fprog){1, last + 1}, EFAULT);
+    check_refused(&(struct sock_fprog){2, last}, EFAULT);
+    check_refused(&(struct sock_fprog){1, last}, EINVAL);
+    check_refused(&(struct sock_fprog){1, NULL}, EINVAL);
+    check_refused(&(struct sock_fprog){0, last}, EINVAL);
+    check_refused(&(struct sock_fprog){BPF_MAXINSNS + 1, last}, EINVAL);
 }
 
-TEST(a_program_survives_an_inherited_filter_that_lacks_any_one_call)
+TEST(a_bad_filter_gets_the_kernels_error_whatever_filters_came_before)
 {
-    static const long calls[] = {SYS_madvise, SYS_sched_getaffinity, SYS_sched_yield, SYS_futex};
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *memory = shared_memory(2 * page);
 
-    if (is_emulated())
+    if (is_emulated() || prctl(PR_SET_NO_NEW_PRIVS, 1L, 0L, 0L, 0L) != 0)
         skip("seccomp filters are not available");
-    for (size_t i = 0; i < COUNT_OF(calls); i++)
-        join_process(start_process(execute_with_earlier_environment, (void *)&calls[i]));
-}
-
-TEST(a_program_that_inherits_a_filter_survives_and_keeps_the_preload_if_it_can)
-{
-    CHECK_EQUAL(heirs_keep_preload(SYS_reboot), is_preloaded());
-    CHECK(!heirs_keep_preload(SYS_sched_getaffinity));
-    CHECK_EQUAL(execlp("true", "true", (char *)NULL), 0);
+    CHECK_EQUAL(mprotect(memory + page, page, PROT_NONE), 0);
+    check_bad_filters(memory + page);
+    forbid_only(SYS_reboot);
+    check_bad_filters(memory + page);
+    sandbox(SYS_futex, SANDBOX_FAIL(EAGAIN), SANDBOX_ALLOW);
+    check_bad_filters(memory + page);
+    forbid_only(SYS_futex);
+    check_bad_filters(memory + page);
 }

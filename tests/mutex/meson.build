@@ -35,7 +35,7 @@ mutex_programs = {
 }
 # Where time has two sizes, the calls and functions that take one have other names.
 if is_plain_build and cc.sizeof('long') == 8
-  mutex_programs += {'mutex_confined': files('confined.c', 'filters.c')}
+  mutex_programs += {'mutex_confined': files('confined.c', 'filters.c', 'heirs.c')}
 endif
 
 # The first column of the manual's table, as "SYS_futex,SYS_getcpu,".

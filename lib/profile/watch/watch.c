@@ -1,5 +1,6 @@
 #include "watch.h"
 
+#include "glibc/exec.h"
 #include "glibc/heirs.h"
 #include "glibc/seccomp.h"
 
@@ -38,6 +39,17 @@ void spk_before_seccomp(const struct sock_fprog *filter, bool forbids_clock)
     WATCHER.confine();
     if (spk_filter_kills(filter, SYS_futex, FUTEX_WAIT_PRIVATE))
         WATCHER.forbid_timed_sleeps();
+}
+
+/* So that a program that cannot be followed can be named. */
+unsigned spk_before_exec(const char *program, bool spawns)
+{
+    return RECORDER.launching(program, spawns);
+}
+
+void spk_after_exec(unsigned ticket, pid_t child)
+{
+    RECORDER.launched(ticket, child);
 }
 
 int spk_watch_outcome(const struct observation *observation, int result)

@@ -16,7 +16,6 @@
 #include <errno.h>
 #include <pthread.h>
 #include <semaphore.h>
-#include <spawn.h>
 #include <unistd.h>
 
 #define RECORDER spinpark_report_interface_2
@@ -35,7 +34,6 @@
     EACH(pthread_cond_signal) EACH(pthread_cond_broadcast) \
     EACH(sem_wait) EACH(sem_trywait) EACH(sem_timedwait) EACH(sem_post) \
     EACH(sem_init) EACH(sem_destroy) EACH(sem_open) \
-    EACH(execve) EACH(execvpe) EACH(fexecve) EACH(posix_spawn) EACH(posix_spawnp) \
     WRAPPED_WITH_CLOCKS(EACH)
 
 #if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 30)
