@@ -89,7 +89,6 @@ static void after_fork(void)
     if (spk_common->has_forked) {
         spk_common->has_forked = false;
         spk_common->forks++;
-        spinlock_release(spk_common->reopening);
         spk_spinners_after_fork();
         handoffs_after_fork();
     }

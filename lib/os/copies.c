@@ -2,7 +2,7 @@
 
 #include "base/checkers.h"
 
-static struct common own LINE_ALIGNED = {.reopening = {SPINLOCK_INIT}};
+static struct common own LINE_ALIGNED;
 RACES_BY_DESIGN(own);
 
 struct common *volatile spk_common = &own;

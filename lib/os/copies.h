@@ -8,7 +8,6 @@
 
 #include "base/compiler.h"
 #include "base/shard.h"
-#include "spinlock.h"
 
 #define READER_ROWS        256
 #define READER_HASH_BITS   11
@@ -49,7 +48,6 @@ struct common {
     volatile uint32_t has_forked; /* so that only the first copy's handler acts in the child */
     volatile uint32_t is_forking; /* `forks` is then stale in a child's earlier fork handlers */
     volatile uint32_t is_common;  /* or else no copy could offer one, and this is a copy's own */
-    volatile uint32_t reopening[SPINLOCK_WORDS]; /* see guard.h */
 };
 
 /* Each copy has this pointer, which begins at data of its own. */

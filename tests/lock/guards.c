@@ -73,6 +73,24 @@ TEST(child_takes_over_an_inner_spinlock_that_the_parent_held)
     }
 }
 
+/* Threads that race to take one over can all lose, which leaves the child's id in its last word. */
+static void *use_after_a_tie(void *argument)
+{
+    struct guarded *objects = argument;
+    uint32_t *words = (uint32_t *)&objects->cond;
+
+    words[(word_of_guard(objects, 0) - words + 3) % GUARD_WORDS] = 2 + (uint32_t)getpid();
+    return use_in_threads(objects);
+}
+
+TEST(child_takes_over_an_inner_spinlock_even_if_its_threads_tie)
+{
+    struct guarded objects = {SPINPARK_COND_INIT, SPINPARK_RWLOCK_INIT};
+
+    *word_of_guard(&objects, 0) = 0;
+    join_process(start_process(use_after_a_tie, &objects));
+}
+
 TEST(child_waits_for_the_inner_spinlock_of_a_shared_object)
 {
     struct guarded *objects = shared_memory(sizeof *objects);
