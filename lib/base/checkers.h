@@ -34,6 +34,10 @@ static inline const volatile char *checkers_tag(const volatile void *lock)
 #define checkers_release(lock) ANNOTATE_HAPPENS_BEFORE(checkers_tag(lock))
 #define checkers_forget(lock)  ANNOTATE_HAPPENS_BEFORE_FORGET_ALL(checkers_tag(lock))
 
+/* Around an access that is meant to be wrong. */
+#define checkers_look_away()  VALGRIND_DISABLE_ERROR_REPORTING
+#define checkers_look_again() VALGRIND_ENABLE_ERROR_REPORTING
+
 /* Goes after the definition of each static variable that threads store to without a mutex. */
 #define RACES_BY_DESIGN(variable)                                                                  \
     __attribute__((constructor(101))) static void exempt_##variable(void)                          \
@@ -50,6 +54,8 @@ static inline bool checkers_ignore(const volatile void *memory, size_t size)
     return false;
 }
 
+#define checkers_look_away()      ((void)0)
+#define checkers_look_again()     ((void)0)
 #define checkers_acquire(lock)    ((void)(lock))
 #define checkers_release(lock)    ((void)(lock))
 #define checkers_forget(lock)     ((void)(lock))

@@ -19,6 +19,14 @@ RACES_BY_DESIGN(next);
 
 #define NEXT(name) LOOKED_UP(next, spk_look_up_next, name)
 
+/* Where that asks the loader, it must not be left to the child of a vfork(), or to a handler. */
+__attribute__((constructor)) static void look_up_early(void)
+{
+    (void)NEXT(execv), (void)NEXT(execvp), (void)NEXT(execve), (void)NEXT(execvpe);
+    (void)NEXT(fexecve), (void)NEXT(posix_spawn), (void)NEXT(posix_spawnp);
+    (void)spk_look_up_next(&next.execveat, "execveat");
+}
+
 static int has_failed(unsigned ticket, int result)
 {
     spk_after_exec(ticket, 0);
@@ -32,7 +40,7 @@ typedef int executor(const char *program, char *const *arguments, char *const *e
 static int execute(executor *function, const char *program, char *const *arguments,
                    char *const *environment)
 {
-    const unsigned ticket = spk_before_exec(program, false);
+    const unsigned ticket = spk_before_exec(program, arguments, false);
 
     PREPARE_FOR_HEIR(environment);
     return has_failed(ticket, function(program, arguments, environment));
@@ -48,14 +56,9 @@ EXPORTED int execvpe(const char *name, char *const arguments[], char *const envi
     return execute(NEXT(execvpe), name, arguments, environment);
 }
 
-static const char *name_in(char *const *arguments)
-{
-    return arguments && arguments[0] ? arguments[0] : "";
-}
-
 EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
 {
-    const unsigned ticket = spk_before_exec(name_in(arguments), false);
+    const unsigned ticket = spk_before_exec(NULL, arguments, false);
 
     PREPARE_FOR_HEIR(environment);
     return has_failed(ticket, NEXT(fexecve)(fd, arguments, environment));
@@ -65,7 +68,7 @@ EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
 EXPORTED int execveat(int directory, const char *path, char *const arguments[],
                       char *const environment[], int flags)
 {
-    const unsigned ticket = spk_before_exec(name_in(arguments), false);
+    const unsigned ticket = spk_before_exec(NULL, arguments, false);
 
     PREPARE_FOR_HEIR(environment);
     return has_failed(ticket, NEXT(execveat)(directory, path, arguments, environment, flags));
@@ -80,7 +83,7 @@ EXPORTED int execveat(int directory, const char *path, char *const arguments[],
     {                                                                                              \
         pid_t own = 0;                                                                             \
         pid_t *child = process ? process : &own;                                                   \
-        const unsigned ticket = spk_before_exec(program, true);                                    \
+        const unsigned ticket = spk_before_exec(program, arguments, true);                         \
         PREPARE_FOR_HEIR(environment);                                                             \
         const int error = NEXT(name)(child, program, actions, attributes, arguments, environment); \
         spk_after_exec(ticket, error ? 0 : *child);                                                \
@@ -97,7 +100,7 @@ static int execute_in_environ(bool searches, const char *program, char *const *a
     if (spk_has_left_ld_preload())
         return execute(searches ? NEXT(execvpe) : NEXT(execve), program, arguments, environ);
 
-    const unsigned ticket = spk_before_exec(program, false);
+    const unsigned ticket = spk_before_exec(program, arguments, false);
     return has_failed(ticket, (searches ? NEXT(execvp) : NEXT(execv))(program, arguments));
 }
 

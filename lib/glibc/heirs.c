@@ -40,7 +40,8 @@ static bool is_from_kernel(const char *text)
 /* Not setenv(), which locks and allocates, since sandboxes are often made in a forked child. */
 void spk_leave_ld_preload(void)
 {
-    static char copy[4096];
+    static char blanked[4096]; /* never holds them, since another thread may be passing it on */
+    char copy[sizeof blanked];
 
     arch_store(&has_left, true);
     for (char **entry = environ; entry && *entry; entry++) {
@@ -49,7 +50,7 @@ void spk_leave_ld_preload(void)
         if (is_from_kernel(*entry))
             (void)blank_preloads(*entry);
         else if (memccpy(copy, *entry, 0, sizeof copy))
-            *entry = blank_preloads(copy);
+            *entry = memcpy(blanked, copy, strlen(blank_preloads(copy)) + 1);
     }
 }
 

@@ -36,8 +36,12 @@ RACES_BY_DESIGN(probe_is_fatal);
 static bool faults(uintptr_t address)
 {
     const uint32_t word = 0;
-    return linux_call(CALL_FUTEX, &word, FUTEX_WAIT_BITSET_PRIVATE, 1, address, 0,
-                      FUTEX_BITSET_MATCH_ANY) == -EFAULT;
+
+    checkers_look_away();
+    const long result = linux_call(CALL_FUTEX, &word, FUTEX_WAIT_BITSET_PRIVATE, 1, address, 0,
+                                   FUTEX_BITSET_MATCH_ANY);
+    checkers_look_again();
+    return result == -EFAULT;
 }
 
 /* An earlier filter may also answer in the kernel's place. */
@@ -47,14 +51,15 @@ static bool can_probe(void)
     return !arch_load(&probe_is_fatal) && faults(1) && !faults((uintptr_t)&readable);
 }
 
+/* Each probe stays in one page, and in one of the granules that tagged memory has. */
 static bool is_readable(const void *start, size_t size)
 {
-    const uintptr_t first = (uintptr_t)start - (uintptr_t)start % SMALLEST_PAGE;
+    const uintptr_t first = (uintptr_t)start - (uintptr_t)start % sizeof(struct kernel_timespec);
 
     if (!first || (uintptr_t)start + size < size)
         return false;
-    for (uintptr_t page = first; page < (uintptr_t)start + size; page += SMALLEST_PAGE)
-        if (faults(page))
+    for (uintptr_t at = first; at < (uintptr_t)start + size; at = (at | (SMALLEST_PAGE - 1)) + 1)
+        if (faults(at))
             return false;
     return true;
 }

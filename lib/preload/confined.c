@@ -82,9 +82,9 @@ void spk_before_seccomp(const struct sock_fprog *filter, bool forbids_clock)
 }
 
 /* The preloads wrap exec only for the sake of its environment. */
-unsigned spk_before_exec(const char *program, bool spawns)
+unsigned spk_before_exec(const char *program, char *const *arguments, bool spawns)
 {
-    (void)program, (void)spawns;
+    (void)program, (void)arguments, (void)spawns;
     return 0;
 }
 

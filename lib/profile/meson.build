@@ -31,7 +31,7 @@ report_sources = format_sources + self_sources + files(
 
 watch_sources = glibc_sources + seccomp_sources + files(
   'watch/cond.c', 'watch/memory.c', 'watch/mutex.c', 'watch/retaking.c',
-  'watch/rwlock.c', 'watch/semaphore.c', 'watch/spin.c', 'watch/watch.c')
+  'watch/rwlock.c', 'watch/semaphore.c', 'watch/spin.c', 'watch/watch.c', '../os/linux/i386.c')
 
 # Some 32-bit CPUs add 64-bit counts in a library.
 wide_atomics_dep = cc.sizeof('void *') == 4 ? cc.find_library('atomic', required: false) : []

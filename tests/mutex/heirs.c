@@ -131,3 +131,21 @@ TEST(a_program_survives_a_filter_and_an_environment_from_before_it_however_it_is
     for (enum way way = 0; way < WAYS; way++)
         join_process(start_process(start_with_deep_copy, &way));
 }
+
+TEST(exec_with_bad_arguments_gets_the_error_of_libc_or_the_kernel)
+{
+    char *const *volatile none = NULL;
+    char *const *volatile wild = (char *const *)8;
+    const int shell = open(SHELL, O_RDONLY);
+
+    if (is_emulated())
+        skip("the emulator has errors of its own");
+    CHECK_EQUAL(fexecve(shell, none, environ), -1); /* NOLINT(*NonNullParamChecker) */
+    CHECK_EQUAL(errno, EINVAL);
+    CHECK_EQUAL(fexecve(shell, wild, environ), -1);
+    CHECK_EQUAL(errno, EFAULT);
+    CHECK_EQUAL(execv(SHELL, wild), -1);
+    CHECK_EQUAL(errno, EFAULT);
+    CHECK_EQUAL(execve(SHELL, (char *[]){"sh", NULL}, wild), -1);
+    CHECK_EQUAL(errno, EFAULT);
+}

@@ -42,8 +42,10 @@ void spk_before_seccomp(const struct sock_fprog *filter, bool forbids_clock)
 }
 
 /* So that a program that cannot be followed can be named. */
-unsigned spk_before_exec(const char *program, bool spawns)
+unsigned spk_before_exec(const char *program, char *const *arguments, bool spawns)
 {
+    if (!program)
+        program = arguments && arguments[0] ? arguments[0] : "";
     return RECORDER.launching(program, spawns);
 }
 
