@@ -15,6 +15,7 @@
 #include "sync/table_spinners.h"
 #include "wait/budget.h"
 #include "wait/slow_path.h"
+#include "wait/yield.h"
 
 #include <errno.h>
 #include <sys/mman.h>
@@ -269,7 +270,7 @@ static bool take_slot(struct cond_waiter *self, uint32_t waiters)
 {
     if ((waiters < GLIBC_ONE_WAITER ||
          sleepers_are_all_waking(sleepers_of(self->cond), self->cond)) &&
-        !spk_os_is_real_time())
+        !spk_spin_is_hopeless() && !spk_os_is_real_time())
         self->slot = slot_take(self->place);
     if (self->slot < SLOTS && is_too_late() && slot_stop_spinning(self->place, self->slot)) {
         slot_give_up(self->place, self->slot);

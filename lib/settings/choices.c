@@ -1,9 +1,13 @@
 #include "choices.h"
 
+#include "base/checkers.h"
 #include "os/os.h"
 
 /* Spinners beyond a few only fight over the cache line. */
 #define MOST_AUTO_SPINNERS 3
+
+volatile uint32_t spk_has_one_cpu;
+RACES_BY_DESIGN(spk_has_one_cpu);
 
 static struct {
     bool made;
@@ -32,8 +36,11 @@ static void derive_spin_bounds(void)
 void spk_derive_spinners(void)
 {
     uint64_t spinners = wanted(SETTING_SPINNERS);
+    const unsigned cpus = spinners == COUNT_AUTO ? spk_os_cpus() : 0;
+
     if (spinners == COUNT_AUTO)
-        spinners = max_u64(1, min_u64(spk_os_cpus() - 1, MOST_AUTO_SPINNERS));
+        spinners = max_u64(1, min_u64(cpus - 1, MOST_AUTO_SPINNERS));
+    arch_store(&spk_has_one_cpu, cpus == 1);
     spk_setting_store(SETTING_SPINNERS, spinners);
 }
 

@@ -20,6 +20,9 @@ enum setting_id {
 
 extern INTERNAL volatile uint32_t spk_settings[SETTINGS];
 
+/* As found when SPINNERS was derived. False if that was given. */
+extern INTERNAL volatile uint32_t spk_has_one_cpu;
+
 uint64_t spk_setting_load_long(enum setting_id id);
 
 /* A time in nanoseconds (NEVER, or below 2^56), a count, a switch as 0 or 1, or an enum. */

@@ -3,6 +3,7 @@
 #include "backoff.h"
 #include "base/checkers.h"
 #include "os/os.h"
+#include "settings/settings.h"
 
 #define CPUS 128 /* more than these share entries */
 
@@ -33,6 +34,12 @@ static uint32_t charge_of(const struct cpu *cpu, uint64_t now)
 void spk_yield_note_contender(uint64_t now)
 {
     arch_store(&cpus[spk_os_cpu() % CPUS].contender_seen_at, microseconds(now));
+}
+
+bool spk_spin_is_hopeless(void)
+{
+    return arch_load(&spk_has_one_cpu) && setting(SETTING_ADAPT) &&
+           charge_of(&cpus[spk_os_cpu() % CPUS], spk_os_now()) > CREDIT;
 }
 
 bool spk_yield(uint64_t *now)

@@ -13,6 +13,10 @@
 
 void spk_yield_note_contender(uint64_t now);
 
+/* Whether no other thread of the process can run during a spin: it has one CPU, and may not yield.
+ */
+bool spk_spin_is_hopeless(void);
+
 /* Yields and moves `*now` on, unless unrelated threads have had their share of this CPU. */
 bool spk_yield(uint64_t *now);
 

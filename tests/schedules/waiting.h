@@ -50,6 +50,11 @@ void spk_yield_note_contender(uint64_t now)
     (void)now;
 }
 
+bool spk_spin_is_hopeless(void)
+{
+    return false;
+}
+
 /* Any thread may run at any step anyway, so a yield would add nothing to a pause. */
 bool spk_yield(uint64_t *now)
 {
