@@ -149,3 +149,25 @@ TEST(exec_with_bad_arguments_gets_the_error_of_libc_or_the_kernel)
     CHECK_EQUAL(execve(SHELL, (char *[]){"sh", NULL}, wild), -1);
     CHECK_EQUAL(errno, EFAULT);
 }
+
+#ifdef __x86_64__
+__asm__(".symver old_spawn,posix_spawn@GLIBC_2.2.5");
+__typeof__(posix_spawn) old_spawn;
+#endif
+
+TEST(only_the_old_posix_spawn_runs_a_script_that_names_no_shell)
+{
+#ifdef __x86_64__
+    const int script = memfd_create("script", 0);
+    char path[32];
+    char *const words[] = {path, NULL};
+    pid_t child = 0;
+
+    CHECK(dprintf(script, "exit 0\n") > 0 && snprintf(path, sizeof path, "/dev/fd/%d", script) > 0);
+    CHECK_EQUAL(posix_spawn(&child, path, NULL, NULL, words, environ), ENOEXEC);
+    CHECK_EQUAL(old_spawn(&child, path, NULL, NULL, words, environ), 0);
+    join_process(child);
+#else
+    skip("this test knows the old version's name on x86-64 only");
+#endif
+}
