@@ -103,13 +103,11 @@ static inline bool is_own_thread(uint32_t thread)
 /* Passes the time while another thread is a few instructions from done, unless it is preempted. */
 static inline void await_briefly(struct wait *wait, bool *has_begun)
 {
-    static const struct parking nowhere = {.queue = {.word = NULL}};
-
     if (!*has_begun)
         spk_wait_begin(wait, NULL, NEVER);
     *has_begun = true;
     if (!spk_wait_spin(wait))
-        (void)spk_wait_park(wait, nowhere, NEVER);
+        (void)spk_wait_park(wait, unwakeable, NEVER);
 }
 
 #define AWAIT_WHILE(condition)                                                                     \

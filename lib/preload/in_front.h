@@ -28,7 +28,7 @@ struct taking {
 /* The brief polls. Returns whether the lock came free. */
 static ALWAYS_INLINE bool poll_in_front(const struct taking *taking, const void *lock)
 {
-    for (int polls = backoff_polls_at_once() ? wait_brief_polls() : 0; polls > 0; polls--) {
+    for (int polls = polls_after_collision(); polls > 0; polls--) {
         if (taking->look(lock) == LOOKS_FREE)
             return true;
         arch_relax();

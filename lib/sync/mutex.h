@@ -33,8 +33,7 @@ static enum sighting poll_briefly(word_t *word, bool counts_win)
 {
     struct word_snapshot seen = word_read(word);
 
-    if (!backoff_polls_at_once() || !wait_brief_polls() ||
-        spinners_count(arch_load(word_spinners(word, seen))))
+    if (!polls_after_collision() || spinners_count(arch_load(word_spinners(word, seen))))
         return SAW_COLLISION;
 
     const struct win win = diag_prepare_win(false);

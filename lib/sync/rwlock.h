@@ -281,9 +281,9 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint64_t *patience)
 /* ---- The slow paths ---- */
 
 /* A profiler must time every wait, so under one nothing is tried before waiter_begin(). */
-static int brief_polls_unobserved(void)
+static int unless_observed(int polls)
 {
-    return observer() ? 0 : wait_brief_polls();
+    return observer() ? 0 : polls;
 }
 
 static bool wait_for_mutex(struct rwlock *lock, struct contender *self)
@@ -308,7 +308,7 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
         has_mutex ? SAW_FREE : (observer() ? SAW_COLLISION : poll_briefly(&lock->mutex, false));
 
     self->has_more_to_wait_for = true;
-    for (int polls = brief_polls_unobserved(); first == SAW_FREE && polls > 0; polls--) {
+    for (int polls = unless_observed(wait_brief_polls()); first == SAW_FREE && polls > 0; polls--) {
         if (readers_have_left(lock)) {
             waiter_count_win(waiter);
             return 0;
@@ -351,8 +351,8 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
     struct waiter *waiter = &self->waiter;
     int result = observer() ? EBUSY : try_to_read_again(lock, reader, NESTED);
 
-    for (int polls = backoff_polls_at_once() ? brief_polls_unobserved() : 0;
-         result == EBUSY && polls > 0; polls--) {
+    for (int polls = unless_observed(polls_after_collision()); result == EBUSY && polls > 0;
+         polls--) {
         arch_relax();
         result = try_to_read_again(lock, reader, NESTED);
     }

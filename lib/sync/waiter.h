@@ -23,9 +23,6 @@ struct waiter {
     struct stuck_watch stuck;
 };
 
-/* Where a waiter sleeps if nobody can wake it. */
-static const struct parking unwakeable = {.queue = {.word = NULL}};
-
 /* `self` is zeroed but for its lock and its call site. */
 static inline void waiter_begin(struct waiter *self, uint64_t deadline)
 {

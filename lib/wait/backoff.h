@@ -12,7 +12,7 @@
 
 #include "base/compiler.h"
 #include "base/shard.h"
-#include "tuning.h"
+#include "wait.h"
 
 struct backoff {
     volatile uint32_t crowded_waits; /* that are left */
@@ -29,12 +29,13 @@ static inline struct backoff *own_backoff(void)
     return &spk_backoffs[own_shard()];
 }
 
-/* Counts a collision. Returns false if the thread should skip its brief polls. */
-static inline bool backoff_polls_at_once(void)
+/* Counts a collision. Returns how many brief polls the thread should make. */
+static inline int polls_after_collision(void)
 {
     struct backoff *own = own_backoff();
-    return own_add(&own->collisions, 1) < JUDGE_EVERY && !arch_load(&own->crowded_waits) &&
-           !arch_load(&own->backoffs);
+    const bool polls_at_once = own_add(&own->collisions, 1) < JUDGE_EVERY &&
+                               !arch_load(&own->crowded_waits) && !arch_load(&own->backoffs);
+    return polls_at_once ? wait_brief_polls() : 0;
 }
 
 /* Whether other threads keep the line so busy that polling it is mostly cache misses. */

@@ -98,6 +98,9 @@ struct parking {
     bool is_untimed; /* the wait may rightly last for ever, so it has no safety timeout */
 };
 
+/* Where a waiter sleeps if nobody can wake it. */
+static const struct parking unwakeable = {.queue = {.word = NULL}};
+
 enum park_result {
     PARK_ENDED,       /* `until` came, the word had changed, or it only paused or slept a little */
     PARK_PASSED_OVER, /* by the safety timeout, though this process had woken others on the queue */
