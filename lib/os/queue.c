@@ -269,8 +269,11 @@ static struct slot *choose(struct os_queue *queue, bool front_first, uintptr_t *
     return best;
 }
 
+/* A post fails if its thread has ended. That sleeper may have vanished, so another is woken. But it
+ * may as well have seen its empty slot and left, so it still counts as woken. */
 bool spk_os_wake(struct os_queue queue, bool front_first)
 {
+    bool has_woken = false;
     struct slot *slot;
     uintptr_t word = 0;
 
@@ -281,11 +284,12 @@ bool spk_os_wake(struct os_queue queue, bool front_first)
         const bool as_chosen = arch_load_wide(&slot->word) == word;
         const uint64_t thread = empty(slot);
         spinlock_release(slot->spinlock);
+        has_woken |= thread && as_chosen;
         if (thread && spk_post(thread) && as_chosen)
             break;
     }
     return (queue.named && spk_post_traits.reaches_other_processes && spk_post(queue.named)) ||
-           slot != NULL;
+           has_woken;
 }
 
 bool spk_os_wake_all(struct os_queue queue)
@@ -298,7 +302,9 @@ bool spk_os_wake_all(struct os_queue queue)
             continue;
         const uint64_t thread = empty(slot);
         spinlock_release(slot->spinlock);
-        has_woken |= thread && spk_post(thread);
+        has_woken |= thread != 0;
+        if (thread)
+            (void)spk_post(thread);
     }
     return has_woken;
 }

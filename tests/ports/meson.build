@@ -45,7 +45,7 @@ foreach system : ['aix', 'hpux', 'posix']
   programs += [[system, '', executable(system + '_queue_test', queue_cases, system_sources,
     objects: lock_test.extract_objects(cases_main),
     c_args: ['-DEVERY_SLOT=TIMES_4', '-DBACK_END="@0@"'.format(system)],
-    link_args: '-Wl,--wrap=spk_post_wait',
+    link_args: '-Wl,--wrap=spk_post_wait,--wrap=spk_post',
     include_directories: system_inc,
     dependencies: [inside_dep, support_dep],
   ), queue_cases]]

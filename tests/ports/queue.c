@@ -7,6 +7,7 @@
 int sleepers_arrived;
 void (*on_arrival)(void);
 static uint64_t latest_first_wait;
+static struct sleeper *outruns_post;
 
 /* NOLINTBEGIN(bugprone-reserved-identifier): the linker's names for --wrap */
 bool __real_spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t value,
@@ -23,6 +24,17 @@ bool __wrap_spk_post_wait(uint64_t self, const volatile uint32_t *cell, uint32_t
             on_arrival();
     }
     return __real_spk_post_wait(self, cell, value, ns);
+}
+
+bool __real_spk_post(uint64_t thread);
+
+bool __wrap_spk_post(uint64_t thread)
+{
+    if (!outruns_post)
+        return __real_spk_post(thread);
+    (void)__real_spk_post(thread); /* as a stale one would */
+    check_ends(outruns_post, OS_WOKEN);
+    return false;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -121,6 +133,18 @@ TEST(wake_does_not_touch_the_word)
     CHECK_EQUAL(munmap((void *)queue.word, sizeof *queue.word), 0);
     spk_os_wake(queue, true);
     check_next_woken(bystander);
+}
+
+/* Told otherwise, a signaller would go on using a condition that the sleeper may have freed. */
+TEST(sleeper_that_wakes_and_exits_before_its_post_counts_as_woken)
+{
+    for (int wakes_all = 0; wakes_all <= 1; wakes_all++) {
+        struct os_queue queue = new_queue(false);
+
+        queue.is_unchained = true;
+        outruns_post = start_sleeper(queue);
+        CHECK(wakes_all ? spk_os_wake_all(queue) : spk_os_wake(queue, false));
+    }
 }
 
 /* As a wake-up, or the sleeper would go to the back each time that it looks. */
