@@ -264,13 +264,20 @@ static bool is_too_late(void)
     return UNLIKELY(has_second_libc());
 }
 
+/* On one CPU, a signaller can run only if the waiter yields. */
+static bool could_see_signal(struct limit limit)
+{
+    return !arch_load(&spk_has_one_cpu) || !setting(SETTING_ADAPT) ||
+           spk_may_yield(spin_deadline(limit));
+}
+
 /* A waiter that must queue behind sleepers gains nothing by a slot. And slots know no priorities.
  */
-static bool take_slot(struct cond_waiter *self, uint32_t waiters)
+static bool take_slot(struct cond_waiter *self, uint32_t waiters, struct limit limit)
 {
     if ((waiters < GLIBC_ONE_WAITER ||
          sleepers_are_all_waking(sleepers_of(self->cond), self->cond)) &&
-        !spk_spin_is_hopeless() && !spk_os_is_real_time())
+        could_see_signal(limit) && !spk_os_is_real_time())
         self->slot = slot_take(self->place);
     if (self->slot < SLOTS && is_too_late() && slot_stop_spinning(self->place, self->slot)) {
         slot_give_up(self->place, self->slot);
@@ -303,7 +310,7 @@ int spk_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mutex, struct limit lim
     if (glibc_mutex_kind(mutex) == OWN_MUTEX_KIND) /* the report's, which is not to be counted */
         return WAIT_WITHIN(GLIBC, cond, mutex, limit);
     if (replaces(REPLACE_CONDITION) && !has_second_libc() && !(waiters & GLIBC_COND_SHARED) &&
-        is_simply_held(mutex) && (take_slot(&self, waiters) || join_crowd(&self)))
+        is_simply_held(mutex) && (take_slot(&self, waiters, limit) || join_crowd(&self)))
         return wait_at_gate(&self, limit);
     note_sleep(cond);
     return WAIT_WITHIN(NEXT, cond, mutex, limit);

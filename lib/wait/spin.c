@@ -59,7 +59,7 @@ static void back_off(struct wait *wait, uint64_t least)
 
 static bool yield(struct wait *wait)
 {
-    return YIELDS && parks_in_kernel() && wait->deadline > time_after(wait->now, LONGEST_YIELD) &&
+    return parks_in_kernel() && has_time_to_yield(wait->now, wait->deadline) &&
            spk_yield(&wait->now);
 }
 

@@ -3,7 +3,6 @@
 #include "backoff.h"
 #include "base/checkers.h"
 #include "os/os.h"
-#include "settings/settings.h"
 
 #define CPUS 128 /* more than these share entries */
 
@@ -36,10 +35,10 @@ void spk_yield_note_contender(uint64_t now)
     arch_store(&cpus[spk_os_cpu() % CPUS].contender_seen_at, microseconds(now));
 }
 
-bool spk_spin_is_hopeless(void)
+bool spk_may_yield(uint64_t deadline)
 {
-    return arch_load(&spk_has_one_cpu) && setting(SETTING_ADAPT) &&
-           charge_of(&cpus[spk_os_cpu() % CPUS], spk_os_now()) > CREDIT;
+    const uint64_t now = spk_os_now();
+    return has_time_to_yield(now, deadline) && charge_of(&cpus[spk_os_cpu() % CPUS], now) <= CREDIT;
 }
 
 bool spk_yield(uint64_t *now)

@@ -8,14 +8,20 @@
 #ifndef SPK_YIELD_H
 #define SPK_YIELD_H
 
+#include "tuning.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
 void spk_yield_note_contender(uint64_t now);
 
-/* Whether no other thread of the process can run during a spin: it has one CPU, and may not yield.
- */
-bool spk_spin_is_hopeless(void);
+static inline bool has_time_to_yield(uint64_t now, uint64_t deadline)
+{
+    return YIELDS && deadline > time_after(now, LONGEST_YIELD);
+}
+
+/* Whether a waiter with this deadline would yield at present. */
+bool spk_may_yield(uint64_t deadline);
 
 /* Yields and moves `*now` on, unless unrelated threads have had their share of this CPU. */
 bool spk_yield(uint64_t *now);

@@ -50,8 +50,11 @@ void spk_yield_note_contender(uint64_t now)
     (void)now;
 }
 
-bool spk_spin_is_hopeless(void)
+volatile uint32_t spk_has_one_cpu;
+
+bool spk_may_yield(uint64_t deadline)
 {
+    (void)deadline;
     return false;
 }
 
