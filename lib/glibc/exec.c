@@ -19,7 +19,7 @@ RACES_BY_DESIGN(next);
 
 #define NEXT(name) LOOKED_UP(next, spk_look_up_next, name)
 
-/* Where that asks the loader, it must not be left to the child of a vfork(), or to a handler. */
+/* On some libcs a look-up takes the loader's lock, which a handler or a vfork() child must not. */
 __attribute__((constructor)) static void look_up_early(void)
 {
     (void)NEXT(execv), (void)NEXT(execvp), (void)NEXT(execve), (void)NEXT(execvpe);
@@ -27,7 +27,7 @@ __attribute__((constructor)) static void look_up_early(void)
     (void)spk_look_up_next(&next.execveat, "execveat");
 }
 
-static int has_failed(unsigned ticket, int result)
+static int note_return(unsigned ticket, int result)
 {
     spk_after_exec(ticket, 0);
     return result;
@@ -43,7 +43,7 @@ static int execute(executor *function, const char *program, char *const *argumen
     const unsigned ticket = spk_before_exec(program, arguments, false);
 
     PREPARE_FOR_HEIR(environment);
-    return has_failed(ticket, function(program, arguments, environment));
+    return note_return(ticket, function(program, arguments, environment));
 }
 
 EXPORTED int execve(const char *path, char *const arguments[], char *const environment[])
@@ -61,7 +61,7 @@ EXPORTED int fexecve(int fd, char *const arguments[], char *const environment[])
     const unsigned ticket = spk_before_exec(NULL, arguments, false);
 
     PREPARE_FOR_HEIR(environment);
-    return has_failed(ticket, NEXT(fexecve)(fd, arguments, environment));
+    return note_return(ticket, NEXT(fexecve)(fd, arguments, environment));
 }
 
 #if defined(__GLIBC__) && (__GLIBC__ > 2 || __GLIBC_MINOR__ >= 34)
@@ -71,7 +71,7 @@ EXPORTED int execveat(int directory, const char *path, char *const arguments[],
     const unsigned ticket = spk_before_exec(NULL, arguments, false);
 
     PREPARE_FOR_HEIR(environment);
-    return has_failed(ticket, NEXT(execveat)(directory, path, arguments, environment, flags));
+    return note_return(ticket, NEXT(execveat)(directory, path, arguments, environment, flags));
 }
 #endif
 
@@ -101,7 +101,7 @@ static int execute_in_environ(bool searches, const char *program, char *const *a
         return execute(searches ? NEXT(execvpe) : NEXT(execve), program, arguments, environ);
 
     const unsigned ticket = spk_before_exec(program, arguments, false);
-    return has_failed(ticket, (searches ? NEXT(execvp) : NEXT(execv))(program, arguments));
+    return note_return(ticket, (searches ? NEXT(execvp) : NEXT(execv))(program, arguments));
 }
 
 EXPORTED int execv(const char *path, char *const arguments[])

@@ -270,7 +270,7 @@ static struct slot *choose(struct os_queue *queue, bool front_first, uintptr_t *
 }
 
 /* A post fails if its thread has ended. That sleeper may have vanished, so another is woken. But it
- * may as well have seen its empty slot and left, so it still counts as woken. */
+ * may also have seen its empty slot and left, so it still counts as woken. */
 bool spk_os_wake(struct os_queue queue, bool front_first)
 {
     bool has_woken = false;

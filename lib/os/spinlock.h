@@ -40,6 +40,7 @@ static inline bool spinlock_try(volatile uint32_t *spinlock)
 
 #endif
 
+/* Only zero or not matters. On PA-RISC a free one may also hold guard.h's GUARD_PRIVATE. */
 static inline bool spinlock_is_free(const volatile uint32_t *spinlock)
 {
     return (arch_load(&spinlock[spinlock_index(spinlock)]) != 0) == (SPINLOCK_FREE != 0);

@@ -30,6 +30,11 @@ static uint32_t charge_of(const struct cpu *cpu, uint64_t now)
     return charge <= 2 * CREDIT ? charge : 0;
 }
 
+static bool is_within_credit(const struct cpu *cpu, uint64_t now)
+{
+    return charge_of(cpu, now) <= CREDIT;
+}
+
 void spk_yield_note_contender(uint64_t now)
 {
     arch_store(&cpus[spk_os_cpu() % CPUS].contender_seen_at, microseconds(now));
@@ -38,7 +43,7 @@ void spk_yield_note_contender(uint64_t now)
 bool spk_may_yield(uint64_t deadline)
 {
     const uint64_t now = spk_os_now();
-    return has_time_to_yield(now, deadline) && charge_of(&cpus[spk_os_cpu() % CPUS], now) <= CREDIT;
+    return has_time_to_yield(now, deadline) && is_within_credit(&cpus[spk_os_cpu() % CPUS], now);
 }
 
 bool spk_yield(uint64_t *now)
@@ -47,7 +52,7 @@ bool spk_yield(uint64_t *now)
     struct cpu *cpu = &cpus[spk_os_cpu() % CPUS];
 
     arch_store(&cpu->contender_seen_at, microseconds(before));
-    if (charge_of(cpu, before) > CREDIT)
+    if (!is_within_credit(cpu, before))
         return false;
     const uint32_t yields = arch_load(&cpu->yields) + 1;
     arch_store(&cpu->yields, yields);

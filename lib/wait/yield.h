@@ -20,7 +20,7 @@ static inline bool has_time_to_yield(uint64_t now, uint64_t deadline)
     return YIELDS && deadline > time_after(now, LONGEST_YIELD);
 }
 
-/* Whether a waiter with this deadline would yield at present. */
+/* Whether this deadline, and this CPU's charge, allow a yield at present. */
 bool spk_may_yield(uint64_t deadline);
 
 /* Yields and moves `*now` on, unless unrelated threads have had their share of this CPU. */
