@@ -59,7 +59,11 @@ EXPORTED int spinpark_stats(spinpark_stats_t *stats, size_t size)
 
 void spk_counters_after_fork(void)
 {
-    memset(spk_counter_shards, 0, sizeof spk_counter_shards);
+    for (size_t shard = 0; shard <= SHARDS; shard++) {
+        for (size_t i = 0; i < COUNTERS; i++)
+            arch_store_wide(&spk_counter_shards[shard].counts[i], 0);
+        arch_store(&spk_counter_shards[shard].claimed, 0);
+    }
     for (size_t i = 0; i < COUNTERS; i++)
         arch_store_wide(&wraps[i], 0);
 }

@@ -85,10 +85,10 @@ static inline void handoffs_after_fork(void)
 {
     for (int i = 0; i < 1 << HANDOFF_HASH_BITS; i++) {
         struct handoff *handoff = &spk_common->handoffs[i];
-        if (handoff->requested)
-            handoff->requested |= 1;
-        if (handoff->lasts)
-            handoff->lasts = 0;
+        if (arch_load_wide(&handoff->requested))
+            arch_store_wide(&handoff->requested, arch_load_wide(&handoff->requested) | 1);
+        if (arch_load(&handoff->lasts))
+            arch_store(&handoff->lasts, 0);
     }
 }
 
