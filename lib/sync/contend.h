@@ -152,7 +152,7 @@ static void request_handoff(struct contender *self)
 {
     struct wait *wait = &self->waiter.wait;
 
-    handoff_request(self->word);
+    handoff_request(self->word, REQUESTER_AWAKE);
     if (!word_set_flags(self->word, &self->seen, FLAG_HANDOFF, wait_now(wait))) { /* 2 */
         handoff_withdraw(self->word);
         return;
@@ -233,6 +233,8 @@ static void park(struct contender *self)
         parking = unwakeable;
     else if (is_held && !ask_for_wake_up(self, &parking))
         return;
+    else if (self->has_requested_handoff)
+        handoff_request(self->word, REQUESTER_ASLEEP);
 
     const enum park_result result = waiter_park(&self->waiter, parking, until);
     if (result == PARK_WOKEN && parking.queue.word != queue.word) {

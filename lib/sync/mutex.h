@@ -134,7 +134,7 @@ static void release_and_wake(word_t *word, bool raced)
      * while. One in another process is taken for dead if PARKED was set and yet nobody slept. */
     if ((seen.state & FLAG_HANDOFF) && !has_woken && spk_os_sees_all_sleepers(queue)) {
         const bool is_awake =
-            handoff_is_requested(word) || (queue.shared && !(flags & FLAG_PARKED));
+            requester_is(word, REQUESTER_AWAKE) || (queue.shared && !(flags & FLAG_PARKED));
         handoff_set_length(word, is_awake ? HANDOFF_LASTS : 0);
     }
 }

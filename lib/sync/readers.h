@@ -102,7 +102,7 @@ static OUT_OF_LINE void readers_gather(struct rwlock *lock)
 
 /* ---- Giving up a hold. Each is the last access to the lock if it succeeds. ---- */
 
-/* Also clears PARKED, and wakes the writer. If none was asleep and none in this process is waiting,
+/* Also clears PARKED, and wakes the writer. If none was asleep and none in this process is awake,
  * it is taken for dead. An expired handoff then lets evict_writer() free its mutex at once. */
 static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits, uint32_t desired)
 {
@@ -114,7 +114,7 @@ static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits
     if (bits & READERS_PARKED) {
         spk_count(COUNT_WAKES);
         if (!spk_os_wake_all(queue) && (desired & READERS_DRAINING) &&
-            spk_os_sees_all_sleepers(queue) && !handoff_is_requested(queue.word)) {
+            spk_os_sees_all_sleepers(queue) && !requester_is(queue.word, REQUESTER_AWAKE)) {
             handoff_begin(queue.word);
             handoff_set_length(queue.word, 0);
         }

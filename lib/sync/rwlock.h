@@ -195,7 +195,7 @@ static bool evict_writer(struct rwlock *lock)
 
     if (!(bits & READERS_DRAINING))
         return false;
-    if (queue.shared || !handoff_is_orphaned(queue.word)) {
+    if (queue.shared || !requester_is(queue.word, REQUESTER_ORPHANED)) {
         if (bits < READERS_ONE && !handoff_is_pending(queue.word))
             handoff_begin(queue.word);
         if (bits >= READERS_ONE || !handoff_has_expired(queue.word))
@@ -216,10 +216,12 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
     if (spk_wait_spin(&self->wait))
         return;
     until = min_u64(until, waiter_check_stuck(self, 0));
-    if (!parks_in_kernel())
+    if (!parks_in_kernel()) {
         (void)waiter_park(self, unwakeable, until);
-    else if (cell_swap(&lock->readers, bits, parking.expected))
+    } else if (cell_swap(&lock->readers, bits, parking.expected)) {
+        handoff_request(parking.queue.word, REQUESTER_ASLEEP);
         (void)waiter_park(self, parking, until);
+    }
 }
 
 /* Returns when it ends. The writer's patience doubles, so in the end it outlasts any hold. */
@@ -228,7 +230,7 @@ static uint64_t begin_round(struct rwlock *lock, const struct wait *wait, uint64
     const uint64_t length = *patience;
 
     handoff_end(&lock->readers.bits);
-    handoff_request(&lock->readers.bits);
+    handoff_request(&lock->readers.bits, REQUESTER_AWAKE);
     if (length >= FIRST_BAN * BAN_PART) {
         handoff_begin(ban_on_passing(lock));
         handoff_set_length(ban_on_passing(lock), min_u64(length / BAN_PART, LONGEST_BAN));

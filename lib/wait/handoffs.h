@@ -16,20 +16,27 @@ static inline struct handoff *handoff_of(const volatile void *lock)
     return &spk_common->handoffs[hash_bits((uintptr_t)lock, HANDOFF_HASH_BITS)];
 }
 
-static inline void handoff_request(const volatile void *lock)
+/* What has become of the thread that asked, in the low bits of `requested`. */
+enum requester {
+    REQUESTER_AWAKE,
+    REQUESTER_ASLEEP,  /* so if a wake-up finds nobody, it has gone */
+    REQUESTER_ORPHANED /* a fork left it behind */
+};
+
+static inline void handoff_request(const volatile void *lock, enum requester requester)
 {
-    arch_store_wide(&handoff_of(lock)->requested, (uintptr_t)lock);
+    arch_store_wide(&handoff_of(lock)->requested, (uintptr_t)lock | requester);
+}
+
+static inline bool requester_is(const volatile void *lock, enum requester requester)
+{
+    return arch_load_wide(&handoff_of(lock)->requested) == ((uintptr_t)lock | requester);
 }
 
 static inline bool handoff_is_requested(const volatile void *lock)
 {
-    return arch_load_wide(&handoff_of(lock)->requested) == (uintptr_t)lock;
-}
-
-/* Whether the thread that asked for it was left behind by a fork. */
-static inline bool handoff_is_orphaned(const volatile void *lock)
-{
-    return arch_load_wide(&handoff_of(lock)->requested) == ((uintptr_t)lock | 1);
+    return (arch_load_wide(&handoff_of(lock)->requested) & ~(uintptr_t)REQUESTER_ASLEEP) ==
+           (uintptr_t)lock;
 }
 
 static inline void handoff_withdraw(const volatile void *lock)
@@ -85,8 +92,9 @@ static inline void handoffs_after_fork(void)
 {
     for (int i = 0; i < 1 << HANDOFF_HASH_BITS; i++) {
         struct handoff *handoff = &spk_common->handoffs[i];
-        if (arch_load_wide(&handoff->requested))
-            arch_store_wide(&handoff->requested, arch_load_wide(&handoff->requested) | 1);
+        const uintptr_t lock = arch_load_wide(&handoff->requested) & ~(uintptr_t)REQUESTER_ASLEEP;
+        if (lock)
+            arch_store_wide(&handoff->requested, lock | REQUESTER_ORPHANED);
         if (arch_load(&handoff->lasts))
             arch_store(&handoff->lasts, 0);
     }

@@ -13,12 +13,6 @@ static void jump_out(int number)
     siglongjmp(escape, number);
 }
 
-static void exit_thread(int number)
-{
-    (void)number;
-    pthread_exit(NULL);
-}
-
 static int lock_until_lost(subject_t *lock)
 {
     if (sigsetjmp(escape, 1))
@@ -37,14 +31,9 @@ enum loss {
 
 static struct waiter *start_victim(subject_t *lock, enum loss loss)
 {
-    if (SANITIZED && loss != KILLED)
-        skip("sanitizers cannot follow a thread that ends asynchronously");
-#if defined(__powerpc__) && !defined(__powerpc64__)
-    if (is_emulated() && loss != KILLED)
-        skip("on emulated 32-bit PowerPC, libc aborts when a thread ends in a handler");
-#endif
     if (loss == KILLED)
         return start_waiter(lock, IN_PROCESS);
+    skip_unless_threads_can_end_anywhere();
     return start_waiter_with(lock_until_lost, lock, IN_THREAD);
 }
 
@@ -127,6 +116,22 @@ TEST(waiter_lost_to_a_jump_out_of_a_handler_leaves_no_trace)
 TEST(waiter_lost_to_sigkill_leaves_no_trace)
 {
     check_others_go_on(KILLED);
+}
+
+/* Each has asked for a handoff, and the try comes well within the time that one lasts. */
+TEST(first_try_takes_a_lock_whose_starving_waiter_was_lost_asleep)
+{
+    turn_rescue_off();
+    set("SPINPARK_FAIR_AFTER", "0");
+    for (enum loss loss = CANCELLED; loss <= KILLED; loss++) {
+        subject_t *lock = new_held_lock(loss == KILLED ? SUBJECT_SHARED : SUBJECT_PRIVATE);
+        struct waiter *victim = start_victim(lock, loss);
+
+        AWAIT(parks_of(victim) > 0);
+        lose(victim, loss);
+        release(lock);
+        check_idle(lock);
+    }
 }
 
 TEST(waiters_lost_on_many_locks_slow_none_of_them)

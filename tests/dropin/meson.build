@@ -5,6 +5,7 @@ if os_name != 'futex'
 endif
 
 habits = files('forks.c', 'lost_threads.c', 'ownership.c', 'queues.c', 'scheduling.c', 'signals.c')
+native_habits = files('lost_rwlock_waiters.c')
 libc_habits = files('libc_encoding.c')
 own_malloc_habits = files('footprint.c', 'own_malloc.c')
 set_id_habits = files('set_id.c')
@@ -69,7 +70,7 @@ endif
 
 # name: [sources, dependencies, whether it runs under LD_PRELOAD]
 programs = {
-  'native': [habits + (is_sanitized ? [] : set_id_habits), [spinpark_dep], false],
+  'native': [habits + native_habits + (is_sanitized ? [] : set_id_habits), [spinpark_dep], false],
   'native_malloc': [own_malloc_habits, [spinpark_dep], false],
   'static': [files('copies.c'), [declare_dependency(link_with: spinpark_static)], false],
   'host': [plugin_habits, [], false],

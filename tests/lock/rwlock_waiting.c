@@ -335,15 +335,10 @@ TEST(try_to_read_succeeds_while_queued_readers_are_let_in)
 
 /* ---- Timeouts ---- */
 
-static void ignore(int number)
-{
-    (void)number;
-}
-
 TEST(rwlock_times_out_on_the_monotonic_clock_whatever_interrupts_it)
 {
     turn_rescue_off();
-    handle_signal(SIGUSR1, ignore);
+    handle_signal(SIGUSR1, ignore_signal);
     for (const struct conflict *each = conflicts; each->holder; each++) {
         spinpark_rwlock_t *lock = enter_as(each->holder, new_rwlock(0));
         const uint64_t deadline = now_ns() + BRIEFLY;

@@ -97,12 +97,6 @@ static void kill_a_process(void)
     release(&guarded->lock);
 }
 
-static void exit_thread(int number)
-{
-    (void)number;
-    pthread_exit(NULL);
-}
-
 static int victim_is_ready;
 
 static void *run_victim_thread(void *guarded)

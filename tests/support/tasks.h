@@ -134,12 +134,28 @@ static inline void confine_to_one_cpu(void)
 }
 #endif
 
-/* Without SA_RESTART. */
 static inline void ignore_signal(int number)
 {
     (void)number;
 }
 
+static inline void exit_thread(int number)
+{
+    (void)number;
+    pthread_exit(NULL);
+}
+
+static inline void skip_unless_threads_can_end_anywhere(void)
+{
+    if (SANITIZED)
+        skip("sanitizers cannot follow a thread that ends asynchronously");
+#if defined(__powerpc__) && !defined(__powerpc64__)
+    if (is_emulated())
+        skip("on emulated 32-bit PowerPC, libc aborts when a thread ends in a handler");
+#endif
+}
+
+/* Without SA_RESTART. */
 static inline void handle_signal(int number, void (*handler)(int))
 {
     struct sigaction action = {.sa_flags = 0};
