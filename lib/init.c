@@ -12,6 +12,7 @@
 #include "settings/control.h"
 #include "settings/settings.h"
 #include "spinpark.h"
+#include "sync/reader_table.h"
 #include "wait/handoffs.h"
 #include "wait/slow_path.h"
 #include "wait/spinners.h"
@@ -91,6 +92,7 @@ static void after_fork(void)
         spk_common->forks++;
         spk_spinners_after_fork();
         handoffs_after_fork();
+        spk_notes_after_fork();
     }
     arch_store_release(&spk_common->is_forking, false); /* pairs with knows_fork_depth() */
     spk_os_after_fork();

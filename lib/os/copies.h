@@ -14,6 +14,7 @@
 #define NOTE_BITS          4
 #define SPINNERS_HASH_BITS 8
 #define HANDOFF_HASH_BITS  8
+#define MOST_PASSES        1024
 
 /* See sync/reader_table.h. */
 struct reader_row {
@@ -41,6 +42,8 @@ struct common {
     struct reader_row rows[READER_ROWS];
     struct spinners_entry spinners[1 << SPINNERS_HASH_BITS];
     struct handoff handoffs[1 << HANDOFF_HASH_BITS];
+    volatile uint32_t passes[MOST_PASSES];           /* see sync/passing.h */
+    volatile uint32_t notes_at_fork[1 << NOTE_BITS]; /* of the thread that made this process */
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];
     volatile uint32_t rows_dealt;

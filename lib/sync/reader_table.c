@@ -28,3 +28,9 @@ void spk_slots_purge(const volatile void *lock)
     for (struct reader_row *row = NULL; (row = spk_slot_find(lock, row)) != NULL;)
         arch_store_wide(slot_in(row, lock), 0);
 }
+
+void spk_notes_after_fork(void)
+{
+    for (int i = 0; i < 1 << NOTE_BITS && arch_load(&spk_common->rows_dealt); i++)
+        arch_store(&spk_common->notes_at_fork[i], arch_load(&own_reader(NULL).row->notes[i]));
+}

@@ -81,19 +81,28 @@ enum nesting {
     NESTED
 };
 
-static inline volatile uint32_t *note_of(struct reader self)
+static inline uint32_t note_index(struct reader self)
 {
-    return &self.row->notes[self.tag >> (32 - NOTE_BITS)];
+    return self.tag >> (32 - NOTE_BITS);
 }
 
-static inline enum nesting noted_nesting(struct reader self)
+static inline volatile uint32_t *note_of(struct reader self)
 {
-    const uint32_t note = arch_load(note_of(self));
+    return &self.row->notes[note_index(self)];
+}
+
+static inline enum nesting nesting_by(uint32_t note, struct reader self)
+{
     const uint32_t depth = note & NOTE_DEPTH;
 
     if (depth && note == depth * (self.tag + 1))
         return NESTED;
     return depth > 1 ? MAYBE_NESTED : NOT_NESTED;
+}
+
+static inline enum nesting noted_nesting(struct reader self)
+{
+    return nesting_by(arch_load(note_of(self)), self);
 }
 
 static inline void note_hold(struct reader self)
@@ -102,10 +111,27 @@ static inline void note_hold(struct reader self)
     arch_store(note_of(self), (note & NOTE_DEPTH ? note : 0) + self.tag + 1);
 }
 
-static inline void note_release(struct reader self)
+/* Returns whether the note has other holds. */
+static inline bool note_release(struct reader self)
 {
-    if (LIKELY(noted_nesting(self)))
-        (void)own_add(note_of(self), 0 - self.tag - 1);
+    return LIKELY(noted_nesting(self)) && (own_add(note_of(self), 0 - self.tag - 1) & NOTE_DEPTH);
 }
+
+/* Whether the thread had this lock when it forked this process. */
+static inline bool note_is_inherited(struct reader self)
+{
+    return nesting_by(arch_load(&spk_common->notes_at_fork[note_index(self)]), self) == NESTED;
+}
+
+static inline void note_disinherit(struct reader self)
+{
+    volatile uint32_t *inherited = &spk_common->notes_at_fork[note_index(self)];
+
+    for (uint32_t holds = arch_load(inherited) & NOTE_DEPTH; holds > 0; holds--)
+        (void)note_release(self);
+    arch_store(inherited, 0);
+}
+
+void spk_notes_after_fork(void);
 
 #endif

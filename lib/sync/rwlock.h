@@ -14,9 +14,8 @@
  * A reader that already holds the lock would deadlock if it queued behind a waiting writer. So if
  * its note in the reader table shows a hold, it passes the writer: while the lock is READING or, on
  * a shared lock, DRAINING. If the note is in doubt, it does so once it is starving. Notes are
- * hints, so the writer waits in ever longer rounds. After each it lets a queued thread go first,
- * whose note may have been lost. It begins the longer ones by letting nobody pass, since a note may
- * be stale.
+ * hints, so the writer waits in rounds. After each it lets a queued thread go first, whose note may
+ * have been lost. It begins the longer ones with an audit (passing.h), since a note may be stale.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
  * no thread. Whoever clears it thereby becomes the mutex's holder. A writer that finds it cleared
@@ -26,7 +25,7 @@
 #ifndef SPK_RWLOCK_H
 #define SPK_RWLOCK_H
 
-#include "readers.h"
+#include "passing.h"
 
 enum access {
     READING,
@@ -113,28 +112,6 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock, struct reader_row *row
     return EBUSY;
 }
 
-/* A note that claims more holds than the lock has is in doubt: other threads have released some. */
-static enum nesting nesting_in(const struct rwlock *lock, struct reader self)
-{
-    const enum nesting nesting = noted_nesting(self);
-    const uint32_t bits = nesting ? cell_read(&lock->readers) : 0;
-    const uint32_t claimed = nesting == NESTED ? arch_load(note_of(self)) & NOTE_DEPTH : 1;
-
-    if (bits / READERS_ONE >= claimed || (bits & READERS_IN_TABLE))
-        return nesting;
-    if (bits >= READERS_ONE)
-        return MAYBE_NESTED;
-    if (nesting == NESTED)
-        arch_store(note_of(self), 0);
-    return NOT_NESTED;
-}
-
-/* While a handoff is pending under this key, readers do not pass the writer. */
-static const volatile void *ban_on_passing(const struct rwlock *lock)
-{
-    return (const volatile char *)&lock->readers.bits + 1;
-}
-
 /* Like try_to_read(), but passes a writer that is sure not to have the lock yet, unless the word
  * has one of these bits. */
 static int try_to_pass(struct rwlock *lock, struct reader_row *row, uint32_t unless)
@@ -157,10 +134,15 @@ static int try_to_pass(struct rwlock *lock, struct reader_row *row, uint32_t unl
 /* Passes a waiting writer if the thread is at least this sure to hold the lock. */
 static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesting least)
 {
-    if (nesting_in(lock, self) < least ||
-        (handoff_is_pending(ban_on_passing(lock)) && !handoff_has_expired(ban_on_passing(lock))))
+    const bool seems_nested = nesting_in(lock, self) >= least;
+    const bool is_listed = seems_nested && is_audited(lock);
+
+    if (!seems_nested || (is_listed && !audit_admits(lock, self)))
         return try_to_read(lock, self.row);
-    return try_to_pass(lock, self.row, 0);
+    const int result = try_to_pass(lock, self.row, 0);
+    if (result == 0 && is_listed)
+        audit_note_pass(lock, self);
+    return result;
 }
 
 static inline bool shows_no_hold(uint32_t bits)
@@ -224,28 +206,27 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
     }
 }
 
-/* Returns when it ends. The writer's patience doubles, so in the end it outlasts any hold. */
-static uint64_t begin_round(struct rwlock *lock, const struct wait *wait, uint64_t *patience)
+/* Returns when it ends. Rounds last 1, 2, 1, 4, 1, 2, 1, 8... units. So in the end one outlasts any
+ * hold, and yet short ones keep coming for the readers that an old hold is waiting for. */
+static uint64_t begin_round(struct rwlock *lock, const struct wait *wait, uint32_t *rounds)
 {
-    const uint64_t length = *patience;
+    const uint32_t nth = ++*rounds;
+    const uint64_t length = (nth & (0 - nth)) * STEP_BACK_AFTER;
 
     handoff_end(&lock->readers.bits);
     handoff_request(&lock->readers.bits, REQUESTER_AWAKE);
-    if (length >= FIRST_BAN * BAN_PART) {
-        handoff_begin(ban_on_passing(lock));
-        handoff_set_length(ban_on_passing(lock), min_u64(length / BAN_PART, LONGEST_BAN));
-    }
-    *patience = time_after(length, length);
+    if (nth % AUDIT_EVERY == 0)
+        audit_begin(lock, min_u64(length / AUDIT_EVERY, LONGEST_AUDIT));
     return time_after(wait_now(wait), length);
 }
 
 /* Waits for readers, for the mutex's holder. Returns whether it still has the mutex, and readers
  * may remain even so. While nobody is queued it stays DRAINING, so that a forked child can evict
  * it. */
-static bool drain(struct rwlock *lock, struct waiter *self, uint64_t *patience)
+static bool drain(struct rwlock *lock, struct waiter *self, uint32_t *rounds)
 {
     struct wait *wait = &self->wait;
-    uint64_t until = begin_round(lock, wait, patience);
+    uint64_t until = begin_round(lock, wait, rounds);
     uint32_t bits;
 
     (void)readers_change(lock, 0, READERS_DRAINING, 0);
@@ -256,11 +237,12 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint64_t *patience)
         if (goes_on && wait_now(wait) < until)
             wait_for_readers(lock, self, bits, until);
         else if (goes_on && !(word_read(&lock->mutex).state & ALL_FLAGS))
-            until = begin_round(lock, wait, patience);
+            until = begin_round(lock, wait, rounds);
         else if (readers_swap_and_wake(lock, bits, bits & ~ended))
             break;
     }
-    handoff_end(ban_on_passing(lock));
+    if (*rounds >= AUDIT_EVERY)
+        audit_end(lock);
     if (!(bits & READERS_DRAINING))
         return false;
     handoff_withdraw(&lock->readers.bits);
@@ -320,8 +302,8 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
     waiter_begin(waiter, deadline);
     spk_wait_saw(&waiter->wait, first);
     has_mutex = first == SAW_FREE || wait_for_mutex(lock, self);
-    for (uint64_t patience = STEP_BACK_AFTER; has_mutex && !readers_have_left(lock);) {
-        if (drain(lock, waiter, &patience))
+    for (uint32_t rounds = 0; has_mutex && !readers_have_left(lock);) {
+        if (drain(lock, waiter, &rounds))
             continue;
         const struct contender again = {*waiter, self->word, .has_more_to_wait_for = true};
         *self = again;
@@ -464,7 +446,8 @@ static ALWAYS_INLINE int rwlock_release_read(struct rwlock *lock)
         tell_releasing_read(lock);
 
     const struct reader self = own_reader(lock);
-    note_release(self);
+    if (UNLIKELY(note_release(self)))
+        audit_note_release(lock, self);
     return readers_leave(lock, self.row);
 }
 

@@ -100,11 +100,9 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
-/* For this part of each long round it lets no reader pass. A true nested reader then waits for
- * nothing, so the first such ban comes only after 0.7 s. */
-#define BAN_PART    8
-#define FIRST_BAN   (100 * MILLISECOND)
-#define LONGEST_BAN SECOND
+/* Every so many rounds it audits those who pass it (sync/passing.h), for that part of the round. */
+#define AUDIT_EVERY   8
+#define LONGEST_AUDIT SECOND
 
 /* Readers of glibc's lock pause this often for a writer that they keep passing
  * (preload/starving_writer.h). A nested reader pauses too, in vain, so the pauses are short. */

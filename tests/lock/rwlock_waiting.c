@@ -232,28 +232,41 @@ static enum pretence {
 
 static pthread_barrier_t pretending;
 
-/* Its holds are long and overlap the others', and none is nested. */
-static void *seem_to_hold_and_keep_reading(void *lock)
+static void hold_many_others(void)
 {
-    spinpark_rwlock_t others[100];
+    spinpark_rwlock_t *others = shared_memory(100 * sizeof *others);
 
-    for (size_t i = 0; i < COUNT_OF(others) && pretence == HOLDS_MANY_OTHERS; i++) {
+    for (int i = 0; i < 100; i++) {
         CHECK_EQUAL(spinpark_rwlock_init(&others[i], 0), 0);
         enter_as(READER, &others[i]);
     }
-    if (pretence != HOLDS_MANY_OTHERS)
+}
+
+/* Its holds are long and overlap the others'. Each ends with one that is truly nested. */
+static void *keep_reading_slowly(void *lock)
+{
+    for (const int own = __atomic_add_fetch(&reads, 1, __ATOMIC_RELAXED); !PEEK(readers_stop);) {
+        if (spinpark_rwlock_rdlock_for(lock, pretence == ZEROED ? MS(1) : PATIENCE) != 0)
+            continue;
+        sleep_ns(MS(20) + MS(own));
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, pretence == ZEROED ? 0 : PATIENCE), 0);
+        leave_as(READER, lock);
+        leave_as(READER, lock);
+    }
+    return NULL;
+}
+
+static void *seem_to_hold_and_keep_reading(void *lock)
+{
+    if (pretence == HOLDS_MANY_OTHERS)
+        hold_many_others();
+    else
         enter_as(READER, lock);
     if (pretence == RELEASED_BY_ANOTHER)
         join_thread(start_thread(release_read_lock, lock));
     (void)pthread_barrier_wait(&pretending);
     (void)pthread_barrier_wait(&pretending);
-    for (const int own = __atomic_add_fetch(&reads, 1, __ATOMIC_RELAXED); !PEEK(readers_stop);) {
-        if (spinpark_rwlock_rdlock_for(lock, pretence == ZEROED ? MS(1) : PATIENCE) != 0)
-            continue;
-        sleep_ns(MS(20) + MS(own));
-        leave_as(READER, lock);
-    }
-    return NULL;
+    return keep_reading_slowly(lock);
 }
 
 static void *write_among_seeming_holders(void *unused)
@@ -289,13 +302,74 @@ TEST(readers_that_only_seem_nested_do_not_starve_a_writer)
         join_process(processes[i]);
 }
 
-TEST(second_read_lock_is_granted_however_long_the_writer_waits)
+TEST(children_forked_under_a_shared_read_lock_do_not_starve_a_writer)
+{
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(SPINPARK_SHARED));
+    pid_t children[SEEMING_HOLDERS];
+
+    for (reads = 0; reads < SEEMING_HOLDERS; reads++)
+        children[reads] = start_process(keep_reading_slowly, lock);
+    sleep_ns(MS(50));
+    leave_as(READER, lock);
+    CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
+    for (size_t i = 0; i < COUNT_OF(children); i++)
+        kill_process(children[i]);
+}
+
+/* The first to start nests once, the second deeply, and the third among many other holds. */
+static void *keep_nesting_in_no_time(void *lock)
+{
+    enter_as(READER, lock);
+    const int own = __atomic_add_fetch(&reads, 1, __ATOMIC_RELAXED);
+    const int depth = own == 2 ? 50 : 1;
+
+    if (own == 3)
+        hold_many_others();
+    (void)pthread_barrier_wait(&pretending);
+    for (; !PEEK(readers_stop); sleep_ns(MS(1))) {
+        for (int i = 0; i < depth; i++)
+            CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+        for (int i = 0; i < depth; i++)
+            leave_as(READER, lock);
+    }
+    return release_read_lock(lock);
+}
+
+static void *nest_behind_a_patient_writer(void *lock)
+{
+    pthread_t threads[3];
+
+    CHECK_EQUAL(pthread_barrier_init(&pretending, NULL, COUNT_OF(threads) + 1), 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(keep_nesting_in_no_time, lock);
+    AWAIT(PEEK(reads) == COUNT_OF(threads));
+    struct visitor *writer = park_visitor(WRITER, lock);
+    (void)pthread_barrier_wait(&pretending);
+    sleep_ns(MS(1500));
+    CHECK(!PEEK(writer->returned));
+    POST(readers_stop, 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+    CHECK_EQUAL(finish_visitor(writer), 0);
+    return NULL;
+}
+
+TEST(second_read_lock_is_granted_at_once_however_long_the_writer_waits)
+{
+    const pid_t other = start_process(nest_behind_a_patient_writer, new_rwlock(SPINPARK_SHARED));
+
+    nest_behind_a_patient_writer(new_rwlock(0));
+    join_process(other);
+}
+
+/* If each waited twice as long as the last, this would take minutes. */
+TEST(readers_that_a_holder_waits_for_get_past_a_writer_one_after_another)
 {
     spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
     struct visitor *writer = park_visitor(WRITER, lock);
 
-    for (const uint64_t until = now_ns() + MS(800); now_ns() < until; sleep_ns(MS(1)))
-        leave_as(READER, enter_as(READER, lock));
+    for (int i = 0; i < 10; i++)
+        CHECK_EQUAL(finish_visitor(start_visitor(READER, lock, UNTIMED, IN_THREAD)), 0);
     make_way(READER, lock, writer);
 }
 
