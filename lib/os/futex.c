@@ -31,6 +31,16 @@ enum {
 static volatile uint32_t wakes_refused;
 RACES_BY_DESIGN(wakes_refused);
 
+/* Set once a waiter has had to sleep where no wake finds it. */
+static volatile uint32_t waits_refused;
+RACES_BY_DESIGN(waits_refused);
+
+static enum os_wait_result refuse_wait(void)
+{
+    arch_store(&waits_refused, 1);
+    return OS_REFUSED;
+}
+
 static long futex(struct os_queue queue, int operation, uint32_t value,
                   const struct kernel_timespec *deadline, int bits)
 {
@@ -44,10 +54,10 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     const struct kernel_timespec time = kernel_timespec(deadline);
 
     if (arch_load(&wakes_refused))
-        return OS_REFUSED;
+        return refuse_wait();
     volatile uint32_t *timed = deadline == NEVER ? NULL : spk_timed_sleep_begin();
     if (deadline != NEVER && !timed)
-        return OS_REFUSED;
+        return refuse_wait();
     const long result = futex(queue, FUTEX_WAIT_BITSET, expected, timed ? &time : NULL,
                               at_front ? ANYONE | FRONT : ANYONE);
     if (timed)
@@ -59,7 +69,7 @@ enum os_wait_result spk_os_wait(struct os_queue queue, uint32_t expected, bool a
     if (result == -EAGAIN || result == -EINTR)
         return OS_CHANGED;
     /* Ask the clock, since a seccomp filter can return any errno. */
-    return spk_os_now() >= deadline ? OS_EXPIRED : OS_REFUSED;
+    return spk_os_now() >= deadline ? OS_EXPIRED : refuse_wait();
 }
 
 static bool wake(struct os_queue queue, uint32_t most)
@@ -95,7 +105,7 @@ bool spk_os_wake_all(struct os_queue queue)
 bool spk_os_sees_all_sleepers(struct os_queue queue)
 {
     (void)queue;
-    return true;
+    return !arch_load(&waits_refused);
 }
 
 /* A filter that makes even futex fail was not written for glibc's locks. */

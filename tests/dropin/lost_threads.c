@@ -123,7 +123,7 @@ TEST(first_try_takes_a_lock_whose_starving_waiter_was_lost_asleep)
 {
     turn_rescue_off();
     set("SPINPARK_FAIR_AFTER", "0");
-    for (enum loss loss = CANCELLED; loss <= KILLED; loss++) {
+    for (int loss = KILLED; loss >= CANCELLED; loss--) {
         subject_t *lock = new_held_lock(loss == KILLED ? SUBJECT_SHARED : SUBJECT_PRIVATE);
         struct waiter *victim = start_victim(lock, loss);
 

@@ -116,6 +116,26 @@ TEST(waiter_that_is_refused_futex_sleeps_instead_of_spinning)
     CHECK(waiter->cpu_time < waiter->waited / 2);
 }
 
+/* A handful of turns would do. The rest are for a scheduler that keeps the waiter off the CPU. */
+TEST(waiter_that_is_refused_futex_is_not_starved_by_a_rival_that_only_tries)
+{
+    filtered_call = SYS_futex;
+    verdict = SANDBOX_FAIL(EPERM);
+    deny_luck();
+    for (int trial = 0; trial < 5; trial++) {
+        subject_t *lock = new_held_lock(SUBJECT_PRIVATE);
+        struct waiter *waiter = start_waiter_with(lock_in_sandbox, lock, IN_THREAD);
+
+        for (int turns = 0; !PEEK(waiter->finished); turns++) {
+            CHECK(turns < 200);
+            sleep_ns(MS(2));
+            release(lock);
+            AWAIT(SUBJECT(trylock)(lock) == 0);
+        }
+        CHECK_EQUAL(finish_waiter(waiter), 0);
+    }
+}
+
 static void restart_where_it_kills(long call, const char *name, const char *value,
                                    const char *test_case)
 {
