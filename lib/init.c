@@ -76,12 +76,14 @@ EXPORTED int spinpark_set(const char *name, const char *value)
 static void before_fork(void)
 {
     arch_store(&spk_common->has_forked, true);
-    arch_store(&spk_common->is_forking, true);
+    const uint32_t process = spk_os_process_id();
+
+    arch_store(&spk_common->forking, process ? process : ANY_PROCESS);
 }
 
 static void after_fork_in_parent(void)
 {
-    arch_store(&spk_common->is_forking, false);
+    arch_store(&spk_common->forking, 0);
 }
 
 static void after_fork(void)
@@ -94,7 +96,7 @@ static void after_fork(void)
         handoffs_after_fork();
         spk_notes_after_fork();
     }
-    arch_store_release(&spk_common->is_forking, false); /* pairs with knows_fork_depth() */
+    arch_store_release(&spk_common->forking, 0); /* pairs with knows_fork_depth() */
     spk_os_after_fork();
     spk_counters_after_fork();
     spk_stuck_after_fork();

@@ -15,6 +15,7 @@
 #define SPINNERS_HASH_BITS 8
 #define HANDOFF_HASH_BITS  8
 #define MOST_PASSES        1024
+#define ANY_PROCESS        UINT32_MAX
 
 /* See sync/reader_table.h. */
 struct reader_row {
@@ -49,7 +50,7 @@ struct common {
     volatile uint32_t rows_dealt;
     volatile uint32_t forks;      /* that led to this process */
     volatile uint32_t has_forked; /* so that only the first copy's handler acts in the child */
-    volatile uint32_t is_forking; /* `forks` is then stale in a child's earlier fork handlers */
+    volatile uint32_t forking;    /* during a fork, the parent's process id or ANY_PROCESS */
     volatile uint32_t is_common;  /* or else no copy could offer one, and this is a copy's own */
 };
 

@@ -163,6 +163,17 @@ uint64_t spk_os_thread_id(void)
     return pthread_getcpuclockid(pthread_self(), &clock) == 0 ? ~(uint32_t)clock >> 3 : 0;
 }
 
+uint32_t spk_os_process_id(void)
+{
+    volatile uint32_t *call = spk_unusual_call_begin();
+
+    if (!call)
+        return 0;
+    const long process = linux_call(SYS_getpid);
+    spk_unusual_call_end(call);
+    return process > 0 ? (uint32_t)process : 0;
+}
+
 /* glibc gives each thread a list of robust mutexes, which the kernel drops when the thread exits.
  */
 static bool has_lost_robust_list(uint64_t thread_id)

@@ -70,6 +70,9 @@ unsigned spk_os_cpus(void);
 /* The calling thread as the system's tools name it, or 0 if that is not cheap to learn. */
 uint64_t spk_os_thread_id(void);
 
+/* The calling process, or 0 if a sandbox may forbid asking. */
+uint32_t spk_os_process_id(void);
+
 /* False only if this process's thread is known to have ended. */
 bool spk_os_thread_may_live(uint64_t thread_id);
 

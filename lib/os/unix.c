@@ -45,6 +45,11 @@ uint64_t spk_os_thread_id(void)
     return 0; /* it would cost a system call */
 }
 
+uint32_t spk_os_process_id(void)
+{
+    return (uint32_t)getpid();
+}
+
 bool spk_os_thread_may_live(uint64_t thread_id)
 {
     (void)thread_id;

@@ -39,7 +39,7 @@ static bool kills_heirs(const struct sock_fprog *filter)
     const struct parsed parsed =
         spk_parse_setting(&spk_setting_rows[SETTING_PARK], park ? park : "");
 
-    if (spk_filter_kills(filter, SYS_madvise, 0) ||
+    if (spk_filter_kills(filter, SYS_madvise, 0) || spk_filter_kills(filter, SYS_getpid, 0) ||
         (!getenv("SPINPARK_SPINNERS") && spk_filter_kills(filter, SYS_sched_getaffinity, 0)))
         return true;
     return (parsed.problem || parsed.unset || parsed.value == PARK_KERNEL) &&

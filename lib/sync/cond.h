@@ -75,12 +75,13 @@ static struct os_queue cond_queue(struct cond *cond, uint32_t waiters)
     return queue;
 }
 
-/* False during a fork, in the parent too: until our handler runs, a child cannot tell it is one. */
+/* False in a child whose earlier fork handlers are running, since ours has yet to count the fork.
+ */
 static bool knows_fork_depth(void)
 {
-    const bool is_forking = arch_load(&spk_common->is_forking);
+    const uint32_t forking = arch_load(&spk_common->forking);
     light_fence(); /* pairs with after_fork() */
-    return !is_forking;
+    return !forking || forking == spk_os_process_id();
 }
 
 static bool is_inherited(uint32_t waiters, uint32_t sequence)

@@ -65,10 +65,18 @@ static void run_early_handler(void)
         early_handler();
 }
 
+static void (*early_handler_in_parent)(void);
+
+static void run_early_handler_in_parent(void)
+{
+    if (early_handler_in_parent)
+        early_handler_in_parent();
+}
+
 /* Ahead of the library's, as that of a library that starts sooner is. */
 static void register_early_handler(void)
 {
-    CHECK_EQUAL(pthread_atfork(NULL, NULL, run_early_handler), 0);
+    CHECK_EQUAL(pthread_atfork(NULL, run_early_handler_in_parent, run_early_handler), 0);
 }
 
 __attribute__((section(".preinit_array"),
@@ -149,4 +157,17 @@ TEST(read_locks_outlive_the_plugin_that_took_them)
         leave_as(READER, lock);
     }
     check_rwlock_idle(lock);
+}
+
+static void wait_unsignalled(void)
+{
+    take(&mutex);
+    CHECK_EQUAL(spinpark_cond_wait_for(&cond, &mutex, MS(20)), ETIMEDOUT);
+    release(&mutex);
+}
+
+TEST(fork_under_way_ends_no_wait_in_the_parent)
+{
+    early_handler_in_parent = wait_unsignalled;
+    join_process(start_process(do_nothing, NULL));
 }

@@ -127,6 +127,12 @@ bool spk_os_visit_copies(copy_visitor *visit)
     return true;
 }
 
+/* No scenario runs during a fork. */
+uint32_t spk_os_process_id(void)
+{
+    return 0;
+}
+
 void spk_os_sleep(uint64_t nanoseconds)
 {
     call_sleep(call_request(REQUEST_SLEEP), time_after(call_history()->clock, nanoseconds));

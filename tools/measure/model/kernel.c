@@ -148,6 +148,11 @@ uint64_t spk_os_thread_id(void)
     return self ? self->id + 1 : 0;
 }
 
+uint32_t spk_os_process_id(void)
+{
+    return 0;
+}
+
 bool spk_os_thread_may_live(uint64_t thread_id)
 {
     (void)thread_id;
