@@ -14,6 +14,7 @@
 #define NOTE_BITS          4
 #define SPINNERS_HASH_BITS 8
 #define HANDOFF_HASH_BITS  8
+#define AUDIT_HASH_BITS    7
 #define MOST_PASSES        1024
 #define ANY_PROCESS        UINT32_MAX
 
@@ -21,6 +22,12 @@
 struct reader_row {
     volatile uintptr_t slots[SHARD_BYTES / sizeof(uintptr_t)]; /* a lock's address, or 0 */
     volatile uint32_t notes[1 << NOTE_BITS]; /* a hash of a thread and a lock, and a depth */
+};
+
+/* Those of the thread that forked this process. */
+struct inherited_notes {
+    volatile uintptr_t thread;
+    volatile uint32_t notes[1 << NOTE_BITS];
 };
 
 /* See sync/table_spinners.h. */
@@ -43,8 +50,10 @@ struct common {
     struct reader_row rows[READER_ROWS];
     struct spinners_entry spinners[1 << SPINNERS_HASH_BITS];
     struct handoff handoffs[1 << HANDOFF_HASH_BITS];
-    volatile uint32_t passes[MOST_PASSES];           /* see sync/passing.h */
-    volatile uint32_t notes_at_fork[1 << NOTE_BITS]; /* of the thread that made this process */
+    /* See sync/passing.h. */
+    volatile uintptr_t audited[1 << AUDIT_HASH_BITS];
+    volatile uint32_t passes[MOST_PASSES];
+    struct inherited_notes inherited;
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];
     volatile uint32_t rows_dealt;

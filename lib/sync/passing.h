@@ -1,102 +1,145 @@
 /*
  * Which readers may pass a waiting writer: those that already hold the lock, by their notes.
  *
- * A note can be stale, and threads with such notes could pass a writer for ever. So a writer that
- * has waited long holds an audit, in which each hold that passes it is listed. A true nested reader
- * has an older hold, which is not in the list. So readers pass only while such a hold is left. An
- * entry is a hint: one too many holds readers up until the audit ends.
+ * A note can be stale, or mixed up with other locks', and threads with such notes could pass a
+ * writer for ever. So a writer that has to sleep holds an audit, in which each hold that passes it
+ * is listed. A true nested reader has an older hold, which is not in the list. So readers pass only
+ * while such a hold is left. An entry outlives a hold that another thread releases, and may then
+ * hold readers up until the audit ends.
+ *
+ * An audit covers one process. So on a shared lock, readers that keep passing also pause together.
  */
 #ifndef SPK_PASSING_H
 #define SPK_PASSING_H
 
 #include "readers.h"
 
+/* A forked child has its parent's holds on a private lock. */
+static volatile uint32_t *best_note(struct rwlock *lock, struct reader self)
+{
+    struct inherited_notes *inherited = &spk_common->inherited;
+
+    if (arch_load_wide(&inherited->thread) != own_identity() || noted_nesting(self) ||
+        is_shared(lock))
+        return note_of(self);
+    return &inherited->notes[note_index(self)];
+}
+
 /* A note that claims more holds than the lock has is in doubt: other threads have released some. */
 static enum nesting nesting_in(struct rwlock *lock, struct reader self)
 {
-    if (UNLIKELY(note_is_inherited(self)) && is_shared(lock))
-        note_disinherit(self); /* those holds stayed the parent's */
-
-    const enum nesting nesting = noted_nesting(self);
+    volatile uint32_t *note = best_note(lock, self);
+    const enum nesting nesting = nesting_by(arch_load(note), self);
     const uint32_t bits = nesting ? cell_read(&lock->readers) : 0;
-    const uint32_t claimed = nesting == NESTED ? arch_load(note_of(self)) & NOTE_DEPTH : 1;
+    const uint32_t claimed = nesting == NESTED ? arch_load(note) & NOTE_DEPTH : 1;
 
     if (bits / READERS_ONE >= claimed || (bits & READERS_IN_TABLE))
         return nesting;
     if (bits >= READERS_ONE)
         return MAYBE_NESTED;
     if (nesting == NESTED)
-        arch_store(note_of(self), 0);
+        arch_store(note, 0);
     return NOT_NESTED;
 }
 
-/* An audit is timed as a handoff, under this key. */
-static const volatile void *audit_of(const struct rwlock *lock)
+/* ---- Audits ---- */
+
+/* An entry of the list is the reader's tag and this. Of locks with one mark, only the latest is
+ * audited. */
+static inline uint32_t mark_of(const struct rwlock *lock)
 {
-    return (const volatile char *)&lock->readers.bits + 1;
+    return hash_bits((uintptr_t)lock, AUDIT_HASH_BITS) + 1;
 }
 
-static bool is_audited(const struct rwlock *lock)
+static inline volatile uintptr_t *audit_of(const struct rwlock *lock)
 {
-    return handoff_is_pending(audit_of(lock)) && !handoff_has_expired(audit_of(lock));
+    return &spk_common->audited[mark_of(lock) - 1];
 }
 
-/* An entry of the list is the reader's tag and this, which is never 0. */
-static uint32_t mark_of(const struct rwlock *lock)
+static inline bool is_audited(const struct rwlock *lock)
 {
-    return hash_bits((uintptr_t)lock, 32) % NOTE_DEPTH + 1;
+    return arch_load_wide(audit_of(lock)) == (uintptr_t)lock;
 }
 
-/* Others come and go during the search, so it takes the higher of two counts. */
+/* The list fills from the bottom, and ends at the first entry that has never been used. */
+#define NEVER_USED 0U
+#define VACANT     NOTE_DEPTH
+
 static bool audit_admits(const struct rwlock *lock, struct reader self)
 {
-    const uint32_t before = cell_read(&lock->readers);
-    uint32_t passes = 0;
-    bool has_passed = false; /* so it has a true hold, unless more are listed than there are */
-    bool has_room = false;
+    for (;;) {
+        const uint32_t before = cell_read(&lock->readers) / READERS_ONE;
+        uint32_t passes = 0;
+        uint32_t entry = VACANT;
+        bool has_passed = false; /* a thread with a listed hold needs no older one */
 
-    for (int i = 0; i < MOST_PASSES; i++) {
-        const uint32_t entry = arch_load(&spk_common->passes[i]);
-        passes += (entry & NOTE_DEPTH) == mark_of(lock);
-        has_passed |= entry == (self.tag | mark_of(lock));
-        has_room |= !entry;
+        for (int i = 0; i < MOST_PASSES && entry != NEVER_USED; i++) {
+            entry = arch_load(&spk_common->passes[i]);
+            passes += (entry & NOTE_DEPTH) == mark_of(lock);
+            has_passed |= entry == (self.tag | mark_of(lock));
+        }
+        /* Others come and go during the search, so the counts on both sides of it must agree. */
+        const bool admits = before + has_passed > passes;
+        if (admits == (cell_read(&lock->readers) / READERS_ONE + has_passed > passes))
+            return admits;
     }
-    return has_room &&
-           max_u64(before, cell_read(&lock->readers)) / READERS_ONE + has_passed > passes;
 }
 
-static void replace_pass(uint32_t old, uint32_t entry)
-{
-    for (int i = 0; i < MOST_PASSES; i++)
-        if (arch_load(&spk_common->passes[i]) == old &&
-            arch_cas(&spk_common->passes[i], old, entry))
-            return;
-}
-
+/* If the list is full, the hold counts as an older one. */
 static void audit_note_pass(const struct rwlock *lock, struct reader self)
 {
-    replace_pass(0, self.tag | mark_of(lock));
+    for (int i = 0; i < MOST_PASSES; i++) {
+        const uint32_t entry = arch_load(&spk_common->passes[i]);
+        if ((entry == NEVER_USED || entry == VACANT) &&
+            arch_cas(&spk_common->passes[i], entry, self.tag | mark_of(lock)))
+            return;
+    }
 }
 
-static OUT_OF_LINE void audit_note_release(const struct rwlock *lock, struct reader self)
+/* Removes up to `most` entries that equal `wanted` in these bits. */
+static OUT_OF_LINE void remove_passes(uint32_t wanted, uint32_t bits, int most)
 {
-    if (handoff_is_pending(audit_of(lock)))
-        replace_pass(self.tag | mark_of(lock), 0);
+    uint32_t entry = VACANT;
+
+    for (int i = 0; i < MOST_PASSES && entry != NEVER_USED && most > 0; i++) {
+        entry = arch_load(&spk_common->passes[i]);
+        most -= (entry & bits) == wanted && arch_cas(&spk_common->passes[i], entry, VACANT);
+    }
 }
 
-static void audit_end(const struct rwlock *lock)
+static ALWAYS_INLINE void audit_note_release(const struct rwlock *lock, struct reader self)
 {
-    handoff_end(audit_of(lock));
-    for (int i = 0; i < MOST_PASSES; i++)
-        if ((arch_load(&spk_common->passes[i]) & NOTE_DEPTH) == mark_of(lock))
-            arch_store(&spk_common->passes[i], 0);
+    if (UNLIKELY(is_audited(lock)))
+        remove_passes(self.tag | mark_of(lock), UINT32_MAX, 1);
 }
 
-static void audit_begin(const struct rwlock *lock, uint64_t length)
+/* Either change empties the lock's part of the list. */
+static void set_audited(const struct rwlock *lock, bool on)
 {
-    audit_end(lock);
-    handoff_begin(audit_of(lock));
-    handoff_set_length(audit_of(lock), length);
+    if (is_audited(lock) == on)
+        return;
+    arch_store_wide(audit_of(lock), on ? (uintptr_t)lock : 0);
+    remove_passes(mark_of(lock), NOTE_DEPTH, MOST_PASSES);
+}
+
+/* ---- Pauses ---- */
+
+/* A run of passes is timed as a handoff under this key. */
+static const volatile void *streak_of(const struct rwlock *lock)
+{
+    return (const volatile char *)&lock->readers.bits + 2;
+}
+
+/* For a reader that is about to pass. Every process has the same clock, so all pause at once. */
+static bool streak_calls_for_pause(const struct rwlock *lock)
+{
+    if (!handoff_is_current(streak_of(lock)))
+        handoff_begin(streak_of(lock));
+    const uint64_t now = spk_os_now();
+    const uint64_t age = handoff_age(streak_of(lock), now);
+
+    handoff_set_length(streak_of(lock), min_u64(age + PASSERS_PAUSE_FOR, UINT32_MAX));
+    return age > PASSERS_PAUSE_AFTER && now % PASSERS_PAUSE_EVERY < PASSERS_PAUSE_FOR;
 }
 
 #endif

@@ -31,6 +31,15 @@ void spk_slots_purge(const volatile void *lock)
 
 void spk_notes_after_fork(void)
 {
-    for (int i = 0; i < 1 << NOTE_BITS && arch_load(&spk_common->rows_dealt); i++)
-        arch_store(&spk_common->notes_at_fork[i], arch_load(&own_reader(NULL).row->notes[i]));
+    if (!arch_load(&spk_common->rows_dealt))
+        return;
+    volatile uint32_t *notes = own_reader(NULL).row->notes;
+
+    for (int i = 0; i < 1 << AUDIT_HASH_BITS; i++)
+        arch_store_wide(&spk_common->audited[i], 0);
+    arch_store_wide(&spk_common->inherited.thread, own_identity());
+    for (int i = 0; i < 1 << NOTE_BITS; i++) {
+        (void)own_add(&spk_common->inherited.notes[i], arch_load(&notes[i]));
+        arch_store(&notes[i], 0);
+    }
 }

@@ -111,27 +111,14 @@ static inline void note_hold(struct reader self)
     arch_store(note_of(self), (note & NOTE_DEPTH ? note : 0) + self.tag + 1);
 }
 
-/* Returns whether the note has other holds. */
-static inline bool note_release(struct reader self)
+static inline void note_release(struct reader self)
 {
-    return LIKELY(noted_nesting(self)) && (own_add(note_of(self), 0 - self.tag - 1) & NOTE_DEPTH);
+    if (LIKELY(noted_nesting(self)))
+        (void)own_add(note_of(self), 0 - self.tag - 1);
 }
 
-/* Whether the thread had this lock when it forked this process. */
-static inline bool note_is_inherited(struct reader self)
-{
-    return nesting_by(arch_load(&spk_common->notes_at_fork[note_index(self)]), self) == NESTED;
-}
-
-static inline void note_disinherit(struct reader self)
-{
-    volatile uint32_t *inherited = &spk_common->notes_at_fork[note_index(self)];
-
-    for (uint32_t holds = arch_load(inherited) & NOTE_DEPTH; holds > 0; holds--)
-        (void)note_release(self);
-    arch_store(inherited, 0);
-}
-
+/* Sets the calling thread's notes aside, since its holds on shared locks stay the parent's. Ends
+ * the audits of the parent's writers. */
 void spk_notes_after_fork(void);
 
 #endif

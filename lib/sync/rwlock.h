@@ -15,7 +15,7 @@
  * its note in the reader table shows a hold, it passes the writer: while the lock is READING or, on
  * a shared lock, DRAINING. If the note is in doubt, it does so once it is starving. Notes are
  * hints, so the writer waits in rounds. After each it lets a queued thread go first, whose note may
- * have been lost. It begins the longer ones with an audit (passing.h), since a note may be stale.
+ * have been lost. Most are audits (passing.h), since a note may be stale.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
  * no thread. Whoever clears it thereby becomes the mutex's holder. A writer that finds it cleared
@@ -132,14 +132,19 @@ static int try_to_pass(struct rwlock *lock, struct reader_row *row, uint32_t unl
 }
 
 /* Passes a waiting writer if the thread is at least this sure to hold the lock. */
-static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesting least)
+static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesting least,
+                             bool may_pause)
 {
     const bool seems_nested = nesting_in(lock, self) >= least;
     const bool is_listed = seems_nested && is_audited(lock);
+    int result = try_to_read(lock, self.row);
 
-    if (!seems_nested || (is_listed && !audit_admits(lock, self)))
-        return try_to_read(lock, self.row);
-    const int result = try_to_pass(lock, self.row, 0);
+    if (result == 0)
+        handoff_end(streak_of(lock));
+    if (result != EBUSY || !seems_nested || (is_listed && !audit_admits(lock, self)) ||
+        (may_pause && is_shared(lock) && streak_calls_for_pause(lock)))
+        return result;
+    result = try_to_pass(lock, self.row, 0);
     if (result == 0 && is_listed)
         audit_note_pass(lock, self);
     return result;
@@ -168,35 +173,57 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 
 /* ---- A writer that waits for readers ---- */
 
-/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. One that
- * may be alive gets as long to come as it would for a handoff, once the readers have left. */
-static bool evict_writer(struct rwlock *lock)
+/* Only a wake-up that finds nobody shows that a writer in another process was killed. One that is
+ * alive has to go back to sleep, so it is probed only now and then. */
+static bool probe_finds_no_writer(struct rwlock *lock, uint32_t bits)
+{
+    const volatile void *last_probe = (const volatile char *)&lock->readers.bits + 1;
+
+    if (handoff_is_current(last_probe))
+        return false;
+    handoff_begin(last_probe);
+    return (bits & READERS_PARKED) && cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
+           wake_finds_no_writer(readers_queue(lock));
+}
+
+/* One that may be alive gets as long to come as it would for a handoff, once readers have left. */
+static bool writer_has_vanished(struct rwlock *lock, uint32_t bits)
 {
     const struct os_queue queue = readers_queue(lock);
-    const uint32_t bits = cell_read(&lock->readers);
 
-    if (!(bits & READERS_DRAINING))
+    if (!queue.shared && requester_is(queue.word, REQUESTER_ORPHANED))
+        return true;
+    if (bits >= READERS_ONE)
+        return queue.shared && probe_finds_no_writer(lock, bits);
+    if (!handoff_is_pending(queue.word))
+        handoff_begin(queue.word);
+    return handoff_has_expired(queue.word);
+}
+
+/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. */
+static bool evict_writer(struct rwlock *lock)
+{
+    uint32_t bits = cell_read(&lock->readers);
+
+    if (!(bits & READERS_DRAINING) || !writer_has_vanished(lock, bits))
         return false;
-    if (queue.shared || !requester_is(queue.word, REQUESTER_ORPHANED)) {
-        if (bits < READERS_ONE && !handoff_is_pending(queue.word))
-            handoff_begin(queue.word);
-        if (bits >= READERS_ONE || !handoff_has_expired(queue.word))
+    while (!readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
+        if (!((bits = cell_read(&lock->readers)) & READERS_DRAINING))
             return false;
-    }
-    if (!readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
-        return false;
-    handoff_end(queue.word);
+    handoff_end(&lock->readers.bits);
+    set_audited(lock, false);
     release_and_wake(&lock->mutex, false);
     return true;
 }
 
 static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t bits,
-                             uint64_t until)
+                             uint64_t until, bool audits)
 {
     const struct parking parking = {readers_queue(lock), bits | READERS_PARKED, false, false};
 
     if (spk_wait_spin(&self->wait))
         return;
+    set_audited(lock, audits);
     until = min_u64(until, waiter_check_stuck(self, 0));
     if (!parks_in_kernel()) {
         (void)waiter_park(self, unwakeable, until);
@@ -215,8 +242,7 @@ static uint64_t begin_round(struct rwlock *lock, const struct wait *wait, uint32
 
     handoff_end(&lock->readers.bits);
     handoff_request(&lock->readers.bits, REQUESTER_AWAKE);
-    if (nth % AUDIT_EVERY == 0)
-        audit_begin(lock, min_u64(length / AUDIT_EVERY, LONGEST_AUDIT));
+    set_audited(lock, false);
     return time_after(wait_now(wait), length);
 }
 
@@ -235,14 +261,13 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint32_t *rounds)
         const bool goes_on = bits >= READERS_ONE && !wait_is_late(wait);
         const uint32_t ended = READERS_DRAINING | (shows_no_hold(bits) ? READERS_READING : 0);
         if (goes_on && wait_now(wait) < until)
-            wait_for_readers(lock, self, bits, until);
+            wait_for_readers(lock, self, bits, until, (*rounds + 1) % ROUNDS_PER_RESPITE != 0);
         else if (goes_on && !(word_read(&lock->mutex).state & ALL_FLAGS))
             until = begin_round(lock, wait, rounds);
         else if (readers_swap_and_wake(lock, bits, bits & ~ended))
             break;
     }
-    if (*rounds >= AUDIT_EVERY)
-        audit_end(lock);
+    set_audited(lock, false);
     if (!(bits & READERS_DRAINING))
         return false;
     handoff_withdraw(&lock->readers.bits);
@@ -322,6 +347,7 @@ static int read_through_mutex(struct rwlock *lock, struct contender *self)
     if (!wait_for_mutex(lock, self))
         return ETIMEDOUT;
 
+    handoff_end(streak_of(lock));
     const bool has_room = cell_read(&lock->readers) < READERS_FULL;
     if (has_room)
         (void)readers_change(lock, READERS_ONE, is_shared(lock) ? 0 : READERS_READING, 0);
@@ -333,12 +359,12 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
 {
     const struct reader reader = own_reader(lock);
     struct waiter *waiter = &self->waiter;
-    int result = observer() ? EBUSY : try_to_read_again(lock, reader, NESTED);
+    int result = observer() ? EBUSY : try_to_read_again(lock, reader, NESTED, true);
 
     for (int polls = unless_observed(polls_after_collision()); result == EBUSY && polls > 0;
          polls--) {
         arch_relax();
-        result = try_to_read_again(lock, reader, NESTED);
+        result = try_to_read_again(lock, reader, NESTED, true);
     }
     if (result != EBUSY) {
         waiter_count_win(waiter);
@@ -354,10 +380,10 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
             (void)waiter_park(waiter, unwakeable, deadline);
         }
         result = try_to_read_again(lock, reader,
-                                   wait_is_starving(&waiter->wait) ? MAYBE_NESTED : NESTED);
+                                   wait_is_starving(&waiter->wait) ? MAYBE_NESTED : NESTED, true);
     }
     if (result == EBUSY && wait_is_late(&waiter->wait))
-        result = try_to_read_again(lock, reader, MAYBE_NESTED);
+        result = try_to_read_again(lock, reader, MAYBE_NESTED, false);
     if (result == EBUSY)
         result = try_to_pass(lock, reader.row, READERS_DRAINING);
     if (result == EBUSY) {
@@ -446,8 +472,8 @@ static ALWAYS_INLINE int rwlock_release_read(struct rwlock *lock)
         tell_releasing_read(lock);
 
     const struct reader self = own_reader(lock);
-    if (UNLIKELY(note_release(self)))
-        audit_note_release(lock, self);
+    note_release(self);
+    audit_note_release(lock, self);
     return readers_leave(lock, self.row);
 }
 

@@ -19,7 +19,7 @@ static inline struct handoff *handoff_of(const volatile void *lock)
 /* What has become of the thread that asked, in the low bits of `requested`. */
 enum requester {
     REQUESTER_AWAKE,
-    REQUESTER_ASLEEP,  /* so if a wake-up finds nobody, it has gone */
+    REQUESTER_ASLEEP,  /* so if a wake-up finds nobody, it is taken for gone */
     REQUESTER_ORPHANED /* a fork left it behind */
 };
 
@@ -85,6 +85,11 @@ static inline uint64_t handoff_age(const volatile void *lock, uint64_t now)
 static inline bool handoff_has_expired(const volatile void *lock)
 {
     return handoff_age(lock, spk_os_now()) >= arch_load(&handoff_of(lock)->lasts);
+}
+
+static inline bool handoff_is_current(const volatile void *lock)
+{
+    return handoff_is_pending(lock) && !handoff_has_expired(lock);
 }
 
 /* Reading first spares the child a copy of pages in which nothing changes. */

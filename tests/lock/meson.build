@@ -12,6 +12,7 @@ lock_test_sources = cases_main + files(
   'rwlock_basics.c',
   'rwlock_exclusion.c',
   'rwlock_lifetime.c',
+  'rwlock_nesting.c',
   'rwlock_ordering.c',
   'rwlock_waiting.c',
   'spinning.c',

@@ -10,10 +10,10 @@ static struct reader acting_reader(void)
     return self;
 }
 
-#define own_reader(lock)    ((void)(lock), acting_reader())
-#define noted_nesting(self) ((self).tag ? noted_nesting(self) : NOT_NESTED)
-#define note_hold(self)     ((self).tag ? note_hold(self) : (void)0)
-#define note_release(self)  ((self).tag && note_release(self))
+#define own_reader(lock)       acting_reader()
+#define nesting_by(note, self) ((self).tag ? nesting_by(note, self) : NOT_NESTED)
+#define note_hold(self)        ((self).tag ? note_hold(self) : (void)0)
+#define note_release(self)     ((self).tag ? note_release(self) : (void)0)
 
 #include "native_rwlock.c" /* NOLINT(bugprone-suspicious-include): under the macros above */
 

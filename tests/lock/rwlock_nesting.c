@@ -1,0 +1,274 @@
+/* Nested reads and writers both get the lock when it is hard to tell who holds it. */
+#include "cases.h"
+#include "visitor.h"
+
+static int readers_stop;
+static int readers_started;
+static pthread_barrier_t in_step;
+
+static void *release_read_lock(void *lock)
+{
+    leave_as(READER, lock);
+    return NULL;
+}
+
+TEST(second_read_lock_is_granted_after_others_have_released_earlier_ones)
+{
+    for (unsigned trial = 0; trial < 6; trial++) {
+        spinpark_rwlock_t *lock = new_rwlock(trial % 2 ? SPINPARK_SHARED : 0);
+
+        for (unsigned released = 0; released <= trial / 2; released++)
+            join_thread(start_thread(release_read_lock, enter_as(READER, lock)));
+        struct visitor *writer = park_visitor(WRITER, enter_as(READER, lock));
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+        leave_as(READER, lock);
+        make_way(READER, lock, writer);
+    }
+}
+
+#define SEEMING_HOLDERS 5
+
+static enum pretence {
+    RELEASED_BY_ANOTHER,
+    ZEROED,
+    HOLDS_MANY_OTHERS,
+    PRETENCES
+} pretence;
+
+#define MANY 100
+
+static spinpark_rwlock_t *hold_many_others(void)
+{
+    spinpark_rwlock_t *others = shared_memory(MANY * sizeof *others);
+
+    for (int i = 0; i < MANY; i++) {
+        CHECK_EQUAL(spinpark_rwlock_init(&others[i], 0), 0);
+        enter_as(READER, &others[i]);
+    }
+    return others;
+}
+
+static uint64_t hold_lasts = MS(20);
+static bool also_nests;
+
+/* Its holds are long and overlap the others'. */
+static void *keep_reading_slowly(void *lock)
+{
+    const int own = __atomic_add_fetch(&readers_started, 1, __ATOMIC_RELAXED);
+
+    while (!PEEK(readers_stop)) {
+        if (spinpark_rwlock_rdlock_for(lock, pretence == ZEROED ? MS(1) : PATIENCE) != 0)
+            continue;
+        sleep_ns(hold_lasts + hold_lasts / 20 * (uint64_t)own);
+        if (also_nests) {
+            CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+            leave_as(READER, lock);
+        }
+        leave_as(READER, lock);
+    }
+    return NULL;
+}
+
+static void *seem_to_hold_and_keep_reading(void *lock)
+{
+    if (pretence == HOLDS_MANY_OTHERS)
+        hold_many_others();
+    else
+        enter_as(READER, lock);
+    if (pretence == RELEASED_BY_ANOTHER)
+        join_thread(start_thread(release_read_lock, lock));
+    (void)pthread_barrier_wait(&in_step);
+    (void)pthread_barrier_wait(&in_step);
+    return keep_reading_slowly(lock);
+}
+
+static void *write_among_seeming_holders(void *is_timed)
+{
+    spinpark_rwlock_t *lock = new_rwlock(0);
+    pthread_t threads[SEEMING_HOLDERS];
+
+    CHECK_EQUAL(pthread_barrier_init(&in_step, NULL, SEEMING_HOLDERS + 1), 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(seem_to_hold_and_keep_reading, lock);
+    (void)pthread_barrier_wait(&in_step);
+    if (pretence == ZEROED)
+        *lock = (spinpark_rwlock_t)SPINPARK_RWLOCK_INIT; /* zeroes, except on PA-RISC */
+    enter_as(READER, lock);
+    (void)pthread_barrier_wait(&in_step);
+    AWAIT(PEEK(readers_started) == SEEMING_HOLDERS);
+    sleep_ns(MS(50));
+    leave_as(READER, lock);
+    AWAIT(finish_visitor(start_visitor(WRITER, lock, is_timed ? MS(250) : UNTIMED, IN_THREAD)) ==
+          0);
+    POST(readers_stop, 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+    return NULL;
+}
+
+static void check_each_pretence(bool writer_is_timed)
+{
+    pid_t processes[PRETENCES];
+
+    for (pretence = 0; pretence < PRETENCES; pretence++)
+        processes[pretence] =
+            start_process(write_among_seeming_holders, writer_is_timed ? &pretence : NULL);
+    for (size_t i = 0; i < PRETENCES; i++)
+        join_process(processes[i]);
+}
+
+TEST(readers_that_only_seem_nested_do_not_starve_a_writer)
+{
+    check_each_pretence(false);
+    check_each_pretence(true);
+    also_nests = true;
+    check_each_pretence(false);
+}
+
+TEST(readers_that_only_seem_nested_do_not_starve_a_writer_by_long_holds)
+{
+    hold_lasts = MS(400);
+    check_each_pretence(false);
+}
+
+static void check_writer_is_served_among_processes(void *(*read)(void *))
+{
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(SPINPARK_SHARED));
+    pid_t children[SEEMING_HOLDERS];
+
+    for (size_t i = 0; i < COUNT_OF(children); i++, readers_started++)
+        children[i] = start_process(read, lock);
+    sleep_ns(MS(50));
+    leave_as(READER, lock);
+    CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
+    for (size_t i = 0; i < COUNT_OF(children); i++)
+        kill_process(children[i]);
+}
+
+TEST(children_forked_under_a_shared_read_lock_do_not_starve_a_writer)
+{
+    hold_lasts = MS(300);
+    hold_many_others();
+    check_writer_is_served_among_processes(keep_reading_slowly);
+}
+
+static void *seem_to_hold_in_a_process(void *lock)
+{
+    if (pretence == HOLDS_MANY_OTHERS)
+        hold_many_others();
+    else
+        join_process(start_process(release_read_lock, enter_as(READER, lock)));
+    return keep_reading_slowly(lock);
+}
+
+TEST(processes_that_only_seem_nested_do_not_starve_a_writer)
+{
+    pretence = RELEASED_BY_ANOTHER;
+    check_writer_is_served_among_processes(seem_to_hold_in_a_process);
+    pretence = HOLDS_MANY_OTHERS;
+    check_writer_is_served_among_processes(seem_to_hold_in_a_process);
+}
+
+static void *nest_behind_a_writer(void *lock)
+{
+    struct visitor *writer = park_visitor(WRITER, lock);
+
+    CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+    leave_as(READER, lock);
+    make_way(READER, lock, writer);
+    return NULL;
+}
+
+static void *nest_in_a_grandchild(void *lock)
+{
+    join_process(start_process(nest_behind_a_writer, lock));
+    return NULL;
+}
+
+static void *nest_on_a_hold_of_its_own(void *lock)
+{
+    leave_as(READER, lock);
+    return nest_behind_a_writer(enter_as(READER, lock));
+}
+
+TEST(second_read_lock_is_granted_at_once_in_a_forked_child)
+{
+    static spinpark_rwlock_t inherited = SPINPARK_RWLOCK_INIT;
+
+    enter_as(READER, &inherited);
+    join_process(start_process(nest_behind_a_writer, &inherited));
+    join_process(start_process(nest_in_a_grandchild, &inherited));
+    join_process(start_process(nest_on_a_hold_of_its_own, &inherited));
+    join_process(
+        start_process(nest_on_a_hold_of_its_own, enter_as(READER, new_rwlock(SPINPARK_SHARED))));
+}
+
+/* The first to start nests once, the second ever deeper, and the third among many other holds. */
+static void *keep_nesting_in_no_time(void *lock)
+{
+    enter_as(READER, lock);
+    const int own = __atomic_add_fetch(&readers_started, 1, __ATOMIC_RELAXED);
+
+    if (own == 3)
+        hold_many_others();
+    (void)pthread_barrier_wait(&in_step);
+    for (int depth = 1; !PEEK(readers_stop); sleep_ns(MS(1))) {
+        depth = own == 2 ? (depth + 100) % 1500 : 1;
+        for (int i = 0; i < depth; i++)
+            CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+        for (int i = 0; i < depth; i++)
+            leave_as(READER, lock);
+    }
+    return release_read_lock(lock);
+}
+
+/* It seems nested as it takes the lock, and no longer as it lets go. */
+static void slip_in_among_other_holds(spinpark_rwlock_t *lock)
+{
+    spinpark_rwlock_t *others = hold_many_others();
+    const bool is_in = spinpark_rwlock_rdlock_for(lock, 0) == 0;
+
+    for (int i = 0; i < MANY; i++)
+        leave_as(READER, &others[i]);
+    if (is_in)
+        leave_as(READER, lock);
+}
+
+static void *nest_behind_a_patient_writer(void *lock)
+{
+    pthread_t threads[3];
+
+    CHECK_EQUAL(pthread_barrier_init(&in_step, NULL, COUNT_OF(threads) + 1), 0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(keep_nesting_in_no_time, lock);
+    AWAIT(PEEK(readers_started) == COUNT_OF(threads));
+    struct visitor *writer = park_visitor(WRITER, lock);
+    (void)pthread_barrier_wait(&in_step);
+    for (const uint64_t until = now_ns() + MS(1500); now_ns() < until; sleep_ns(MS(10)))
+        slip_in_among_other_holds(lock);
+    CHECK(!PEEK(writer->returned));
+    POST(readers_stop, 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+    CHECK_EQUAL(finish_visitor(writer), 0);
+    return NULL;
+}
+
+TEST(second_read_lock_is_granted_at_once_however_long_the_writer_waits)
+{
+    const pid_t other = start_process(nest_behind_a_patient_writer, new_rwlock(SPINPARK_SHARED));
+
+    nest_behind_a_patient_writer(new_rwlock(0));
+    join_process(other);
+}
+
+/* If each waited twice as long as the last, this would take minutes. */
+TEST(readers_that_a_holder_waits_for_get_past_a_writer_one_after_another)
+{
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+    struct visitor *writer = park_visitor(WRITER, lock);
+
+    for (int i = 0; i < 10; i++)
+        CHECK_EQUAL(finish_visitor(start_visitor(READER, lock, UNTIMED, IN_THREAD)), 0);
+    make_way(READER, lock, writer);
+}
