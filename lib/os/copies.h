@@ -30,6 +30,13 @@ struct inherited_notes {
     volatile uint32_t notes[1 << NOTE_BITS];
 };
 
+/* See sync/passing.h. */
+struct audit {
+    volatile uintptr_t lock;
+    volatile uint32_t listings;    /* only its changing matters */
+    volatile uint32_t handed_over; /* releases by threads that had no note of a hold */
+};
+
 /* See sync/table_spinners.h. */
 struct spinners_entry {
     volatile uint32_t spinners;
@@ -50,9 +57,8 @@ struct common {
     struct reader_row rows[READER_ROWS];
     struct spinners_entry spinners[1 << SPINNERS_HASH_BITS];
     struct handoff handoffs[1 << HANDOFF_HASH_BITS];
-    /* See sync/passing.h. */
-    volatile uintptr_t audited[1 << AUDIT_HASH_BITS];
-    volatile uint32_t passes[MOST_PASSES];
+    struct audit audits[1 << AUDIT_HASH_BITS];
+    volatile uint32_t passes[MOST_PASSES]; /* the list that all audits share */
     struct inherited_notes inherited;
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];

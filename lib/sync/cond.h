@@ -75,8 +75,8 @@ static struct os_queue cond_queue(struct cond *cond, uint32_t waiters)
     return queue;
 }
 
-/* False in a child whose earlier fork handlers are running, since ours has yet to count the fork.
- */
+/* False in a child's earlier fork handlers, since ours has yet to count the fork. Also false in the
+ * parent at that time, if a sandbox hides the process id. */
 static bool knows_fork_depth(void)
 {
     const uint32_t forking = arch_load(&spk_common->forking);

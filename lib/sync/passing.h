@@ -4,14 +4,15 @@
  * A note can be stale, or mixed up with other locks', and threads with such notes could pass a
  * writer for ever. So a writer that has to sleep holds an audit, in which each hold that passes it
  * is listed. A true nested reader has an older hold, which is not in the list. So readers pass only
- * while such a hold is left. An entry outlives a hold that another thread releases, and may then
- * hold readers up until the audit ends.
+ * while such a hold is left. An entry outlives a hold that another thread releases. A reader whose
+ * note is in doubt may be the cause, so only other readers get credit for such releases.
  *
  * An audit covers one process. So on a shared lock, readers that keep passing also pause together.
  */
 #ifndef SPK_PASSING_H
 #define SPK_PASSING_H
 
+#include "base/bits.h"
 #include "readers.h"
 
 /* A forked child has its parent's holds on a private lock. */
@@ -44,30 +45,33 @@ static enum nesting nesting_in(struct rwlock *lock, struct reader self)
 
 /* ---- Audits ---- */
 
-/* An entry of the list is the reader's tag and this. Of locks with one mark, only the latest is
- * audited. */
+/* An entry of the list is a reader's tag and its lock's mark. The list fills from the bottom. */
+#define NEVER_USED 0U
+#define VACANT     NOTE_DEPTH
+
+/* Of locks with one mark, only the latest is audited. */
 static inline uint32_t mark_of(const struct rwlock *lock)
 {
     return hash_bits((uintptr_t)lock, AUDIT_HASH_BITS) + 1;
 }
 
-static inline volatile uintptr_t *audit_of(const struct rwlock *lock)
+static inline struct audit *audit_of(const struct rwlock *lock)
 {
-    return &spk_common->audited[mark_of(lock) - 1];
+    return &spk_common->audits[mark_of(lock) - 1];
 }
 
 static inline bool is_audited(const struct rwlock *lock)
 {
-    return arch_load_wide(audit_of(lock)) == (uintptr_t)lock;
+    return arch_load_wide(&audit_of(lock)->lock) == (uintptr_t)lock;
 }
 
-/* The list fills from the bottom, and ends at the first entry that has never been used. */
-#define NEVER_USED 0U
-#define VACANT     NOTE_DEPTH
-
-static bool audit_admits(const struct rwlock *lock, struct reader self)
+/* Searches again if holds that came or went meanwhile could have changed the answer. */
+static bool audit_admits(const struct rwlock *lock, struct reader self, enum nesting nesting)
 {
+    const struct audit *audit = audit_of(lock);
+
     for (;;) {
+        const uint32_t listings = arch_load(&audit->listings);
         const uint32_t before = cell_read(&lock->readers) / READERS_ONE;
         uint32_t passes = 0;
         uint32_t entry = VACANT;
@@ -78,16 +82,20 @@ static bool audit_admits(const struct rwlock *lock, struct reader self)
             passes += (entry & NOTE_DEPTH) == mark_of(lock);
             has_passed |= entry == (self.tag | mark_of(lock));
         }
-        /* Others come and go during the search, so the counts on both sides of it must agree. */
-        const bool admits = before + has_passed > passes;
-        if (admits == (cell_read(&lock->readers) / READERS_ONE + has_passed > passes))
-            return admits;
+        const uint32_t after = cell_read(&lock->readers) / READERS_ONE;
+        const uint32_t credit =
+            has_passed + (nesting == NESTED ? arch_load(&audit->handed_over) : 0);
+        if (min_u64(before, after) + credit > passes)
+            return true;
+        if (before + credit <= passes && listings == arch_load(&audit->listings))
+            return false;
     }
 }
 
 /* If the list is full, the hold counts as an older one. */
 static void audit_note_pass(const struct rwlock *lock, struct reader self)
 {
+    (void)own_add(&audit_of(lock)->listings, 1);
     for (int i = 0; i < MOST_PASSES; i++) {
         const uint32_t entry = arch_load(&spk_common->passes[i]);
         if ((entry == NEVER_USED || entry == VACANT) &&
@@ -97,7 +105,7 @@ static void audit_note_pass(const struct rwlock *lock, struct reader self)
 }
 
 /* Removes up to `most` entries that equal `wanted` in these bits. */
-static OUT_OF_LINE void remove_passes(uint32_t wanted, uint32_t bits, int most)
+static void remove_passes(uint32_t wanted, uint32_t bits, int most)
 {
     uint32_t entry = VACANT;
 
@@ -107,10 +115,12 @@ static OUT_OF_LINE void remove_passes(uint32_t wanted, uint32_t bits, int most)
     }
 }
 
-static ALWAYS_INLINE void audit_note_release(const struct rwlock *lock, struct reader self)
+static OUT_OF_LINE void audit_note_release(const struct rwlock *lock, struct reader self)
 {
-    if (UNLIKELY(is_audited(lock)))
+    if (noted_nesting(self))
         remove_passes(self.tag | mark_of(lock), UINT32_MAX, 1);
+    else
+        (void)add_with_release(&audit_of(lock)->handed_over, 1);
 }
 
 /* Either change empties the lock's part of the list. */
@@ -118,13 +128,14 @@ static void set_audited(const struct rwlock *lock, bool on)
 {
     if (is_audited(lock) == on)
         return;
-    arch_store_wide(audit_of(lock), on ? (uintptr_t)lock : 0);
+    arch_store_wide(&audit_of(lock)->lock, on ? (uintptr_t)lock : 0);
+    arch_store(&audit_of(lock)->handed_over, 0);
     remove_passes(mark_of(lock), NOTE_DEPTH, MOST_PASSES);
 }
 
 /* ---- Pauses ---- */
 
-/* A run of passes is timed as a handoff under this key. */
+/* A streak of passes is timed as a handoff under this key. Any other read ends it. */
 static const volatile void *streak_of(const struct rwlock *lock)
 {
     return (const volatile char *)&lock->readers.bits + 2;

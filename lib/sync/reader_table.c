@@ -36,7 +36,7 @@ void spk_notes_after_fork(void)
     volatile uint32_t *notes = own_reader(NULL).row->notes;
 
     for (int i = 0; i < 1 << AUDIT_HASH_BITS; i++)
-        arch_store_wide(&spk_common->audited[i], 0);
+        arch_store_wide(&spk_common->audits[i].lock, 0);
     arch_store_wide(&spk_common->inherited.thread, own_identity());
     for (int i = 0; i < 1 << NOTE_BITS; i++) {
         (void)own_add(&spk_common->inherited.notes[i], arch_load(&notes[i]));

@@ -101,8 +101,12 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock, struct reader_row *row
         } else if (UNLIKELY(!cell_swap(&lock->readers, bits, bits + READERS_ONE))) {
             continue;
         } else if (LIKELY(meets_no_writer(lock))) {
-            if (!(bits & READERS_READING) && !is_shared(lock))
-                (void)readers_change(lock, 0, READERS_READING, 0);
+            if (!(bits & READERS_READING)) {
+                if (is_shared(lock))
+                    handoff_end(streak_of(lock));
+                else
+                    (void)readers_change(lock, 0, READERS_READING, 0);
+            }
             if (UNLIKELY(bits >= READERS_ONE && !(bits & READERS_IN_TABLE)))
                 readers_open_table(lock, bits);
             return 0;
@@ -135,16 +139,13 @@ static int try_to_pass(struct rwlock *lock, struct reader_row *row, uint32_t unl
 static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesting least,
                              bool may_pause)
 {
-    const bool seems_nested = nesting_in(lock, self) >= least;
-    const bool is_listed = seems_nested && is_audited(lock);
-    int result = try_to_read(lock, self.row);
+    const enum nesting nesting = nesting_in(lock, self);
+    const bool is_listed = nesting >= least && is_audited(lock);
 
-    if (result == 0)
-        handoff_end(streak_of(lock));
-    if (result != EBUSY || !seems_nested || (is_listed && !audit_admits(lock, self)) ||
+    if (nesting < least || (is_listed && !audit_admits(lock, self, nesting)) ||
         (may_pause && is_shared(lock) && streak_calls_for_pause(lock)))
-        return result;
-    result = try_to_pass(lock, self.row, 0);
+        return try_to_read(lock, self.row);
+    const int result = try_to_pass(lock, self.row, 0);
     if (result == 0 && is_listed)
         audit_note_pass(lock, self);
     return result;
@@ -472,8 +473,9 @@ static ALWAYS_INLINE int rwlock_release_read(struct rwlock *lock)
         tell_releasing_read(lock);
 
     const struct reader self = own_reader(lock);
+    if (UNLIKELY(is_audited(lock)))
+        audit_note_release(lock, self);
     note_release(self);
-    audit_note_release(lock, self);
     return readers_leave(lock, self.row);
 }
 

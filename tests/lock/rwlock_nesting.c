@@ -26,6 +26,59 @@ TEST(second_read_lock_is_granted_after_others_have_released_earlier_ones)
     }
 }
 
+static void *keep_handing_holds_over(void *lock)
+{
+    for (; !PEEK(readers_stop); POST(readers_started, 1))
+        if (spinpark_rwlock_rdlock_for(lock, 0) == 0)
+            join_thread(start_thread(release_read_lock, lock));
+    return NULL;
+}
+
+TEST(second_read_lock_is_granted_while_other_threads_hand_holds_over)
+{
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+    const pthread_t thread = start_thread(keep_handing_holds_over, lock);
+
+    AWAIT(PEEK(readers_started));
+    struct visitor *writer = park_visitor(WRITER, lock);
+    for (int i = 0; i < 150; i++, sleep_ns(MS(1))) {
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+        leave_as(READER, lock);
+    }
+    POST(readers_stop, 1);
+    join_thread(thread);
+    make_way(READER, lock, writer);
+}
+
+static void *release_later(void *lock)
+{
+    sleep_ns(MS(20));
+    return release_read_lock(lock);
+}
+
+/* Each hold begins before the last has ended, as when one thread starts work and others end it. */
+static void *keep_starting_reads(void *lock)
+{
+    for (; !PEEK(readers_stop); sleep_ns(MS(2)), POST(readers_started, 1))
+        CHECK_EQUAL(pthread_detach(start_thread(release_later, enter_as(READER, lock))), 0);
+    return NULL;
+}
+
+TEST(reader_that_hands_every_hold_over_does_not_starve_a_writer)
+{
+    spinpark_rwlock_t *lock = new_rwlock(0);
+    const pthread_t thread = start_thread(keep_starting_reads, lock);
+
+    for (int i = 0; i < 5; i++) {
+        POST(readers_started, 0);
+        AWAIT(PEEK(readers_started));
+        CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
+    }
+    POST(readers_stop, 1);
+    join_thread(thread);
+    enter_as(WRITER, lock);
+}
+
 #define SEEMING_HOLDERS 5
 
 static enum pretence {
