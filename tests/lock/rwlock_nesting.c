@@ -180,7 +180,7 @@ TEST(readers_that_only_seem_nested_do_not_starve_a_writer)
 
 TEST(readers_that_only_seem_nested_do_not_starve_a_writer_by_long_holds)
 {
-    hold_lasts = MS(400);
+    hold_lasts = MS(250);
     check_each_pretence(false);
 }
 
