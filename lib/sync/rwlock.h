@@ -424,16 +424,22 @@ static int try_to_write(struct rwlock *lock)
     return EBUSY;
 }
 
+static int try_once(struct rwlock *lock, enum access access)
+{
+    const struct reader self = own_reader(lock);
+
+    return access == READING ? noted(self, try_to_pass(lock, self.row, READERS_DRAINING))
+                             : try_to_write(lock);
+}
+
+/* It evicts only once: a writer that comes straight back is alive. */
 static OUT_OF_LINE int rwlock_try(struct rwlock *lock, enum access access, const void *call_site)
 {
     const int saved_errno = errno;
-    const struct reader self = own_reader(lock);
-    int result;
+    int result = try_once(lock, access);
 
-    do {
-        result = access == READING ? noted(self, try_to_pass(lock, self.row, READERS_DRAINING))
-                                   : try_to_write(lock);
-    } while (result == EBUSY && evict_writer(lock));
+    if (result == EBUSY && evict_writer(lock))
+        result = try_once(lock, access);
     errno = saved_errno;
     return result ? result : acquired(lock, access, call_site);
 }

@@ -15,12 +15,21 @@ static struct reader acting_reader(void)
 #define note_hold(self)        ((self).tag ? note_hold(self) : (void)0)
 #define note_release(self)     ((self).tag ? note_release(self) : (void)0)
 
+#include "sync/passing.h"
+
+#include "scenario.h"
+#include "setup.h"
+
+#include <string.h>
+
+/* An audit decides nothing for readers without notes, and would only multiply the states. */
+#define set_audited(lock, on) (strpbrk(scenario.script, "AHS") ? set_audited(lock, on) : (void)0)
+
 #include "native_rwlock.c" /* NOLINT(bugprone-suspicious-include): under the macros above */
 
 #include "check.h"
 #include "holds.h"
 #include "memory.h"
-#include "setup.h"
 #include "waiting.h"
 
 /* A call starts with the first. */
