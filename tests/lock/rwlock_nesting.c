@@ -315,6 +315,20 @@ TEST(second_read_lock_is_granted_at_once_however_long_the_writer_waits)
     join_process(other);
 }
 
+TEST(second_read_lock_never_sleeps_behind_writers_that_are_each_served)
+{
+    spinpark_rwlock_t *lock = new_rwlock(SPINPARK_SHARED);
+
+    for (const uint64_t until = now_ns() + MS(1600); now_ns() < until; sleep_ns(MS(1))) {
+        struct visitor *writer = park_visitor(WRITER, enter_as(READER, lock));
+        const uint64_t spin_wins = counters().spin_wins;
+
+        leave_as(READER, enter_as(READER, lock));
+        CHECK_EQUAL(counters().spin_wins, spin_wins + 1);
+        make_way(READER, lock, writer);
+    }
+}
+
 /* If each waited twice as long as the last, this would take minutes. */
 TEST(readers_that_a_holder_waits_for_get_past_a_writer_one_after_another)
 {
