@@ -285,7 +285,7 @@ static void compute_briefly(int number)
 static void ticking(void)
 {
     static char other_stack[1 << 16];
-    const bool is_busy = strcmp(argument, "busily") == 0;
+    const bool is_busy = strstr(argument, "busily") != NULL;
     const struct sigaction action = {.sa_handler = is_busy ? compute_briefly : ignore,
                                      .sa_flags =
                                          strcmp(argument, "on-other-stack") == 0 ? SA_ONSTACK : 0};
@@ -293,7 +293,7 @@ static void ticking(void)
     sigaltstack(&(stack_t){.ss_sp = other_stack, .ss_size = sizeof other_stack}, NULL);
     sigaction(SIGALRM, &action, NULL);
     ualarm(2000, 2000);
-    if (*argument && !is_busy)
+    if (*argument && strcmp(argument, "busily") != 0)
         relock();
     deadlock();
 }

@@ -79,6 +79,7 @@ test_cycles_run_through_other_waits() {
     start "$scenes" ticking alone && alive deadlock
     start "$scenes" ticking on-other-stack && alive deadlock
     start "$scenes" ticking busily && alive deadlock
+    start "$scenes" ticking busily-alone && alive deadlock
 }
 
 test_a_waiter_that_has_just_won_does_not_wait_for_itself() {

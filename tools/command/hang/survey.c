@@ -21,9 +21,10 @@
 #define TIME_FOR_REGISTERS  SECOND
 #define TIME_FOR_ONE_THREAD (400 * MILLISECOND)
 
-#define LOOKS_AT_SLEEPER 3
-#define LOOKS_AT_RUNNER  20
-#define MOST_CHILDREN    5
+#define LOOKS_AT_SLEEPER  3
+#define LOOKS_AT_RUNNER   20
+#define MOST_CHILDREN     5
+#define MOST_LONE_RUNNERS 4
 
 #define TIME_BETWEEN_LOOKS (100 * MICROSECOND)
 
@@ -134,11 +135,11 @@ static void look_for_registers(struct survey *survey, struct thread *thread)
 }
 
 /* One that was caught in a signal handler may spend the rest of its time waiting for a lock. */
-static void look_again_at_running_holder(const struct survey *survey, struct thread *thread)
+static void look_again_at_runner(const struct survey *survey, struct thread *thread)
 {
-    for (; thread->looks_as_holder < LOOKS_AT_RUNNER && thread->call.number == CALL_RUNNING &&
+    for (; thread->looks_as_runner < LOOKS_AT_RUNNER && thread->call.number == CALL_RUNNING &&
            !is_lock(thread->wait.kind) && spk_os_now() < survey->last_look_at;
-         thread->looks_as_holder++) {
+         thread->looks_as_runner++) {
         struct thread again = *thread;
 
         look_without_stopping(&again);
@@ -225,13 +226,19 @@ static void look_for_missing_registers(struct survey *survey)
         struct thread *holder = known_thread(survey, process, id);
         if (holder) {
             look_for_registers(survey, holder);
-            look_again_at_running_holder(survey, holder);
+            look_again_at_runner(survey, holder);
         }
     }
     for (size_t i = 0; i < survey->thread_count; i++)
         look_for_registers(survey, survey->threads[i]);
     survey->last_look_at =
         spk_os_now() + TIME_FOR_ONE_THREAD; /* for a holder that turns up later */
+
+    /* No waiter leads to a thread that waits for itself. */
+    for (size_t i = 0, runners = 0; i < survey->thread_count && runners < MOST_LONE_RUNNERS; i++) {
+        runners += survey->threads[i]->call.number == CALL_RUNNING;
+        look_again_at_runner(survey, survey->threads[i]);
+    }
 }
 
 /* A watchdog often has the id of a shell, of timeout(1) or of `spinpark record`. */

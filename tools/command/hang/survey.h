@@ -20,7 +20,7 @@ struct thread {
     struct process *process;
     bool is_stopped;      /* by job control */
     bool wants_registers; /* only they can tell the rest */
-    unsigned looks_as_holder;
+    unsigned looks_as_runner;
     struct system_call call;
     const char *object; /* the file or socket of the call, or NULL */
     struct trace trace; /* empty if it could not be had */
