@@ -76,6 +76,9 @@ uint32_t spk_os_process_id(void);
 /* False only if this process's thread is known to have ended. */
 bool spk_os_thread_may_live(uint64_t thread_id);
 
+/* True only if the process is known to have no other thread. This is slow. */
+bool spk_os_is_only_thread(void);
+
 /* Whether the program runs with more privilege than whoever set its environment. */
 bool spk_os_is_set_id(void);
 

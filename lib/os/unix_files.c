@@ -1,9 +1,14 @@
-/* What the diagnostics can have of a system's files through POSIX alone. */
+/* What the library can have of a system's files through POSIX alone. */
 #include "os.h"
 
 #include <errno.h>
 #include <poll.h>
 #include <unistd.h>
+
+bool spk_os_is_only_thread(void)
+{
+    return false;
+}
 
 ssize_t spk_os_write_at_once(int fd, const void *bytes, size_t length)
 {

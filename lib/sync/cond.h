@@ -242,7 +242,8 @@ static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t d
             (seen & ~COND_SPINNING) | (spins ? COND_SPINNING : 0) | (parks ? COND_PARKED : 0);
         const struct parking parking = {queue, flagged, false, true};
 
-        if (seen / COND_MOVE != self->noted / COND_MOVE) {
+        /* The signals that others took while it slept add up to a jump, but that is a timeout. */
+        if (seen / COND_MOVE != self->noted / COND_MOVE && (!is_late || queue.shared)) {
             if (!leave_after_move(cond, self, seen))
                 continue;
             spk_wait_saw(&wait, SAW_FREE);
@@ -289,7 +290,8 @@ static inline void cond_init(struct cond *cond, bool shared)
 }
 
 /* Waits for those who were signalled to leave. On a shared condition they may have been killed, and
- * during a fork they may be the parent's. */
+ * during a fork they may be the parent's. The fork depth wraps, and misses a fork that runs no
+ * handlers, but a process with one thread surely has no waiter. */
 static inline int cond_destroy(struct cond *cond)
 {
     const int saved_errno = errno;
@@ -299,12 +301,13 @@ static inline int cond_destroy(struct cond *cond)
     if (present_of(waiters))
         spk_wait_begin(&wait, NULL, NEVER);
     for (; present_of(waiters); waiters = cell_read(&cond->waiters)) {
-        const bool may_be_gone = (waiters & COND_SHARED) || !knows_fork_depth();
+        const bool is_overdue = wait_elapsed(&wait) > LEAVING_TAKES;
+        const bool is_shared = (waiters & COND_SHARED) != 0;
 
-        if (is_inherited(waiters, cell_read(&cond->sequence)))
+        if (is_inherited(waiters, cell_read(&cond->sequence)) ||
+            (is_overdue && !is_shared && spk_os_is_only_thread()))
             waiters = 0;
-        if (!waiters || unclaimed_of(waiters) ||
-            (may_be_gone && wait_elapsed(&wait) > LEAVING_TAKES))
+        if (!waiters || unclaimed_of(waiters) || (is_overdue && (is_shared || !knows_fork_depth())))
             break;
         if (!spk_wait_spin(&wait))
             (void)spk_wait_park(&wait, unwakeable, NEVER);

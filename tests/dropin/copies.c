@@ -135,13 +135,45 @@ static void *do_nothing(void *unused)
     return unused;
 }
 
-TEST(child_ends_though_an_earlier_fork_handler_destroys_an_inherited_condition)
+static void start_waiting_for_ever(void)
 {
     CHECK_EQUAL(pthread_detach(start_thread(wait_for_ever, NULL)), 0);
     AWAIT(PEEK(is_waiting));
     spinpark_lock(&mutex);
+}
+
+TEST(child_ends_though_an_earlier_fork_handler_destroys_an_inherited_condition)
+{
+    start_waiting_for_ever();
     early_handler = broadcast_and_destroy;
     join_process(start_process(do_nothing, NULL));
+}
+
+static int generation;
+
+static void *destroy_in_sixteenth_generation(void *unused)
+{
+    if (++generation < 16)
+        join_process(start_process(destroy_in_sixteenth_generation, NULL));
+    else
+        broadcast_and_destroy();
+    return unused;
+}
+
+TEST(child_ends_though_nothing_shows_that_its_condition_is_inherited)
+{
+    if (THREAD_SANITIZED)
+        skip("the checker has a thread of its own");
+    start_waiting_for_ever();
+    join_process(start_process(destroy_in_sixteenth_generation, NULL));
+#if defined(SYS_fork) && !SANITIZED
+    const pid_t child = (pid_t)syscall(SYS_fork); /* runs no handlers */
+    if (child == 0) {
+        broadcast_and_destroy();
+        _Exit(0);
+    }
+    join_process(child);
+#endif
 }
 
 TEST(read_locks_outlive_the_plugin_that_took_them)

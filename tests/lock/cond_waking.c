@@ -117,6 +117,58 @@ TEST(other_waiters_and_handlers_end_no_wait)
     finish_passengers(turnstile);
 }
 
+static int waits;
+
+static void *keep_waiting(void *argument)
+{
+    struct turnstile *turnstile = argument;
+
+    for (take(&turnstile->lock); !turnstile->passed;) {
+        POST(waits, waits + 1);
+        CHECK_EQUAL(wait_and_count(turnstile->cond, &turnstile->lock), 0);
+    }
+    release(&turnstile->lock);
+    return NULL;
+}
+
+static void *wait_once_with_timeout(void *argument)
+{
+    struct turnstile *turnstile = argument;
+
+    take(&turnstile->lock);
+    POST(waits, waits + 1);
+    if (spinpark_cond_wait_for(turnstile->cond, &turnstile->lock, MS(500)) == 0)
+        POST(returns, returns + 1);
+    release(&turnstile->lock);
+    return NULL;
+}
+
+TEST(signals_that_a_spinner_takes_do_not_turn_a_timeout_into_a_wake_up)
+{
+    struct turnstile *turnstile = new_turnstile(0);
+    const pthread_t sleeper = start_thread(wait_once_with_timeout, turnstile);
+    const int signals = 40;
+
+    AWAIT(PEEK(waits) == 1);
+    let_sleep_deepen();
+    set("SPINPARK_SPIN_MAX", "100ms");
+    set("SPINPARK_ADAPT", "off");
+    const pthread_t spinner = start_thread(keep_waiting, turnstile);
+    AWAIT(PEEK(waits) == 2);
+    for (int i = 1; i <= signals; i++) {
+        sleep_ns(MS(1));
+        issue_tickets(turnstile, 0, spinpark_cond_signal);
+        AWAIT(PEEK(returns) >= i);
+    }
+    join_thread(sleeper);
+    CHECK_EQUAL(PEEK(returns), signals);
+    take(&turnstile->lock);
+    turnstile->passed = 1;
+    release(&turnstile->lock);
+    CHECK_EQUAL(spinpark_cond_signal(turnstile->cond), 0);
+    join_thread(spinner);
+}
+
 TEST(signals_in_a_row_wake_as_many_waiters)
 {
     for (unsigned trial = 0; trial < 8; trial++) {

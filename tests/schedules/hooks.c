@@ -133,6 +133,11 @@ uint32_t spk_os_process_id(void)
     return 0;
 }
 
+bool spk_os_is_only_thread(void)
+{
+    return false;
+}
+
 void spk_os_sleep(uint64_t nanoseconds)
 {
     call_sleep(call_request(REQUEST_SLEEP), time_after(call_history()->clock, nanoseconds));

@@ -1,7 +1,8 @@
-/* What the diagnostics need from Linux's files. The calls are direct, as a waiter makes them. */
+/* What the library needs from Linux's files. The calls are direct, as a waiter makes them. */
 #include "os/os.h"
 
 #include "call.h"
+#include "confine.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -20,6 +21,19 @@
 static long open_path(const char *path, int flags)
 {
     return linux_call(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC | O_NOCTTY);
+}
+
+/* A directory has two links, and one more for each directory in it. */
+bool spk_os_is_only_thread(void)
+{
+    struct stat threads;
+    volatile uint32_t *call = spk_unusual_call_begin();
+
+    if (!call)
+        return false;
+    const bool is_known = stat("/proc/self/task", &threads) == 0;
+    spk_unusual_call_end(call);
+    return is_known && threads.st_nlink == 3;
 }
 
 /* ---- Writing without waiting ---- */
