@@ -15,6 +15,7 @@
 #define SPINNERS_HASH_BITS 8
 #define HANDOFF_HASH_BITS  8
 #define AUDIT_HASH_BITS    7
+#define STREAK_HASH_BITS   6
 #define MOST_PASSES        1024
 #define ANY_PROCESS        UINT32_MAX
 
@@ -30,11 +31,18 @@ struct inherited_notes {
     volatile uint32_t notes[1 << NOTE_BITS];
 };
 
-/* See sync/passing.h. */
+/* See sync/audit.h. */
 struct audit {
     volatile uintptr_t lock;
-    volatile uint32_t listings;    /* only its changing matters */
+    volatile uint32_t additions;   /* to the list; only its changing matters */
     volatile uint32_t handed_over; /* releases by threads that had no note of a hold */
+};
+
+/* See wait/streaks.h. Times are milliseconds, which wrap. */
+struct streak {
+    volatile uintptr_t lock;
+    volatile uint32_t began;
+    volatile uint32_t latest;
 };
 
 /* See sync/table_spinners.h. */
@@ -59,6 +67,7 @@ struct common {
     struct handoff handoffs[1 << HANDOFF_HASH_BITS];
     struct audit audits[1 << AUDIT_HASH_BITS];
     volatile uint32_t passes[MOST_PASSES]; /* the list that all audits share */
+    struct streak streaks[1 << STREAK_HASH_BITS];
     struct inherited_notes inherited;
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];

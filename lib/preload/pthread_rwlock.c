@@ -9,8 +9,9 @@
 #include "own_id.h"
 #include "replacing.h"
 #include "rwlock_readers.h"
-#include "starving_writer.h"
+#include "wait/streaks.h"
 
+#include <errno.h>
 #include <string.h>
 
 /* The count at which glibc begins to refuse readers is twice this. */
@@ -102,6 +103,20 @@ static int sleep_to_read(void *lock, struct limit limit)
 {
     return limit.time ? GLIBC(pthread_rwlock_clockrdlock)(lock, limit.clock, limit.time)
                       : GLIBC(pthread_rwlock_rdlock)(lock);
+}
+
+/* glibc's default lock lets readers pass a waiting writer, for ever if their holds overlap. */
+static void pause_for_writer(const pthread_rwlock_t *lock, struct limit limit)
+{
+    const int saved_errno = errno;
+    const struct pauses pauses = {max_u64(READERS_PAUSE_EVERY, setting(SETTING_FAIR_AFTER)),
+                                  READERS_PAUSE_EVERY, READERS_PAUSE_FOR};
+    const uint64_t ends_at = streak_pause(lock, pauses);
+    const uint64_t until = ends_at ? min_u64(ends_at, spin_deadline(limit)) : 0;
+
+    while (until && glibc_rwlock_writer_awaits_readers(lock) && spk_os_now() < until)
+        spk_os_sleep(SHORTEST_SLEEP);
+    errno = saved_errno;
 }
 
 static OUT_OF_LINE int wait_to_read(pthread_rwlock_t *lock, struct limit limit,
@@ -213,7 +228,7 @@ static int sleep_to_write(void *lock, struct limit limit)
     const int result = WITH_TABLE_CLOSED(lock, write_in_glibc(lock, limit));
 
     if (result == 0)
-        note_writer_served(lock);
+        streak_end(lock);
     return result;
 }
 

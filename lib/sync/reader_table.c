@@ -29,6 +29,18 @@ void spk_slots_purge(const volatile void *lock)
         arch_store_wide(slot_in(row, lock), 0);
 }
 
+uint32_t spk_notes_count(const struct reader_row *rows, int row_count, uint32_t tag)
+{
+    uint32_t holds = 0;
+
+    for (int i = 0; i < row_count << NOTE_BITS; i++) {
+        const uint32_t note = arch_load(&rows[i >> NOTE_BITS].notes[i % (1 << NOTE_BITS)]);
+        if (!((note ^ (note & NOTE_DEPTH) * tag) & NOTE_PLACE))
+            holds += note & NOTE_DEPTH;
+    }
+    return holds;
+}
+
 void spk_notes_after_fork(void)
 {
     if (!arch_load(&spk_common->rows_dealt))

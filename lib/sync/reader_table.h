@@ -11,6 +11,7 @@
 
 #define SLOT_BITS  3
 #define NOTE_DEPTH 0xfffU
+#define NOTE_PLACE 0x1ff000U /* of a tag: the lock's offset in a page, which all mappings share */
 
 /* The calling thread, at one lock. */
 struct reader {
@@ -25,8 +26,10 @@ static inline struct reader own_reader(const volatile void *lock)
     const uint32_t hash = hash_bits(own_identity(), READER_HASH_BITS);
     const uint32_t dealt = arch_load(&spk_common->row_by_hash[hash]);
     const uint32_t row = (LIKELY(dealt) ? dealt : spk_reader_deal_row(hash)) - 1;
+    const uint32_t pair = hash_bits(own_identity() + (uintptr_t)lock, 32);
+    const uint32_t place = (uint32_t)(uintptr_t)lock / 8 * (NOTE_DEPTH + 1) & NOTE_PLACE;
     const struct reader self = {&spk_common->rows[row % READER_ROWS],
-                                hash_bits(own_identity() + (uintptr_t)lock, 32) & ~NOTE_DEPTH};
+                                (pair & ~(NOTE_PLACE | NOTE_DEPTH)) | place};
     return self;
 }
 
@@ -72,7 +75,7 @@ void spk_slots_purge(const volatile void *lock);
  * ---- Notes, which are hints: does this thread hold this lock already? ----
  *
  * Each hold adds its tag and 1 to a note. So the low bits count the holds, and locks that share a
- * note do not erase each other.
+ * note do not erase each other. A note that has counted to the top stays there.
  */
 
 enum nesting {
@@ -105,17 +108,27 @@ static inline enum nesting noted_nesting(struct reader self)
     return nesting_by(arch_load(note_of(self)), self);
 }
 
-static inline void note_hold(struct reader self)
+static inline void note_add(struct reader self, uint32_t amount)
 {
     const uint32_t note = arch_load(note_of(self));
-    arch_store(note_of(self), (note & NOTE_DEPTH ? note : 0) + self.tag + 1);
+
+    if (LIKELY((note & NOTE_DEPTH) != NOTE_DEPTH))
+        arch_store(note_of(self), (note & NOTE_DEPTH ? note : 0) + amount);
+}
+
+static inline void note_hold(struct reader self)
+{
+    note_add(self, self.tag + 1);
 }
 
 static inline void note_release(struct reader self)
 {
     if (LIKELY(noted_nesting(self)))
-        (void)own_add(note_of(self), 0 - self.tag - 1);
+        note_add(self, 0 - self.tag - 1);
 }
+
+/* How many holds the unmixed notes of these rows show on locks in the same place as this tag's. */
+uint32_t spk_notes_count(const struct reader_row *rows, int row_count, uint32_t tag);
 
 /* Sets the calling thread's notes aside, since its holds on shared locks stay the parent's. Ends
  * the audits of the parent's writers. */

@@ -102,17 +102,8 @@ static OUT_OF_LINE void readers_gather(struct rwlock *lock)
 
 /* ---- Giving up a hold. Each is the last access to the lock if it succeeds. ---- */
 
-/* For whoever has cleared PARKED. A writer that is neither asleep, nor awake in this process, is
- * taken for dead. */
-static bool wake_finds_no_writer(struct os_queue queue)
-{
-    spk_count(COUNT_WAKES);
-    return !spk_os_wake_all(queue) && spk_os_sees_all_sleepers(queue) &&
-           !requester_is(queue.word, REQUESTER_AWAKE);
-}
-
-/* Also clears PARKED, and wakes the writer. If that is taken for dead, an expired handoff lets
- * evict_writer() free its mutex at once. */
+/* Also clears PARKED, and wakes the writer, whose time to come starts afresh. One that is neither
+ * asleep, nor awake in this process, gets none, so evict_writer() can free its mutex at once. */
 static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits, uint32_t desired)
 {
     const int saved_errno = errno;
@@ -120,7 +111,13 @@ static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits
 
     if (!cell_swap(&lock->readers, bits, desired & ~READERS_PARKED))
         return false;
-    if ((bits & READERS_PARKED) && wake_finds_no_writer(queue) && (desired & READERS_DRAINING)) {
+    if (!(bits & READERS_PARKED))
+        return true;
+    if (handoff_is_pending(queue.word))
+        handoff_begin(queue.word);
+    spk_count(COUNT_WAKES);
+    if (!spk_os_wake_all(queue) && spk_os_sees_all_sleepers(queue) &&
+        !requester_is(queue.word, REQUESTER_AWAKE) && (desired & READERS_DRAINING)) {
         handoff_begin(queue.word);
         handoff_set_length(queue.word, 0);
     }

@@ -12,10 +12,9 @@
  * as READER, which keeps no other reader out.
  *
  * A reader that already holds the lock would deadlock if it queued behind a waiting writer. So if
- * its note in the reader table shows a hold, it passes the writer: while the lock is READING or, on
- * a shared lock, DRAINING. If the note is in doubt, it does so once it is starving. Notes are
- * hints, so the writer waits in rounds. After each it lets a queued thread go first, whose note may
- * have been lost. Most are audits (passing.h), since a note may be stale.
+ * it seems to (passing.h), it passes the writer: while the lock is READING or, on a shared lock,
+ * DRAINING. It may not seem to, or a holder may be waiting for another reader. So the writer waits
+ * in rounds, and after each it lets a queued thread go first.
  *
  * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
  * no thread. Whoever clears it thereby becomes the mutex's holder. A writer that finds it cleared
@@ -103,7 +102,7 @@ static ALWAYS_INLINE int try_to_read(struct rwlock *lock, struct reader_row *row
         } else if (LIKELY(meets_no_writer(lock))) {
             if (!(bits & READERS_READING)) {
                 if (is_shared(lock))
-                    handoff_end(streak_of(lock));
+                    streak_end(lock);
                 else
                     (void)readers_change(lock, 0, READERS_READING, 0);
             }
@@ -135,20 +134,18 @@ static int try_to_pass(struct rwlock *lock, struct reader_row *row, uint32_t unl
     return result;
 }
 
-/* Passes a waiting writer if the thread is at least this sure to hold the lock. */
-static int try_to_read_again(struct rwlock *lock, struct reader self, enum nesting least,
-                             bool may_pause)
+static int pass_writer(struct rwlock *lock, struct reader self)
 {
-    const enum nesting nesting = nesting_in(lock, self);
-    const bool is_listed = nesting >= least && is_audited(lock);
-
-    if (nesting < least || (is_listed && !audit_admits(lock, self, nesting)) ||
-        (may_pause && is_shared(lock) && streak_calls_for_pause(lock)))
-        return try_to_read(lock, self.row);
     const int result = try_to_pass(lock, self.row, 0);
-    if (result == 0 && is_listed)
-        audit_note_pass(lock, self);
+
+    if (result == 0 && is_audited(lock))
+        audit_note_pass(lock);
     return result;
+}
+
+static int try_to_read_again(struct rwlock *lock, struct reader self, enum waited waited)
+{
+    return may_pass(lock, self, waited) ? pass_writer(lock, self) : try_to_read(lock, self.row);
 }
 
 static inline bool shows_no_hold(uint32_t bits)
@@ -174,31 +171,21 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 
 /* ---- A writer that waits for readers ---- */
 
-/* Only a wake-up that finds nobody shows that a writer in another process was killed. One that is
- * alive has to go back to sleep, so it is probed only now and then. */
-static bool probe_finds_no_writer(struct rwlock *lock, uint32_t bits)
-{
-    const volatile void *last_probe = (const volatile char *)&lock->readers.bits + 1;
-
-    if (handoff_is_current(last_probe))
-        return false;
-    handoff_begin(last_probe);
-    return (bits & READERS_PARKED) && cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
-           wake_finds_no_writer(readers_queue(lock));
-}
-
-/* One that may be alive gets as long to come as it would for a handoff, once readers have left. */
+/* A writer that is asleep is woken, at most once for each handoff's length. It has vanished if the
+ * wake-up finds nobody, or if in that time it neither sleeps again nor takes the idle lock. */
 static bool writer_has_vanished(struct rwlock *lock, uint32_t bits)
 {
-    const struct os_queue queue = readers_queue(lock);
+    const volatile void *word = &lock->readers.bits;
 
-    if (!queue.shared && requester_is(queue.word, REQUESTER_ORPHANED))
+    if (!is_shared(lock) && requester_is(word, REQUESTER_ORPHANED))
         return true;
-    if (bits >= READERS_ONE)
-        return queue.shared && probe_finds_no_writer(lock, bits);
-    if (!handoff_is_pending(queue.word))
-        handoff_begin(queue.word);
-    return handoff_has_expired(queue.word);
+    if ((bits & READERS_PARKED) && !handoff_is_current(word)) {
+        handoff_begin(word);
+        (void)readers_swap_and_wake(lock, bits, bits);
+    } else if (bits < READERS_ONE && !handoff_is_pending(word)) {
+        handoff_begin(word);
+    }
+    return handoff_is_pending(word) && handoff_has_expired(word);
 }
 
 /* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. */
@@ -208,9 +195,10 @@ static bool evict_writer(struct rwlock *lock)
 
     if (!(bits & READERS_DRAINING) || !writer_has_vanished(lock, bits))
         return false;
-    while (!readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING))
+    do {
         if (!((bits = cell_read(&lock->readers)) & READERS_DRAINING))
             return false;
+    } while (!readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING));
     handoff_end(&lock->readers.bits);
     set_audited(lock, false);
     release_and_wake(&lock->mutex, false);
@@ -348,7 +336,7 @@ static int read_through_mutex(struct rwlock *lock, struct contender *self)
     if (!wait_for_mutex(lock, self))
         return ETIMEDOUT;
 
-    handoff_end(streak_of(lock));
+    streak_end(lock);
     const bool has_room = cell_read(&lock->readers) < READERS_FULL;
     if (has_room)
         (void)readers_change(lock, READERS_ONE, is_shared(lock) ? 0 : READERS_READING, 0);
@@ -356,16 +344,33 @@ static int read_through_mutex(struct rwlock *lock, struct contender *self)
     return has_room ? 0 : EAGAIN;
 }
 
+/* A shared lock is not DRAINING for an instant as a writer comes or gives up. So a reader that may
+ * pass stays past its deadline until the writer has moved on. */
+static int read_at_deadline(struct rwlock *lock, struct reader reader, struct waiter *waiter)
+{
+    const uint64_t until = time_after(wait_now(&waiter->wait), WOKEN_COMES_WITHIN);
+
+    while (wait_now(&waiter->wait) < until && may_pass(lock, reader, WAITED_TO_DEADLINE)) {
+        const int result = pass_writer(lock, reader);
+        if (result != EBUSY) {
+            waiter_count_win(waiter);
+            return result;
+        }
+        (void)waiter_park(waiter, unwakeable, until);
+    }
+    return ETIMEDOUT;
+}
+
 static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t deadline)
 {
     const struct reader reader = own_reader(lock);
     struct waiter *waiter = &self->waiter;
-    int result = observer() ? EBUSY : try_to_read_again(lock, reader, NESTED, true);
+    int result = observer() ? EBUSY : try_to_read_again(lock, reader, WAITED_BRIEFLY);
 
     for (int polls = unless_observed(polls_after_collision()); result == EBUSY && polls > 0;
          polls--) {
         arch_relax();
-        result = try_to_read_again(lock, reader, NESTED, true);
+        result = try_to_read_again(lock, reader, WAITED_BRIEFLY);
     }
     if (result != EBUSY) {
         waiter_count_win(waiter);
@@ -381,10 +386,8 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
             (void)waiter_park(waiter, unwakeable, deadline);
         }
         result = try_to_read_again(lock, reader,
-                                   wait_is_starving(&waiter->wait) ? MAYBE_NESTED : NESTED, true);
+                                   wait_is_starving(&waiter->wait) ? WAITED_LONG : WAITED_BRIEFLY);
     }
-    if (result == EBUSY && wait_is_late(&waiter->wait))
-        result = try_to_read_again(lock, reader, MAYBE_NESTED, false);
     if (result == EBUSY)
         result = try_to_pass(lock, reader.row, READERS_DRAINING);
     if (result == EBUSY) {
@@ -393,6 +396,8 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
         spk_wait_saw(&waiter->wait, SAW_FREE);
         waiter_count_win(waiter);
     }
+    if (result == ETIMEDOUT)
+        result = read_at_deadline(lock, reader, waiter);
     waiter_end(waiter, result != ETIMEDOUT);
     return result;
 }

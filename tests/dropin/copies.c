@@ -31,12 +31,24 @@ static void check_exclusion(const struct role *readers, const struct role *other
     check_rwlock_idle(lock);
 }
 
+static void check_nesting(const struct role *outer, const struct role *inner)
+{
+    spinpark_rwlock_t *lock = enter_as(&outer[0], new_rwlock(0));
+    struct visitor *writer = park_visitor(WRITER, lock);
+
+    CHECK_EQUAL(inner[0].lock_for(lock, 0), 0);
+    leave_as(&inner[0], lock);
+    make_way(&outer[0], lock, writer);
+}
+
 static void check_every_pair(const struct role *first, const struct role *second)
 {
     const struct role *copies[] = {roles, first, second};
 
-    for (size_t i = 0; i < COUNT_OF(copies) * COUNT_OF(copies); i++)
+    for (size_t i = 0; i < COUNT_OF(copies) * COUNT_OF(copies); i++) {
         check_exclusion(copies[i / COUNT_OF(copies)], copies[i % COUNT_OF(copies)]);
+        check_nesting(copies[i / COUNT_OF(copies)], copies[i % COUNT_OF(copies)]);
+    }
 }
 
 TEST(rwlock_excludes_across_copies_of_the_library)

@@ -26,6 +26,20 @@ TEST(second_read_lock_is_granted_after_others_have_released_earlier_ones)
     }
 }
 
+TEST(second_read_lock_is_granted_to_a_thread_whose_later_holds_others_release)
+{
+    for (unsigned sharing = 0; sharing <= SPINPARK_SHARED; sharing++) {
+        spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(sharing));
+        struct visitor *writer = park_visitor(WRITER, lock);
+
+        for (int i = 0; i < 50; i++) {
+            CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+            join_thread(start_thread(release_read_lock, lock));
+        }
+        make_way(READER, lock, writer);
+    }
+}
+
 static void *keep_handing_holds_over(void *lock)
 {
     for (; !PEEK(readers_stop); POST(readers_started, 1))
@@ -242,6 +256,52 @@ static void *nest_on_a_hold_of_its_own(void *lock)
 {
     leave_as(READER, lock);
     return nest_behind_a_writer(enter_as(READER, lock));
+}
+
+TEST(second_read_lock_is_granted_through_another_mapping)
+{
+    const int file = shared_file(sizeof(spinpark_rwlock_t));
+    spinpark_rwlock_t *lock = map_shared(sizeof *lock, file);
+
+    CHECK_EQUAL(spinpark_rwlock_init(lock, SPINPARK_SHARED), 0);
+    enter_as(READER, lock);
+    nest_behind_a_writer(map_shared(sizeof *lock, file));
+}
+
+TEST(second_read_lock_is_granted_however_deep_the_thread_has_been)
+{
+    for (unsigned trial = 0; trial < 8; trial++) {
+        spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(trial % 2 ? SPINPARK_SHARED : 0));
+        const unsigned depth = 4094 + trial / 2;
+
+        for (unsigned i = 0; i < depth; i++)
+            enter_as(READER, lock);
+        for (unsigned i = 0; i < depth; i++)
+            leave_as(READER, lock);
+        nest_behind_a_writer(lock);
+    }
+}
+
+static void *keep_giving_up_on_writing(void *lock)
+{
+    for (; !PEEK(readers_stop); POST(readers_started, 1))
+        CHECK_EQUAL(spinpark_rwlock_wrlock_for(lock, US(2)), ETIMEDOUT);
+    return NULL;
+}
+
+TEST(second_read_lock_is_granted_in_no_time_while_writers_come_and_go)
+{
+    for (unsigned sharing = 0; sharing <= SPINPARK_SHARED; sharing++) {
+        spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(sharing));
+
+        readers_stop = readers_started = 0;
+        const pthread_t writer = start_thread(keep_giving_up_on_writing, lock);
+        AWAIT(PEEK(readers_started));
+        for (const uint64_t until = now_ns() + MS(200); now_ns() < until; leave_as(READER, lock))
+            CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), 0);
+        POST(readers_stop, 1);
+        join_thread(writer);
+    }
 }
 
 TEST(second_read_lock_is_granted_at_once_in_a_forked_child)
