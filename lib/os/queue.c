@@ -189,7 +189,8 @@ static enum os_wait_result sleep_in_slot(struct sleeper *self, uint32_t expected
         if (signs_waiter_id(self))
             waiter_id_sign(self->queue.waiter_id, self->name, now, displaced);
         arch_fence(); /* pairs with the fence in spk_os_wake() */
-        if (arch_load(self->queue.word) != expected)
+        /* As on a futex, a change that woke nobody does not hide that the sleep ran out. */
+        if (arch_load(self->queue.word) != expected && (now < deadline || !self->has_slept))
             return OS_CHANGED;
         if (now >= deadline)
             return OS_EXPIRED;

@@ -112,9 +112,9 @@ static void pause_for_writer(const pthread_rwlock_t *lock, struct limit limit)
     const struct pauses pauses = {max_u64(READERS_PAUSE_EVERY, setting(SETTING_FAIR_AFTER)),
                                   READERS_PAUSE_EVERY, READERS_PAUSE_FOR};
     const uint64_t ends_at = streak_pause(lock, pauses);
-    const uint64_t until = ends_at ? min_u64(ends_at, spin_deadline(limit)) : 0;
 
-    while (until && glibc_rwlock_writer_awaits_readers(lock) && spk_os_now() < until)
+    while (ends_at && glibc_rwlock_writer_awaits_readers(lock) &&
+           spk_os_now() < min_u64(ends_at, spin_deadline(limit)))
         spk_os_sleep(SHORTEST_SLEEP);
     errno = saved_errno;
 }

@@ -242,8 +242,7 @@ static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t d
             (seen & ~COND_SPINNING) | (spins ? COND_SPINNING : 0) | (parks ? COND_PARKED : 0);
         const struct parking parking = {queue, flagged, false, true};
 
-        /* The signals that others took while it slept add up to a jump, but that is a timeout. */
-        if (seen / COND_MOVE != self->noted / COND_MOVE && (!is_late || queue.shared)) {
+        if (seen / COND_MOVE != self->noted / COND_MOVE) {
             if (!leave_after_move(cond, self, seen))
                 continue;
             spk_wait_saw(&wait, SAW_FREE);
@@ -256,10 +255,12 @@ static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t d
             return cond_leave(cond, self, false) == LEFT_WITH_CLAIM && !queue.shared;
         if (spins) {
             (void)spk_wait_spin(&wait);
-        } else if (spk_wait_park(&wait, parks ? parking : unwakeable, deadline) == PARK_WOKEN) {
-            (void)cond_leave(cond, self, false);
-            return true;
+            continue;
         }
+        const enum park_result end = spk_wait_park(&wait, parks ? parking : unwakeable, deadline);
+        /* The moves that it slept through were for others, though they may add up to a jump. */
+        if (end == PARK_WOKEN || (end == PARK_EXPIRED && !queue.shared))
+            return cond_leave(cond, self, false) == LEFT_WITH_CLAIM || end == PARK_WOKEN;
     }
 }
 

@@ -244,7 +244,7 @@ static void park(struct contender *self)
          * there, so it must set FRONT again for them. */
         self->owed |= self->is_at_front ? FLAG_PARKED | FLAG_FRONT : FLAG_PARKED;
         self->is_at_front = true;
-    } else if (result != PARK_ENDED && is_held) {
+    } else if ((result == PARK_PASSED_OVER || result == PARK_STRANDED) && is_held) {
         note_safety_timeout(self, parking, result);
     }
 }

@@ -123,7 +123,7 @@ static void release_and_wake(word_t *word, bool raced)
     const struct os_queue queue = word_queue(word, seen);
 
     if (seen.state & FLAG_HANDOFF)
-        handoff_begin(word);
+        handoff_begin(word, WOKEN_COMES_WITHIN);
     const unsigned flags = word_release(word, seen, raced); /* 4 or 5: the lock's last access */
     const bool has_woken = (flags & FLAG_PARKED) && wake_one(queue, (flags & FLAG_FRONT) != 0);
 

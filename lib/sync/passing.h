@@ -1,8 +1,8 @@
 /*
  * Which readers may pass a waiting writer: those that already hold the lock. Only notes show that,
- * and they are hints. So the longer a reader has waited, the less evidence it needs, and at its
- * deadline it fails only if there is evidence against it. An audit (audit.h) stops those that only
- * seem to hold the lock. It covers one process, so on a shared lock passers also pause.
+ * and they are hints. So the longer a reader has waited, the less evidence it needs. An audit
+ * (audit.h) stops those that only seem to hold the lock. It covers one process, so on a shared lock
+ * passers also pause.
  */
 #ifndef SPK_PASSING_H
 #define SPK_PASSING_H
@@ -38,15 +38,12 @@ static enum nesting nesting_in(struct rwlock *lock, struct reader self)
     return NOT_NESTED;
 }
 
-/* A thread may hold a shared lock through another mapping. On a private lock, a hold that nobody
- * has a note of may be anyone's: it came through another copy's table, or its note was lost. */
-static bool may_hold_unnoted(struct rwlock *lock, struct reader self)
+/* A hold that nobody has a note of may be anyone's: it came through another copy's table, or its
+ * note was lost. On a shared lock it is most likely another process's. */
+static bool has_unnoted_hold(struct rwlock *lock, struct reader self)
 {
-    const uint32_t holds = cell_read(&lock->readers) / READERS_ONE;
-
-    if (holds && is_shared(lock))
-        return spk_notes_count(self.row, 1, self.tag) > 0;
-    return holds && holds > spk_notes_count(spk_common->rows, READER_ROWS, self.tag);
+    return !is_shared(lock) &&
+           !spk_notes_account_for(cell_read(&lock->readers) / READERS_ONE, self.tag);
 }
 
 enum waited {
@@ -62,7 +59,7 @@ static bool may_pass(struct rwlock *lock, struct reader self, enum waited waited
     const uint32_t handed_over = arch_load(&audit_of(lock)->handed_over);
 
     if (waited == WAITED_TO_DEADLINE)
-        return (nesting || may_hold_unnoted(lock, self)) &&
+        return (nesting || has_unnoted_hold(lock, self)) &&
                (!is_audited(lock) || handed_over || audit_admits(lock, 0));
     /* A reader whose note is in doubt may be the one that hands holds over. */
     return nesting >= (waited == WAITED_BRIEFLY ? NESTED : MAYBE_NESTED) &&

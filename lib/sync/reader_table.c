@@ -29,16 +29,18 @@ void spk_slots_purge(const volatile void *lock)
         arch_store_wide(slot_in(row, lock), 0);
 }
 
-uint32_t spk_notes_count(const struct reader_row *rows, int row_count, uint32_t tag)
+bool spk_notes_account_for(uint32_t holds, uint32_t tag)
 {
-    uint32_t holds = 0;
+    uint32_t noted = 0;
 
-    for (int i = 0; i < row_count << NOTE_BITS; i++) {
-        const uint32_t note = arch_load(&rows[i >> NOTE_BITS].notes[i % (1 << NOTE_BITS)]);
-        if (!((note ^ (note & NOTE_DEPTH) * tag) & NOTE_PLACE))
-            holds += note & NOTE_DEPTH;
+    for (int i = 0; i < READER_ROWS << NOTE_BITS && noted < holds; i++) {
+        const uint32_t note =
+            arch_load(&spk_common->rows[i >> NOTE_BITS].notes[i % (1 << NOTE_BITS)]);
+        const uint32_t depth = note & NOTE_DEPTH;
+        if (depth <= holds && !((note ^ depth * tag) & TAG_LOCK))
+            noted += depth;
     }
-    return holds;
+    return noted >= holds;
 }
 
 void spk_notes_after_fork(void)

@@ -11,7 +11,7 @@
 
 #define SLOT_BITS  3
 #define NOTE_DEPTH 0xfffU
-#define NOTE_PLACE 0x1ff000U /* of a tag: the lock's offset in a page, which all mappings share */
+#define TAG_LOCK   0x1ff000U /* the bits of a tag that depend on the lock alone */
 
 /* The calling thread, at one lock. */
 struct reader {
@@ -21,16 +21,17 @@ struct reader {
 
 uint32_t spk_reader_deal_row(uint32_t hash);
 
+/* The tag hashes the thread twice, or threads whose hashes collide would have like tags too. */
 static inline struct reader own_reader(const volatile void *lock)
 {
-    const uint32_t hash = hash_bits(own_identity(), READER_HASH_BITS);
+    const uint32_t thread = hash_bits(own_identity(), 32);
+    const uint32_t hash = thread >> (32 - READER_HASH_BITS);
     const uint32_t dealt = arch_load(&spk_common->row_by_hash[hash]);
     const uint32_t row = (LIKELY(dealt) ? dealt : spk_reader_deal_row(hash)) - 1;
-    const uint32_t pair = hash_bits(own_identity() + (uintptr_t)lock, 32);
-    const uint32_t place = (uint32_t)(uintptr_t)lock / 8 * (NOTE_DEPTH + 1) & NOTE_PLACE;
-    const struct reader self = {&spk_common->rows[row % READER_ROWS],
-                                (pair & ~(NOTE_PLACE | NOTE_DEPTH)) | place};
-    return self;
+    const uint32_t tag = (hash_bits(thread + (uintptr_t)lock, 32) & ~(TAG_LOCK | NOTE_DEPTH)) |
+                         (hash_bits((uintptr_t)lock, 21) & TAG_LOCK);
+
+    return (struct reader){&spk_common->rows[row % READER_ROWS], tag};
 }
 
 /* ---- Slots, which are holds ---- */
@@ -127,8 +128,8 @@ static inline void note_release(struct reader self)
         note_add(self, 0 - self.tag - 1);
 }
 
-/* How many holds the unmixed notes of these rows show on locks in the same place as this tag's. */
-uint32_t spk_notes_count(const struct reader_row *rows, int row_count, uint32_t tag);
+/* Whether unmixed notes, of any threads, account for this many holds on the tag's lock. */
+bool spk_notes_account_for(uint32_t holds, uint32_t tag);
 
 /* Sets the calling thread's notes aside, since its holds on shared locks stay the parent's. Ends
  * the audits of the parent's writers. */

@@ -102,8 +102,8 @@ static OUT_OF_LINE void readers_gather(struct rwlock *lock)
 
 /* ---- Giving up a hold. Each is the last access to the lock if it succeeds. ---- */
 
-/* Also clears PARKED, and wakes the writer, whose time to come starts afresh. One that is neither
- * asleep, nor awake in this process, gets none, so evict_writer() can free its mutex at once. */
+/* Also clears PARKED, and wakes the writer. That restarts the time after which it may be evicted,
+ * or ends it if the writer is neither asleep, nor awake in this process. */
 static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits, uint32_t desired)
 {
     const int saved_errno = errno;
@@ -114,13 +114,11 @@ static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits
     if (!(bits & READERS_PARKED))
         return true;
     if (handoff_is_pending(queue.word))
-        handoff_begin(queue.word);
+        handoff_begin(queue.word, WOKEN_COMES_WITHIN);
     spk_count(COUNT_WAKES);
     if (!spk_os_wake_all(queue) && spk_os_sees_all_sleepers(queue) &&
-        !requester_is(queue.word, REQUESTER_AWAKE) && (desired & READERS_DRAINING)) {
-        handoff_begin(queue.word);
-        handoff_set_length(queue.word, 0);
-    }
+        !requester_is(queue.word, REQUESTER_AWAKE) && (desired & READERS_DRAINING))
+        handoff_begin(queue.word, 0);
     errno = saved_errno;
     return true;
 }

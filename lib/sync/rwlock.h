@@ -171,29 +171,33 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 
 /* ---- A writer that waits for readers ---- */
 
-/* A writer that is asleep is woken, at most once for each handoff's length. It has vanished if the
- * wake-up finds nobody, or if in that time it neither sleeps again nor takes the idle lock. */
+/* A sleeping writer is probed with a wake-up now and then, and has vanished if that finds nobody.
+ * Once the readers have left, any writer gets as long to come as it would for a handoff. */
 static bool writer_has_vanished(struct rwlock *lock, uint32_t bits)
 {
     const volatile void *word = &lock->readers.bits;
 
     if (!is_shared(lock) && requester_is(word, REQUESTER_ORPHANED))
         return true;
-    if ((bits & READERS_PARKED) && !handoff_is_current(word)) {
-        handoff_begin(word);
-        (void)readers_swap_and_wake(lock, bits, bits);
-    } else if (bits < READERS_ONE && !handoff_is_pending(word)) {
-        handoff_begin(word);
-    }
-    return handoff_is_pending(word) && handoff_has_expired(word);
+    if (bits < READERS_ONE && !handoff_is_pending(word))
+        handoff_begin(word, WOKEN_COMES_WITHIN);
+    if (bits < READERS_ONE)
+        return handoff_has_expired(word);
+    if (!(bits & READERS_PARKED) || (handoff_is_pending(word) && !handoff_has_expired(word)))
+        return false;
+    handoff_begin(word, WOKEN_COMES_WITHIN);
+    return readers_swap_and_wake(lock, bits, bits) && handoff_has_expired(word);
 }
 
-/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. */
-static bool evict_writer(struct rwlock *lock)
+/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. Where no
+ * wake-up can show that, the only sign is that the caller has waited long to read. */
+static bool evict_writer(struct rwlock *lock, uint64_t waited_to_read)
 {
     uint32_t bits = cell_read(&lock->readers);
+    const bool is_overdue =
+        waited_to_read > WRITER_STEPS_BACK_WITHIN && !spk_os_sees_all_sleepers(readers_queue(lock));
 
-    if (!(bits & READERS_DRAINING) || !writer_has_vanished(lock, bits))
+    if (!(bits & READERS_DRAINING) || !(is_overdue || writer_has_vanished(lock, bits)))
         return false;
     do {
         if (!((bits = cell_read(&lock->readers)) & READERS_DRAINING))
@@ -290,7 +294,7 @@ static bool wait_for_mutex(struct rwlock *lock, struct contender *self)
         const enum contend_result result = contend(self);
         if (result == CONTEND_WON)
             return true;
-        if (evict_writer(lock))
+        if (evict_writer(lock, self->role ? wait_elapsed(&self->waiter.wait) : 0))
             continue;
         if (result == CONTEND_GAVE_UP)
             return false;
@@ -443,7 +447,7 @@ static OUT_OF_LINE int rwlock_try(struct rwlock *lock, enum access access, const
     const int saved_errno = errno;
     int result = try_once(lock, access);
 
-    if (result == EBUSY && evict_writer(lock))
+    if (result == EBUSY && evict_writer(lock, 0))
         result = try_once(lock, access);
     errno = saved_errno;
     return result ? result : acquired(lock, access, call_site);

@@ -62,10 +62,10 @@ static inline void handoff_set_length(const volatile void *lock, uint64_t length
     arch_store(&handoff_of(lock)->lasts, (uint32_t)length);
 }
 
-static inline void handoff_begin(const volatile void *lock)
+static inline void handoff_begin(const volatile void *lock, uint64_t length)
 {
     arch_store(&handoff_of(lock)->began, (uint32_t)(spk_os_now() / STAMP_TICK));
-    handoff_set_length(lock, WOKEN_COMES_WITHIN);
+    handoff_set_length(lock, length);
     arch_store_wide(&handoff_of(lock)->pending, (uintptr_t)lock);
 }
 
@@ -85,11 +85,6 @@ static inline uint64_t handoff_age(const volatile void *lock, uint64_t now)
 static inline bool handoff_has_expired(const volatile void *lock)
 {
     return handoff_age(lock, spk_os_now()) >= arch_load(&handoff_of(lock)->lasts);
-}
-
-static inline bool handoff_is_current(const volatile void *lock)
-{
-    return handoff_is_pending(lock) && !handoff_has_expired(lock);
 }
 
 /* Reading first spares the child a copy of pages in which nothing changes. */

@@ -79,7 +79,7 @@ static enum park_result park_in_kernel(struct wait *wait, struct parking parking
         return PARK_WOKEN;
     }
     if (result != OS_EXPIRED || until <= expiry)
-        return PARK_ENDED;
+        return result == OS_EXPIRED ? PARK_EXPIRED : PARK_ENDED;
     lengthen_timeout(wait, timeout);
     return arch_load(wakes_of(parking.queue)) == wakes_before ? PARK_STRANDED : PARK_PASSED_OVER;
 }

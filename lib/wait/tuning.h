@@ -100,20 +100,26 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
+/* Where a killed writer cannot be told from a sleeping one, a reader evicts it after this long. A
+ * live one would have let the reader in by then, unless it has itself waited 19 s. */
+#define WRITER_STEPS_BACK_WITHIN (4 * SECOND)
+
 /* One short round in this many has no audit (sync/audit.h). An audit holds up a nested reader
  * whose holds other threads release, and this lets it catch up. */
 #define ROUNDS_PER_RESPITE 4
 
 /* On a shared lock, readers that have kept passing for this long pause at these times, though never
- * past a deadline (streaks.h). A gap as long as a pause ends their streak. */
+ * past a deadline (streaks.h). */
 #define PASSERS_PAUSE_AFTER (400 * MILLISECOND)
 #define PASSERS_PAUSE_EVERY (UINT64_C(1) << 30) /* 1.07 s */
 #define PASSERS_PAUSE_FOR   (PASSERS_PAUSE_EVERY / 8)
-#define STREAK_ENDS_AFTER   PASSERS_PAUSE_FOR
 
 /* All readers of glibc's lock pass, so its pauses come sooner and are shorter. */
 #define READERS_PAUSE_EVERY (UINT64_C(1) << 26) /* 67 ms */
 #define READERS_PAUSE_FOR   (READERS_PAUSE_EVERY / 16)
+
+/* A gap between passes that ends a streak. No pause may be longer. */
+#define STREAK_ENDS_AFTER PASSERS_PAUSE_FOR
 
 /* ---- 6. Yield before parking (yield.h) ---- */
 

@@ -102,7 +102,8 @@ struct parking {
 static const struct parking unwakeable = {.queue = {.word = NULL}};
 
 enum park_result {
-    PARK_ENDED,       /* `until` came, the word had changed, or it only paused or slept a little */
+    PARK_ENDED,       /* the word had changed, or it only paused or slept a little */
+    PARK_EXPIRED,     /* it slept on the queue until `until` */
     PARK_PASSED_OVER, /* by the safety timeout, though this process had woken others on the queue */
     PARK_STRANDED,    /* by the safety timeout, and this process had sent the queue no wake-up */
     PARK_WOKEN        /* so the waiter owes the next sleeper a wake-up */

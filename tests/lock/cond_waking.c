@@ -320,6 +320,51 @@ static void *wait_once(void *argument)
     return NULL;
 }
 
+static int is_stalled;
+
+static void stall(int number)
+{
+    (void)number;
+    POST(is_stalled, 1);
+    AWAIT(!PEEK(is_stalled));
+}
+
+static void *wait_until_quitters_deadline(void *argument)
+{
+    struct turnstile *turnstile = argument;
+
+    take(&turnstile->lock);
+    POST(turnstile->arrived, 1);
+    turnstile->passed =
+        spinpark_cond_wait_until(turnstile->cond, &turnstile->lock, quitters_deadline) == 0;
+    release(&turnstile->lock);
+    return NULL;
+}
+
+TEST(slow_waiter_keeps_a_timely_signal_though_a_later_one_times_out)
+{
+    handle_signal(SIGUSR1, stall);
+    set("SPINPARK_PARK", "sleep"); /* or it could stall inside the posix back end's mutex */
+    for (int wakes_all = 0; wakes_all <= 1; wakes_all++) {
+        struct turnstile *turnstile = new_turnstile(0);
+
+        quitters_deadline = now_ns() + MS(200);
+        const pthread_t slow = start_thread(wait_until_quitters_deadline, turnstile);
+        AWAIT(PEEK(turnstile->arrived));
+        take(&turnstile->lock);
+        CHECK_EQUAL(pthread_kill(slow, SIGUSR1), 0);
+        AWAIT(PEEK(is_stalled));
+        (wakes_all ? spinpark_cond_broadcast : spinpark_cond_signal)(turnstile->cond);
+        const bool is_timely = now_ns() < quitters_deadline;
+        (void)spinpark_cond_wait_until(turnstile->cond, &turnstile->lock, quitters_deadline);
+        AWAIT(now_ns() > quitters_deadline);
+        release(&turnstile->lock);
+        POST(is_stalled, 0);
+        join_thread(slow);
+        CHECK(turnstile->passed || !is_timely);
+    }
+}
+
 TEST(waiter_that_times_out_takes_no_signal_with_it)
 {
     const uint64_t ends_at = now_ns() + MS(2000);

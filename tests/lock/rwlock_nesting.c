@@ -236,6 +236,24 @@ TEST(processes_that_only_seem_nested_do_not_starve_a_writer)
     check_writer_is_served_among_processes(seem_to_hold_in_a_process);
 }
 
+static void *keep_reading_impatiently(void *lock)
+{
+    enter_as(READER, new_rwlock(SPINPARK_SHARED)); /* at the same offset in its page */
+    for (const bool tries = readers_started % 2;; sleep_ns(US(100))) {
+        if (tries ? spinpark_rwlock_tryrdlock(lock) : spinpark_rwlock_rdlock_for(lock, US(100)))
+            continue;
+        sleep_ns(hold_lasts + MS(7) * (uint64_t)readers_started);
+        leave_as(READER, lock);
+    }
+    return NULL;
+}
+
+TEST(processes_that_hold_another_lock_and_hardly_wait_do_not_starve_a_writer)
+{
+    hold_lasts = MS(250);
+    check_writer_is_served_among_processes(keep_reading_impatiently);
+}
+
 static void *nest_behind_a_writer(void *lock)
 {
     struct visitor *writer = park_visitor(WRITER, lock);
@@ -264,8 +282,9 @@ TEST(second_read_lock_is_granted_through_another_mapping)
     spinpark_rwlock_t *lock = map_shared(sizeof *lock, file);
 
     CHECK_EQUAL(spinpark_rwlock_init(lock, SPINPARK_SHARED), 0);
-    enter_as(READER, lock);
-    nest_behind_a_writer(map_shared(sizeof *lock, file));
+    struct visitor *writer = park_visitor(WRITER, enter_as(READER, lock));
+    leave_as(READER, enter_as(READER, map_shared(sizeof *lock, file)));
+    make_way(READER, lock, writer);
 }
 
 TEST(second_read_lock_is_granted_however_deep_the_thread_has_been)
