@@ -16,6 +16,7 @@
 #define HANDOFF_HASH_BITS  8
 #define AUDIT_HASH_BITS    7
 #define STREAK_HASH_BITS   6
+#define PROBE_HASH_BITS    6
 #define MOST_PASSES        1024
 #define ANY_PROCESS        UINT32_MAX
 
@@ -68,6 +69,7 @@ struct common {
     struct audit audits[1 << AUDIT_HASH_BITS];
     volatile uint32_t passes[MOST_PASSES]; /* the list that all audits share */
     struct streak streaks[1 << STREAK_HASH_BITS];
+    volatile uint32_t probes[1 << PROBE_HASH_BITS]; /* see sync/draining.h */
     struct inherited_notes inherited;
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];

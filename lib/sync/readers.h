@@ -102,8 +102,17 @@ static OUT_OF_LINE void readers_gather(struct rwlock *lock)
 
 /* ---- Giving up a hold. Each is the last access to the lock if it succeeds. ---- */
 
-/* Also clears PARKED, and wakes the writer. That restarts the time after which it may be evicted,
- * or ends it if the writer is neither asleep, nor awake in this process. */
+/* For whoever has cleared PARKED. A writer that is neither asleep, nor awake in this process, is
+ * taken for dead. */
+static bool wake_finds_no_writer(struct os_queue queue)
+{
+    spk_count(COUNT_WAKES);
+    return !spk_os_wake_all(queue) && spk_os_sees_all_sleepers(queue) &&
+           !requester_is(queue.word, REQUESTER_AWAKE);
+}
+
+/* Also clears PARKED, and wakes the writer. If that is taken for dead, an expired handoff lets
+ * evict_writer() free its mutex at once. */
 static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits, uint32_t desired)
 {
     const int saved_errno = errno;
@@ -111,13 +120,7 @@ static OUT_OF_LINE bool readers_swap_and_wake(struct rwlock *lock, uint32_t bits
 
     if (!cell_swap(&lock->readers, bits, desired & ~READERS_PARKED))
         return false;
-    if (!(bits & READERS_PARKED))
-        return true;
-    if (handoff_is_pending(queue.word))
-        handoff_begin(queue.word, WOKEN_COMES_WITHIN);
-    spk_count(COUNT_WAKES);
-    if (!spk_os_wake_all(queue) && spk_os_sees_all_sleepers(queue) &&
-        !requester_is(queue.word, REQUESTER_AWAKE) && (desired & READERS_DRAINING))
+    if ((bits & READERS_PARKED) && wake_finds_no_writer(queue) && (desired & READERS_DRAINING))
         handoff_begin(queue.word, 0);
     errno = saved_errno;
     return true;

@@ -13,17 +13,13 @@
  *
  * A reader that already holds the lock would deadlock if it queued behind a waiting writer. So if
  * it seems to (passing.h), it passes the writer: while the lock is READING or, on a shared lock,
- * DRAINING. It may not seem to, or a holder may be waiting for another reader. So the writer waits
- * in rounds, and after each it lets a queued thread go first.
- *
- * A writer that waits for readers may vanish, as it does in a forked child. So DRAINING belongs to
- * no thread. Whoever clears it thereby becomes the mutex's holder. A writer that finds it cleared
- * has lost the mutex, and starts again. One that has the mutex and is not DRAINING cannot be
- * evicted. So rather than fail or queue, any reader passes it while the lock is READING.
+ * DRAINING (draining.h). A writer that has the mutex and is not DRAINING cannot be evicted. So
+ * rather than fail or queue, any reader passes it while the lock is READING.
  */
 #ifndef SPK_RWLOCK_H
 #define SPK_RWLOCK_H
 
+#include "draining.h"
 #include "passing.h"
 
 enum access {
@@ -148,11 +144,6 @@ static int try_to_read_again(struct rwlock *lock, struct reader self, enum waite
     return may_pass(lock, self, waited) ? pass_writer(lock, self) : try_to_read(lock, self.row);
 }
 
-static inline bool shows_no_hold(uint32_t bits)
-{
-    return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
-}
-
 /* For the mutex's holder. If they have, it now has the lock for writing. */
 static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
 {
@@ -167,117 +158,6 @@ static ALWAYS_INLINE bool readers_have_left(struct rwlock *lock)
         (!(bits & READERS_READING) || cell_swap(&lock->readers, bits, bits - READERS_READING));
     light_fence(); /* pairs with slot_leave() and readers_leave_count() */
     return have_left;
-}
-
-/* ---- A writer that waits for readers ---- */
-
-/* A sleeping writer is probed with a wake-up now and then, and has vanished if that finds nobody.
- * Once the readers have left, any writer gets as long to come as it would for a handoff. */
-static bool writer_has_vanished(struct rwlock *lock, uint32_t bits)
-{
-    const volatile void *word = &lock->readers.bits;
-
-    if (!is_shared(lock) && requester_is(word, REQUESTER_ORPHANED))
-        return true;
-    if (bits < READERS_ONE && !handoff_is_pending(word))
-        handoff_begin(word, WOKEN_COMES_WITHIN);
-    if (bits < READERS_ONE)
-        return handoff_has_expired(word);
-    if (!(bits & READERS_PARKED) || (handoff_is_pending(word) && !handoff_has_expired(word)))
-        return false;
-    handoff_begin(word, WOKEN_COMES_WITHIN);
-    return readers_swap_and_wake(lock, bits, bits) && handoff_has_expired(word);
-}
-
-/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. Where no
- * wake-up can show that, the only sign is that the caller has waited long to read. */
-static bool evict_writer(struct rwlock *lock, uint64_t waited_to_read)
-{
-    uint32_t bits = cell_read(&lock->readers);
-    const bool is_overdue =
-        waited_to_read > WRITER_STEPS_BACK_WITHIN && !spk_os_sees_all_sleepers(readers_queue(lock));
-
-    if (!(bits & READERS_DRAINING) || !(is_overdue || writer_has_vanished(lock, bits)))
-        return false;
-    do {
-        if (!((bits = cell_read(&lock->readers)) & READERS_DRAINING))
-            return false;
-    } while (!readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING));
-    handoff_end(&lock->readers.bits);
-    set_audited(lock, false);
-    release_and_wake(&lock->mutex, false);
-    return true;
-}
-
-static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t bits,
-                             uint64_t until, bool audits)
-{
-    const struct parking parking = {readers_queue(lock), bits | READERS_PARKED, false, false};
-
-    if (spk_wait_spin(&self->wait))
-        return;
-    set_audited(lock, audits);
-    until = min_u64(until, waiter_check_stuck(self, 0));
-    if (!parks_in_kernel()) {
-        (void)waiter_park(self, unwakeable, until);
-    } else if (cell_swap(&lock->readers, bits, parking.expected)) {
-        handoff_request(parking.queue.word, REQUESTER_ASLEEP);
-        (void)waiter_park(self, parking, until);
-    }
-}
-
-/* Returns when it ends. Rounds last 1, 2, 1, 4, 1, 2, 1, 8... units. So in the end one outlasts any
- * hold, and yet short ones keep coming for the readers that an old hold is waiting for. */
-static uint64_t begin_round(struct rwlock *lock, const struct wait *wait, uint32_t *rounds)
-{
-    const uint32_t nth = ++*rounds;
-    const uint64_t length = (nth & (0 - nth)) * STEP_BACK_AFTER;
-
-    handoff_end(&lock->readers.bits);
-    handoff_request(&lock->readers.bits, REQUESTER_AWAKE);
-    set_audited(lock, false);
-    return time_after(wait_now(wait), length);
-}
-
-/* Waits for readers, for the mutex's holder. Returns whether it still has the mutex, and readers
- * may remain even so. While nobody is queued it stays DRAINING, so that a forked child can evict
- * it. */
-static bool drain(struct rwlock *lock, struct waiter *self, uint32_t *rounds)
-{
-    struct wait *wait = &self->wait;
-    uint64_t until = begin_round(lock, wait, rounds);
-    uint32_t bits;
-
-    (void)readers_change(lock, 0, READERS_DRAINING, 0);
-    spk_wait_turn_to(wait, &lock->readers);
-    while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
-        const bool goes_on = bits >= READERS_ONE && !wait_is_late(wait);
-        const uint32_t ended = READERS_DRAINING | (shows_no_hold(bits) ? READERS_READING : 0);
-        if (goes_on && wait_now(wait) < until)
-            wait_for_readers(lock, self, bits, until, (*rounds + 1) % ROUNDS_PER_RESPITE != 0);
-        else if (goes_on && !(word_read(&lock->mutex).state & ALL_FLAGS))
-            until = begin_round(lock, wait, rounds);
-        else if (readers_swap_and_wake(lock, bits, bits & ~ended))
-            break;
-    }
-    set_audited(lock, false);
-    if (!(bits & READERS_DRAINING))
-        return false;
-    handoff_withdraw(&lock->readers.bits);
-    /* A writer in another process, which no checker sees, may have had the mutex. */
-    if (diag_has_checkers())
-        spk_checkers_acquire(&lock->mutex);
-    if (bits < READERS_ONE) {
-        spk_wait_saw(wait, SAW_FREE);
-        return true;
-    }
-    struct word_snapshot seen = word_read(&lock->mutex);
-    if (!wait_is_late(wait) && !(seen.state & ALL_FLAGS))
-        return true;
-    if (!wait_is_late(wait))
-        (void)word_set_flags(&lock->mutex, &seen, FLAG_HANDOFF, wait_now(wait));
-    release_and_wake(&lock->mutex, false);
-    return false;
 }
 
 /* ---- The slow paths ---- */

@@ -100,6 +100,9 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
+/* How often a process may wake such a writer, to learn whether it is still there. */
+#define PROBE_WRITER_EVERY (100 * MILLISECOND)
+
 /* Where a killed writer cannot be told from a sleeping one, a reader evicts it after this long. A
  * live one would have let the reader in by then, unless it has itself waited 19 s. */
 #define WRITER_STEPS_BACK_WITHIN (4 * SECOND)

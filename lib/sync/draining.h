@@ -1,0 +1,142 @@
+/*
+ * A writer that has the mutex of a reader-writer lock, and waits for the readers to leave.
+ *
+ * A holder may be waiting for a queued reader, or be one whose note is missing. So the writer waits
+ * in rounds, and after each it lets a queued thread go first.
+ *
+ * The writer may vanish, as it does in a forked child. So DRAINING belongs to no thread. Whoever
+ * clears it thereby becomes the mutex's holder. A writer that finds it cleared has lost the mutex,
+ * and starts again.
+ */
+#ifndef SPK_DRAINING_H
+#define SPK_DRAINING_H
+
+#include "audit.h"
+
+static inline bool shows_no_hold(uint32_t bits)
+{
+    return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
+}
+
+/* A live writer has to go back to sleep after a probe, so there is one in each period at most. */
+static bool probe_is_due(const struct rwlock *lock)
+{
+    volatile uint32_t *latest = &spk_common->probes[hash_bits((uintptr_t)lock, PROBE_HASH_BITS)];
+    const uint32_t probe =
+        hash_bits((uintptr_t)lock, 32) + (uint32_t)(spk_os_now() / PROBE_WRITER_EVERY);
+
+    if (arch_load(latest) == probe)
+        return false;
+    arch_store(latest, probe);
+    return true;
+}
+
+/* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. Once the readers have
+ * left, any writer gets as long to come as it would for a handoff. */
+static bool writer_has_vanished(struct rwlock *lock, uint32_t bits)
+{
+    const struct os_queue queue = readers_queue(lock);
+
+    if (!queue.shared && requester_is(queue.word, REQUESTER_ORPHANED))
+        return true;
+    if (bits >= READERS_ONE)
+        return (bits & READERS_PARKED) && probe_is_due(lock) &&
+               cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
+               wake_finds_no_writer(queue);
+    if (!handoff_is_pending(queue.word))
+        handoff_begin(queue.word, WOKEN_COMES_WITHIN);
+    return handoff_has_expired(queue.word);
+}
+
+/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. Where no
+ * wake-up can show that, the only sign is that the caller has waited long to read. */
+static bool evict_writer(struct rwlock *lock, uint64_t waited_to_read)
+{
+    uint32_t bits = cell_read(&lock->readers);
+    const bool is_overdue =
+        waited_to_read > WRITER_STEPS_BACK_WITHIN && !spk_os_sees_all_sleepers(readers_queue(lock));
+
+    if (!(bits & READERS_DRAINING) || !(is_overdue || writer_has_vanished(lock, bits)))
+        return false;
+    do {
+        if (!((bits = cell_read(&lock->readers)) & READERS_DRAINING))
+            return false;
+    } while (!readers_swap_and_wake(lock, bits, bits & ~READERS_DRAINING));
+    handoff_end(&lock->readers.bits);
+    set_audited(lock, false);
+    release_and_wake(&lock->mutex, false);
+    return true;
+}
+
+static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t bits,
+                             uint64_t until, bool audits)
+{
+    const struct parking parking = {readers_queue(lock), bits | READERS_PARKED, false, false};
+
+    if (spk_wait_spin(&self->wait))
+        return;
+    set_audited(lock, audits);
+    until = min_u64(until, waiter_check_stuck(self, 0));
+    if (!parks_in_kernel()) {
+        (void)waiter_park(self, unwakeable, until);
+    } else if (cell_swap(&lock->readers, bits, parking.expected)) {
+        handoff_request(parking.queue.word, REQUESTER_ASLEEP);
+        (void)waiter_park(self, parking, until);
+    }
+}
+
+/* Returns when it ends. Rounds last 1, 2, 1, 4, 1, 2, 1, 8... units. So in the end one outlasts any
+ * hold, and yet short ones keep coming for the readers that an old hold is waiting for. */
+static uint64_t begin_round(struct rwlock *lock, const struct wait *wait, uint32_t *rounds)
+{
+    const uint32_t nth = ++*rounds;
+    const uint64_t length = (nth & (0 - nth)) * STEP_BACK_AFTER;
+
+    handoff_end(&lock->readers.bits);
+    handoff_request(&lock->readers.bits, REQUESTER_AWAKE);
+    set_audited(lock, false);
+    return time_after(wait_now(wait), length);
+}
+
+/* Waits for readers, for the mutex's holder. Returns whether it still has the mutex, and readers
+ * may remain even so. While nobody is queued it stays DRAINING, so that a forked child can evict
+ * it. */
+static bool drain(struct rwlock *lock, struct waiter *self, uint32_t *rounds)
+{
+    struct wait *wait = &self->wait;
+    uint64_t until = begin_round(lock, wait, rounds);
+    uint32_t bits;
+
+    (void)readers_change(lock, 0, READERS_DRAINING, 0);
+    spk_wait_turn_to(wait, &lock->readers);
+    while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
+        const bool goes_on = bits >= READERS_ONE && !wait_is_late(wait);
+        const uint32_t ended = READERS_DRAINING | (shows_no_hold(bits) ? READERS_READING : 0);
+        if (goes_on && wait_now(wait) < until)
+            wait_for_readers(lock, self, bits, until, (*rounds + 1) % ROUNDS_PER_RESPITE != 0);
+        else if (goes_on && !(word_read(&lock->mutex).state & ALL_FLAGS))
+            until = begin_round(lock, wait, rounds);
+        else if (readers_swap_and_wake(lock, bits, bits & ~ended))
+            break;
+    }
+    set_audited(lock, false);
+    if (!(bits & READERS_DRAINING))
+        return false;
+    handoff_withdraw(&lock->readers.bits);
+    /* A writer in another process, which no checker sees, may have had the mutex. */
+    if (diag_has_checkers())
+        spk_checkers_acquire(&lock->mutex);
+    if (bits < READERS_ONE) {
+        spk_wait_saw(wait, SAW_FREE);
+        return true;
+    }
+    struct word_snapshot seen = word_read(&lock->mutex);
+    if (!wait_is_late(wait) && !(seen.state & ALL_FLAGS))
+        return true;
+    if (!wait_is_late(wait))
+        (void)word_set_flags(&lock->mutex, &seen, FLAG_HANDOFF, wait_now(wait));
+    release_and_wake(&lock->mutex, false);
+    return false;
+}
+
+#endif
