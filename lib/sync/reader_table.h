@@ -113,7 +113,9 @@ static inline void note_add(struct reader self, uint32_t amount)
 {
     const uint32_t note = arch_load(note_of(self));
 
-    if (LIKELY((note & NOTE_DEPTH) != NOTE_DEPTH))
+    if (LIKELY(!note))
+        arch_store(note_of(self), amount);
+    else if ((note & NOTE_DEPTH) != NOTE_DEPTH)
         arch_store(note_of(self), (note & NOTE_DEPTH ? note : 0) + amount);
 }
 
@@ -124,7 +126,9 @@ static inline void note_hold(struct reader self)
 
 static inline void note_release(struct reader self)
 {
-    if (LIKELY(noted_nesting(self)))
+    if (LIKELY(arch_load(note_of(self)) == self.tag + 1))
+        arch_store(note_of(self), 0);
+    else if (noted_nesting(self))
         note_add(self, 0 - self.tag - 1);
 }
 

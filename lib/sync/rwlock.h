@@ -370,8 +370,9 @@ static ALWAYS_INLINE int rwlock_release_read(struct rwlock *lock)
     const struct reader self = own_reader(lock);
     if (UNLIKELY(is_audited(lock)))
         audit_note_release(lock, self);
-    note_release(self);
-    return readers_leave(lock, self.row);
+    const int result = readers_leave(lock, self.row);
+    note_release(self); /* last, or the atomic would wait for this store */
+    return result;
 }
 
 /* ---- The beginning and the end ---- */
