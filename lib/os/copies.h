@@ -11,7 +11,7 @@
 
 #define READER_ROWS        256
 #define READER_HASH_BITS   11
-#define NOTE_BITS          4
+#define ROW_NOTES          15
 #define SPINNERS_HASH_BITS 8
 #define HANDOFF_HASH_BITS  8
 #define AUDIT_HASH_BITS    7
@@ -23,13 +23,8 @@
 /* See sync/reader_table.h. */
 struct reader_row {
     volatile uintptr_t slots[SHARD_BYTES / sizeof(uintptr_t)]; /* a lock's address, or 0 */
-    volatile uint32_t notes[1 << NOTE_BITS]; /* a hash of a thread and a lock, and a depth */
-};
-
-/* Those of the thread that forked this process. */
-struct inherited_notes {
-    volatile uintptr_t thread;
-    volatile uint32_t notes[1 << NOTE_BITS];
+    volatile uint32_t notes[ROW_NOTES]; /* a hash of a thread and a lock, and a depth; or 0 */
+    volatile uint32_t other_holds;      /* for which there was no room */
 };
 
 /* See sync/audit.h. */
@@ -70,7 +65,6 @@ struct common {
     volatile uint32_t passes[MOST_PASSES]; /* the list that all audits share */
     struct streak streaks[1 << STREAK_HASH_BITS];
     volatile uint32_t probes[1 << PROBE_HASH_BITS]; /* see sync/draining.h */
-    struct inherited_notes inherited;
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];
     volatile uint32_t rows_dealt;

@@ -113,9 +113,11 @@ static void pause_for_writer(const pthread_rwlock_t *lock, struct limit limit)
                                   READERS_PAUSE_EVERY, READERS_PAUSE_FOR};
     const uint64_t ends_at = streak_pause(lock, pauses);
 
-    while (ends_at && glibc_rwlock_writer_awaits_readers(lock) &&
-           spk_os_now() < min_u64(ends_at, spin_deadline(limit)))
-        spk_os_sleep(SHORTEST_SLEEP);
+    if (ends_at) {
+        const uint64_t until = min_u64(ends_at, spin_deadline(limit));
+        while (glibc_rwlock_writer_awaits_readers(lock) && spk_os_now() < until)
+            spk_os_sleep(SHORTEST_SLEEP);
+    }
     errno = saved_errno;
 }
 

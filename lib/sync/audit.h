@@ -1,5 +1,5 @@
 /*
- * A note can be stale, or mixed up with other locks', and threads with such notes could pass a
+ * A thread can seem to hold a lock, by a stale note or a full row, and such threads could pass a
  * writer for ever. So a writer that has to sleep holds an audit, in which its process lists each
  * hold that passes. A true nested reader has an older hold, which is not in the list. So readers
  * pass only while the lock has more holds than the list.
@@ -36,22 +36,26 @@ static inline uint32_t own_pass(const struct rwlock *lock)
     return (hash_bits(own_identity(), 32) & ~AUDIT_NUMBER) | audit_number(lock);
 }
 
-/* `excused` entries are taken to have outlived their holds. It searches again if holds that came or
- * went meanwhile could have changed the answer. */
-static bool audit_admits(const struct rwlock *lock, uint32_t excused)
+/* `excused` entries are taken to have outlived their holds. A newcomer also needs the list to have
+ * at most `most` entries. It searches again if holds that came or went could change the answer. */
+static bool audit_admits(const struct rwlock *lock, uint32_t excused, uint32_t most)
 {
     for (;;) {
         const uint32_t additions = arch_load(&audit_of(lock)->additions);
         const uint32_t before = cell_read(&lock->readers) / READERS_ONE;
+        uint32_t used = 0;
         uint32_t passes = 0;
         uint32_t entry = VACANT;
         bool has_passed = false; /* a thread with a listed hold needs no older one */
 
         for (int i = 0; i < MOST_PASSES && entry != NEVER_USED; i++) {
             entry = arch_load(&spk_common->passes[i]);
+            used += entry != NEVER_USED && entry != VACANT;
             passes += (entry & AUDIT_NUMBER) == audit_number(lock);
             has_passed |= entry == own_pass(lock);
         }
+        if (used > most && !has_passed)
+            return false;
         const uint32_t after = cell_read(&lock->readers) / READERS_ONE;
         if (min_u64(before, after) + excused + has_passed > passes)
             return true;
@@ -87,7 +91,7 @@ static void remove_passes(uint32_t wanted, uint32_t bits, int most)
 /* A thread without a note releases another's hold, and cannot tell whether that one is listed. */
 static OUT_OF_LINE void audit_note_release(const struct rwlock *lock, struct reader self)
 {
-    if (noted_nesting(self))
+    if (spk_note_find(self.row, self.tag) || arch_load(&self.row->other_holds))
         remove_passes(own_pass(lock), UINT32_MAX, 1);
     else
         (void)own_add(&audit_of(lock)->handed_over, 1);

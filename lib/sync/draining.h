@@ -13,22 +13,18 @@
 
 #include "audit.h"
 
-static inline bool shows_no_hold(uint32_t bits)
-{
-    return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
-}
-
-/* A live writer has to go back to sleep after a probe, so there is one in each period at most. */
+/* A live writer has to go back to sleep after a probe, so probes are spaced out. An entry is a hash
+ * of the lock above a time. Another lock's probe defers this one's only briefly, so each gets some.
+ */
 static bool probe_is_due(const struct rwlock *lock)
 {
-    volatile uint32_t *latest = &spk_common->probes[hash_bits((uintptr_t)lock, PROBE_HASH_BITS)];
+    volatile uint32_t *entry = &spk_common->probes[hash_bits((uintptr_t)lock, PROBE_HASH_BITS)];
+    const uint32_t latest = arch_load(entry);
     const uint32_t probe =
-        hash_bits((uintptr_t)lock, 32) + (uint32_t)(spk_os_now() / PROBE_WRITER_EVERY);
+        hash_bits((uintptr_t)lock, 16) << 16 | (uint16_t)(spk_os_now() / MILLISECOND);
+    const uint64_t gap = (latest ^ probe) >> 16 ? PROBE_WRITER_EVERY / 10 : PROBE_WRITER_EVERY;
 
-    if (arch_load(latest) == probe)
-        return false;
-    arch_store(latest, probe);
-    return true;
+    return (uint16_t)(probe - latest) * MILLISECOND >= gap && arch_cas(entry, latest, probe);
 }
 
 /* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. Once the readers have

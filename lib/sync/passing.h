@@ -10,32 +10,33 @@
 #include "audit.h"
 #include "wait/streaks.h"
 
-/* A forked child has its parent's holds on a private lock. */
-static volatile uint32_t *best_note(struct rwlock *lock, struct reader self)
-{
-    struct inherited_notes *inherited = &spk_common->inherited;
+enum nesting {
+    NOT_NESTED,
+    MAYBE_NESTED,
+    NESTED
+};
 
-    if (arch_load_wide(&inherited->thread) != own_identity() || noted_nesting(self) ||
-        is_shared(lock))
-        return note_of(self);
-    return &inherited->notes[note_index(self)];
-}
-
-/* A note that claims more holds than the lock has is in doubt: other threads have released some. */
+/* A forked child has its parent's holds on a private lock. A note that claims more holds than the
+ * lock has is in doubt: other threads have released some. */
 static enum nesting nesting_in(struct rwlock *lock, struct reader self)
 {
-    volatile uint32_t *note = best_note(lock, self);
-    const enum nesting nesting = nesting_by(arch_load(note), self);
-    const uint32_t bits = nesting ? cell_read(&lock->readers) : 0;
-    const uint32_t claimed = nesting == NESTED ? arch_load(note) & NOTE_DEPTH : 1;
+    volatile uint32_t *note = spk_note_find(self.row, self.tag);
 
-    if (bits / READERS_ONE >= claimed || (bits & READERS_IN_TABLE))
-        return nesting;
-    if (bits >= READERS_ONE)
-        return MAYBE_NESTED;
-    if (nesting == NESTED)
-        arch_store(note, 0);
-    return NOT_NESTED;
+    if (!note && !is_shared(lock))
+        note = spk_note_find(self.row, self.tag | NOTE_INHERITED);
+    if (!note && !arch_load(&self.row->other_holds))
+        return NOT_NESTED;
+
+    const uint32_t bits = cell_read(&lock->readers);
+    if (shows_no_hold(bits)) {
+        if (note)
+            arch_store(note, 0);
+        return NOT_NESTED;
+    }
+    return note && (bits / READERS_ONE >= (arch_load(note) & NOTE_DEPTH) ||
+                    (bits & READERS_IN_TABLE))
+               ? NESTED
+               : MAYBE_NESTED;
 }
 
 /* A hold that nobody has a note of may be anyone's: it came through another copy's table, or its
@@ -52,19 +53,28 @@ enum waited {
     WAITED_TO_DEADLINE
 };
 
+/* A reader that is in doubt may be the one that hands holds over, or one of a crowd that would
+ * overflow the list. But at its deadline it cannot wait for the audit to end. */
+static bool passes_audit(struct rwlock *lock, enum nesting nesting, enum waited waited)
+{
+    const uint32_t handed_over = arch_load(&audit_of(lock)->handed_over);
+
+    if (waited == WAITED_TO_DEADLINE)
+        return handed_over || audit_admits(lock, 0, MOST_PASSES);
+    return nesting == NESTED ? audit_admits(lock, handed_over, MOST_PASSES)
+                             : audit_admits(lock, 0, MOST_PASSES / 2);
+}
+
 static bool may_pass(struct rwlock *lock, struct reader self, enum waited waited)
 {
     const struct pauses pauses = {PASSERS_PAUSE_AFTER, PASSERS_PAUSE_EVERY, PASSERS_PAUSE_FOR};
     const enum nesting nesting = nesting_in(lock, self);
-    const uint32_t handed_over = arch_load(&audit_of(lock)->handed_over);
+    const bool is_late = waited == WAITED_TO_DEADLINE;
 
-    if (waited == WAITED_TO_DEADLINE)
-        return (nesting || has_unnoted_hold(lock, self)) &&
-               (!is_audited(lock) || handed_over || audit_admits(lock, 0));
-    /* A reader whose note is in doubt may be the one that hands holds over. */
-    return nesting >= (waited == WAITED_BRIEFLY ? NESTED : MAYBE_NESTED) &&
-           (!is_audited(lock) || audit_admits(lock, nesting == NESTED ? handed_over : 0)) &&
-           !(is_shared(lock) && streak_pause(lock, pauses));
+    return (nesting >= (waited == WAITED_BRIEFLY ? NESTED : MAYBE_NESTED) ||
+            (is_late && has_unnoted_hold(lock, self))) &&
+           (!is_audited(lock) || passes_audit(lock, nesting, waited)) &&
+           (is_late || !is_shared(lock) || !streak_pause(lock, pauses));
 }
 
 #endif

@@ -29,31 +29,78 @@ void spk_slots_purge(const volatile void *lock)
         arch_store_wide(slot_in(row, lock), 0);
 }
 
+/* ---- Notes ---- */
+
+volatile uint32_t *spk_note_find(struct reader_row *row, uint32_t tag)
+{
+    for (int i = 0; i < ROW_NOTES; i++)
+        if (arch_load(&row->notes[i]) - (tag + 1) < NOTE_DEPTH) /* the tag, and a depth from 1 up */
+            return &row->notes[i];
+    return NULL;
+}
+
+/* Threads may share a row, and a lost update of this count would never heal. */
+static void count_other_hold(struct reader_row *row, bool is_taken)
+{
+    uint32_t holds;
+
+    do {
+        holds = arch_load(&row->other_holds);
+    } while ((is_taken || holds) &&
+             !arch_cas(&row->other_holds, holds, is_taken ? holds + 1 : holds - 1));
+}
+
+void spk_note_hold(struct reader self)
+{
+    volatile uint32_t *note = spk_note_find(self.row, self.tag);
+    const uint32_t depth = note ? arch_load(note) & NOTE_DEPTH : 0;
+
+    for (int i = ROW_NOTES - 1; !note && i >= 0; i--)
+        if (!arch_load(&self.row->notes[i]))
+            note = &self.row->notes[i];
+    if (!note)
+        count_other_hold(self.row, true);
+    else if (depth != NOTE_DEPTH)
+        arch_store(note, self.tag + depth + 1);
+}
+
+void spk_note_release(struct reader self)
+{
+    volatile uint32_t *note = spk_note_find(self.row, self.tag);
+
+    if (note || (note = spk_note_find(self.row, self.tag | NOTE_INHERITED)) != NULL) {
+        const uint32_t bits = arch_load(note);
+        if ((bits & NOTE_DEPTH) != NOTE_DEPTH)
+            arch_store(note, (bits & NOTE_DEPTH) > 1 ? bits - 1 : 0);
+    } else {
+        count_other_hold(self.row, false);
+    }
+}
+
 bool spk_notes_account_for(uint32_t holds, uint32_t tag)
 {
     uint32_t noted = 0;
 
-    for (int i = 0; i < READER_ROWS << NOTE_BITS && noted < holds; i++) {
-        const uint32_t note =
-            arch_load(&spk_common->rows[i >> NOTE_BITS].notes[i % (1 << NOTE_BITS)]);
-        const uint32_t depth = note & NOTE_DEPTH;
-        if (depth <= holds && !((note ^ depth * tag) & TAG_LOCK))
-            noted += depth;
+    for (int i = 0; i < READER_ROWS * ROW_NOTES && noted < holds; i++) {
+        const uint32_t note = arch_load(&spk_common->rows[i / ROW_NOTES].notes[i % ROW_NOTES]);
+        if (!((note ^ tag) & TAG_LOCK) && (note & NOTE_DEPTH) <= holds)
+            noted += note & NOTE_DEPTH;
     }
     return noted >= holds;
 }
 
+/* Reading first spares the child a copy of pages in which nothing changes. */
 void spk_notes_after_fork(void)
 {
-    if (!arch_load(&spk_common->rows_dealt))
-        return;
-    volatile uint32_t *notes = own_reader(NULL).row->notes;
+    const uint64_t rows = min_u64(arch_load(&spk_common->rows_dealt), READER_ROWS);
 
-    for (int i = 0; i < 1 << AUDIT_HASH_BITS; i++)
+    for (int i = 0; rows && i < 1 << AUDIT_HASH_BITS; i++)
         arch_store_wide(&spk_common->audits[i].lock, 0);
-    arch_store_wide(&spk_common->inherited.thread, own_identity());
-    for (int i = 0; i < 1 << NOTE_BITS; i++) {
-        (void)own_add(&spk_common->inherited.notes[i], arch_load(&notes[i]));
-        arch_store(&notes[i], 0);
+    for (struct reader_row *row = spk_common->rows; row < spk_common->rows + rows; row++) {
+        for (int i = 0; i < ROW_NOTES; i++)
+            if (arch_load(&row->notes[i]))
+                arch_store(&row->notes[i], arch_load(&row->notes[i]) | NOTE_INHERITED);
+        if (arch_load(&row->other_holds))
+            arch_store(&row->other_holds, 0);
     }
 }

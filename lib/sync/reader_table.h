@@ -9,9 +9,14 @@
 #include "os/copies.h"
 #include "word/cell.h"
 
-#define SLOT_BITS  3
-#define NOTE_DEPTH 0xfffU
-#define TAG_LOCK   0x1ff000U /* the bits of a tag that depend on the lock alone */
+#define SLOT_BITS       3
+#define USUAL_NOTE_BITS 3
+
+/* A note is a tag, which is a hash of a thread and a lock, above these. */
+#define NOTE_DEPTH     0x7ffU    /* its holds. One that has counted to the top stays there. */
+#define NOTE_INHERITED 0x800U    /* they were taken before a fork */
+#define TAG_LOCK       0x1ff000U /* the bits of a tag that depend on the lock alone */
+#define TAG_SHIFT      21        /* of the rest */
 
 /* The calling thread, at one lock. */
 struct reader {
@@ -28,8 +33,8 @@ static inline struct reader own_reader(const volatile void *lock)
     const uint32_t hash = thread >> (32 - READER_HASH_BITS);
     const uint32_t dealt = arch_load(&spk_common->row_by_hash[hash]);
     const uint32_t row = (LIKELY(dealt) ? dealt : spk_reader_deal_row(hash)) - 1;
-    const uint32_t tag = (hash_bits(thread + (uintptr_t)lock, 32) & ~(TAG_LOCK | NOTE_DEPTH)) |
-                         (hash_bits((uintptr_t)lock, 21) & TAG_LOCK);
+    const uint32_t tag = hash_bits(thread + (uintptr_t)lock, 32 - TAG_SHIFT) << TAG_SHIFT |
+                         (hash_bits((uintptr_t)lock, TAG_SHIFT) & TAG_LOCK);
 
     return (struct reader){&spk_common->rows[row % READER_ROWS], tag};
 }
@@ -75,68 +80,42 @@ void spk_slots_purge(const volatile void *lock);
 /*
  * ---- Notes, which are hints: does this thread hold this lock already? ----
  *
- * Each hold adds its tag and 1 to a note. So the low bits count the holds, and locks that share a
- * note do not erase each other. A note that has counted to the top stays there.
+ * A note may be anywhere in the row. Once the row is full, further holds are only counted.
  */
 
-enum nesting {
-    NOT_NESTED,
-    MAYBE_NESTED, /* the note has holds on several locks */
-    NESTED
-};
+/* Or NULL. */
+volatile uint32_t *spk_note_find(struct reader_row *row, uint32_t tag);
 
-static inline uint32_t note_index(struct reader self)
+void spk_note_hold(struct reader self);
+void spk_note_release(struct reader self);
+
+/* Where the note goes if there is room. */
+static inline volatile uint32_t *usual_note(struct reader self)
 {
-    return self.tag >> (32 - NOTE_BITS);
-}
-
-static inline volatile uint32_t *note_of(struct reader self)
-{
-    return &self.row->notes[note_index(self)];
-}
-
-static inline enum nesting nesting_by(uint32_t note, struct reader self)
-{
-    const uint32_t depth = note & NOTE_DEPTH;
-
-    if (depth && note == depth * (self.tag + 1))
-        return NESTED;
-    return depth > 1 ? MAYBE_NESTED : NOT_NESTED;
-}
-
-static inline enum nesting noted_nesting(struct reader self)
-{
-    return nesting_by(arch_load(note_of(self)), self);
-}
-
-static inline void note_add(struct reader self, uint32_t amount)
-{
-    const uint32_t note = arch_load(note_of(self));
-
-    if (LIKELY(!note))
-        arch_store(note_of(self), amount);
-    else if ((note & NOTE_DEPTH) != NOTE_DEPTH)
-        arch_store(note_of(self), (note & NOTE_DEPTH ? note : 0) + amount);
+    return &self.row->notes[self.tag >> (32 - USUAL_NOTE_BITS)];
 }
 
 static inline void note_hold(struct reader self)
 {
-    note_add(self, self.tag + 1);
+    if (LIKELY(!arch_load(usual_note(self))))
+        arch_store(usual_note(self), self.tag + 1);
+    else
+        spk_note_hold(self);
 }
 
 static inline void note_release(struct reader self)
 {
-    if (LIKELY(arch_load(note_of(self)) == self.tag + 1))
-        arch_store(note_of(self), 0);
-    else if (noted_nesting(self))
-        note_add(self, 0 - self.tag - 1);
+    if (LIKELY(arch_load(usual_note(self)) == self.tag + 1))
+        arch_store(usual_note(self), 0);
+    else
+        spk_note_release(self);
 }
 
-/* Whether unmixed notes, of any threads, account for this many holds on the tag's lock. */
+/* Whether the notes of all threads account for this many holds on the tag's lock. */
 bool spk_notes_account_for(uint32_t holds, uint32_t tag);
 
-/* Sets the calling thread's notes aside, since its holds on shared locks stay the parent's. Ends
- * the audits of the parent's writers. */
+/* Marks every note as inherited, since holds on shared locks stay the parent's. Ends the audits of
+ * the parent's writers. */
 void spk_notes_after_fork(void);
 
 #endif

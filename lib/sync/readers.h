@@ -57,6 +57,11 @@ static inline struct os_queue readers_queue(struct rwlock *lock)
     return (struct os_queue){&lock->readers.bits, is_shared(lock), true, NULL, 0};
 }
 
+static inline bool shows_no_hold(uint32_t bits)
+{
+    return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
+}
+
 /* Returns the word as it was. */
 static uint32_t readers_change(struct rwlock *lock, uint32_t added, uint32_t set, uint32_t cleared)
 {

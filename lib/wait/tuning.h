@@ -100,15 +100,15 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
-/* How often a process may wake such a writer, to learn whether it is still there. */
+/* How often a process wakes such a writer, to learn whether it is still there. */
 #define PROBE_WRITER_EVERY (100 * MILLISECOND)
 
 /* Where a killed writer cannot be told from a sleeping one, a reader evicts it after this long. A
  * live one would have let the reader in by then, unless it has itself waited 19 s. */
 #define WRITER_STEPS_BACK_WITHIN (4 * SECOND)
 
-/* One short round in this many has no audit (sync/audit.h). An audit holds up a nested reader
- * whose holds other threads release, and this lets it catch up. */
+/* One round in this many, a short one, has no audit (sync/audit.h). An audit holds up a nested
+ * reader whose holds other threads release, and this lets it catch up. */
 #define ROUNDS_PER_RESPITE 4
 
 /* On a shared lock, readers that have kept passing for this long pause at these times, though never

@@ -198,6 +198,34 @@ TEST(readers_that_only_seem_nested_do_not_starve_a_writer_by_long_holds)
     check_each_pretence(false);
 }
 
+static void *keep_reading_in_a_crowd(void *lock)
+{
+    hold_many_others();
+    const uint64_t own = (uint64_t)__atomic_add_fetch(&readers_started, 1, __ATOMIC_RELAXED);
+
+    for (; !PEEK(readers_stop); leave_as(READER, lock)) {
+        enter_as(READER, lock);
+        sleep_ns(MS(50) + US(20) * own);
+    }
+    return NULL;
+}
+
+TEST(crowd_of_readers_that_only_seem_nested_does_not_starve_a_writer)
+{
+    static pthread_t threads[1500];
+
+    if (sizeof(void *) < 8 || SANITIZED || is_emulated())
+        skip("too many threads for here");
+    spinpark_rwlock_t *lock = new_rwlock(0);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        threads[i] = start_thread(keep_reading_in_a_crowd, lock);
+    AWAIT(PEEK(readers_started) == COUNT_OF(threads));
+    CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
+    POST(readers_stop, 1);
+    for (size_t i = 0; i < COUNT_OF(threads); i++)
+        join_thread(threads[i]);
+}
+
 static void check_writer_is_served_among_processes(void *(*read)(void *))
 {
     spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(SPINPARK_SHARED));
@@ -289,9 +317,9 @@ TEST(second_read_lock_is_granted_through_another_mapping)
 
 TEST(second_read_lock_is_granted_however_deep_the_thread_has_been)
 {
-    for (unsigned trial = 0; trial < 8; trial++) {
+    for (unsigned trial = 0; trial < 16; trial++) {
         spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(trial % 2 ? SPINPARK_SHARED : 0));
-        const unsigned depth = 4094 + trial / 2;
+        const unsigned depth = (trial < 8 ? 2046 : 4090) + trial / 2;
 
         for (unsigned i = 0; i < depth; i++)
             enter_as(READER, lock);

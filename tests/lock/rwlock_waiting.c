@@ -155,6 +155,25 @@ TEST(second_read_lock_passes_a_waiting_writer_and_a_first_does_not)
     }
 }
 
+TEST(holding_a_few_other_locks_lets_no_first_read_pass)
+{
+    static spinpark_rwlock_t others[12];
+
+    for (size_t i = 0; i < 2 * COUNT_OF(others); i++) {
+        if (i < COUNT_OF(others))
+            CHECK_EQUAL(spinpark_rwlock_init(&others[i], 0), 0);
+        enter_as(READER, &others[i % COUNT_OF(others)]);
+    }
+    for (unsigned trial = 0; trial < 16; trial++) {
+        spinpark_rwlock_t *lock = new_rwlock(trial % 2 ? SPINPARK_SHARED : 0);
+        struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
+        struct visitor *writer = park_visitor(WRITER, lock);
+
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), ETIMEDOUT);
+        CHECK_EQUAL(finish_visitor(holder) + finish_visitor(writer), 0);
+    }
+}
+
 TEST(second_read_lock_is_granted_however_many_locks_and_writers_there_are)
 {
     static spinpark_rwlock_t others[300];
@@ -213,6 +232,26 @@ static void *keep_trying_to_read(void *lock)
     }
     leave_as(READER, lock);
     return NULL;
+}
+
+/* So many that some share an entry in any table of the library's. */
+TEST(tries_on_many_locks_leave_their_waiting_writers_asleep)
+{
+    struct visitor *writers[100];
+
+    turn_rescue_off();
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+        writers[i] =
+            park_visitor(WRITER, enter_as(READER, new_rwlock(i % 2 ? SPINPARK_SHARED : 0)));
+
+    const uint64_t wakes = counters().wakes;
+    const uint64_t started = now_ns();
+    for (size_t i = 0; now_ns() < started + MS(300); i = (i + 1) % COUNT_OF(writers))
+        if (spinpark_rwlock_tryrdlock(writers[i]->lock) == 0)
+            leave_as(READER, writers[i]->lock);
+    CHECK(counters().wakes - wakes < COUNT_OF(writers) * ((now_ns() - started) / MS(10)));
+    for (size_t i = 0; i < COUNT_OF(writers); i++)
+        make_way(READER, writers[i]->lock, writers[i]);
 }
 
 TEST(try_to_read_succeeds_while_queued_readers_are_let_in)

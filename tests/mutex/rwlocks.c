@@ -3,6 +3,8 @@
 #include "draw.h"
 #include "mutexes.h"
 
+#include <sys/resource.h>
+
 typedef int rwlock_call(pthread_rwlock_t *lock);
 
 static pthread_rwlock_t rwlock;
@@ -138,6 +140,27 @@ TEST(readers_that_always_overlap_do_not_starve_a_writer)
     for (size_t i = 0; i < COUNT_OF(readers); i++)
         join_thread(readers[i]);
     check_free();
+}
+
+TEST(read_whose_time_is_up_makes_no_pause_for_a_writer)
+{
+    static rwlock_call *writer = write_once;
+    const struct timespec long_ago = {1, 0};
+    struct rusage before;
+    struct rusage after;
+
+    CHECK_EQUAL(pthread_rwlock_rdlock(&rwlock), 0);
+    const pthread_t blocked = start_blocked(&writer);
+    CHECK_EQUAL(getrusage(RUSAGE_THREAD, &before), 0);
+    for (const uint64_t until = now_ns() + MS(500); now_ns() < until;) {
+        CHECK_EQUAL(pthread_rwlock_timedrdlock(&rwlock, &long_ago), 0);
+        CHECK_EQUAL(pthread_rwlock_clockrdlock(&rwlock, CLOCK_MONOTONIC, &long_ago), 0);
+        CHECK_EQUAL(pthread_rwlock_unlock(&rwlock) + pthread_rwlock_unlock(&rwlock), 0);
+    }
+    CHECK_EQUAL(getrusage(RUSAGE_THREAD, &after), 0);
+    CHECK(after.ru_nvcsw - before.ru_nvcsw < 10); /* one pause is dozens of sleeps */
+    CHECK_EQUAL(pthread_rwlock_unlock(&rwlock), 0);
+    CHECK(join_thread(blocked) == NULL);
 }
 
 static int has_written;

@@ -1,4 +1,4 @@
-/* What the library needs from Linux's files. The calls are direct, as a waiter makes them. */
+/* What the library needs from Linux's files. Most calls are direct, as a waiter makes them. */
 #include "os/os.h"
 
 #include "call.h"

@@ -3,6 +3,8 @@
 
 #include "call.h"
 
+#define ONLY_TAG (2 * NOTE_INHERITED)
+
 /* Only an action that names a tag keeps notes, since any other thread might share them. */
 static struct reader acting_reader(void)
 {
@@ -10,10 +12,10 @@ static struct reader acting_reader(void)
     return self;
 }
 
-#define own_reader(lock)       acting_reader()
-#define nesting_by(note, self) ((self).tag ? nesting_by(note, self) : NOT_NESTED)
-#define note_hold(self)        ((self).tag ? note_hold(self) : (void)0)
-#define note_release(self)     ((self).tag ? note_release(self) : (void)0)
+#define own_reader(lock)        acting_reader()
+#define spk_note_find(row, tag) ((tag) >= ONLY_TAG ? spk_note_find(row, tag) : NULL)
+#define note_hold(self)         ((self).tag ? note_hold(self) : (void)0)
+#define note_release(self)      ((self).tag ? note_release(self) : (void)0)
 
 #include "sync/passing.h"
 
@@ -27,6 +29,8 @@ static struct reader acting_reader(void)
 
 #include "native_rwlock.c" /* NOLINT(bugprone-suspicious-include): under the macros above */
 
+#undef spk_note_find
+
 #include "check.h"
 #include "holds.h"
 #include "memory.h"
@@ -39,8 +43,6 @@ enum {
     FAR_ROW,
     ROWS_IN_USE
 };
-
-#define ONLY_TAG (NOTE_DEPTH + 1)
 
 static int read_lock(void *lock)
 {
