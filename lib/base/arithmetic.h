@@ -25,10 +25,12 @@ static inline uint64_t time_after(uint64_t start, uint64_t duration)
     return duration > NEVER - start ? NEVER : start + duration;
 }
 
+#define FIBONACCI UINT32_C(0x9E3779B1) /* a prime near 2^32 over the golden ratio */
+
 /* The top `bits` (1 to 32) of a Fibonacci hash, which spreads any stride evenly. */
 static inline uint32_t hash_bits(uintptr_t key, unsigned bits)
 {
-    return (uint32_t)((uint32_t)key * UINT32_C(0x9E3779B1)) >> (32 - bits);
+    return (uint32_t)((uint32_t)key * FIBONACCI) >> (32 - bits);
 }
 
 /* Between half and one and a half times `time`. A clock's low bits make a good seed. */

@@ -17,7 +17,7 @@
 #define AUDIT_HASH_BITS    7
 #define STREAK_HASH_BITS   6
 #define PROBE_HASH_BITS    6
-#define MOST_PASSES        1024
+#define MOST_PASSES        512
 #define ANY_PROCESS        UINT32_MAX
 
 /* See sync/reader_table.h. */
@@ -62,7 +62,7 @@ struct common {
     struct spinners_entry spinners[1 << SPINNERS_HASH_BITS];
     struct handoff handoffs[1 << HANDOFF_HASH_BITS];
     struct audit audits[1 << AUDIT_HASH_BITS];
-    volatile uint32_t passes[MOST_PASSES]; /* the list that all audits share */
+    volatile uintptr_t passes[MOST_PASSES]; /* the list that all audits share */
     struct streak streaks[1 << STREAK_HASH_BITS];
     volatile uint32_t probes[1 << PROBE_HASH_BITS]; /* see sync/draining.h */
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */

@@ -11,7 +11,7 @@
 
 /* An entry of the list is a hash of a thread, and below that the number of an audit. The list fills
  * from the bottom. */
-#define AUDIT_NUMBER 0xfffU
+#define AUDIT_NUMBER ((uintptr_t)0xff)
 #define NEVER_USED   0U
 #define VACANT       AUDIT_NUMBER
 
@@ -31,9 +31,10 @@ static inline bool is_audited(const struct rwlock *lock)
     return arch_load_wide(&audit_of(lock)->lock) == (uintptr_t)lock;
 }
 
-static inline uint32_t own_pass(const struct rwlock *lock)
+/* The hash is wide, since two threads with one hash would keep removing each other's entries. */
+static inline uintptr_t own_pass(const struct rwlock *lock)
 {
-    return (hash_bits(own_identity(), 32) & ~AUDIT_NUMBER) | audit_number(lock);
+    return (own_identity() * FIBONACCI & ~AUDIT_NUMBER) | audit_number(lock);
 }
 
 /* `excused` entries are taken to have outlived their holds. A newcomer also needs the list to have
@@ -45,11 +46,11 @@ static bool audit_admits(const struct rwlock *lock, uint32_t excused, uint32_t m
         const uint32_t before = cell_read(&lock->readers) / READERS_ONE;
         uint32_t used = 0;
         uint32_t passes = 0;
-        uint32_t entry = VACANT;
+        uintptr_t entry = VACANT;
         bool has_passed = false; /* a thread with a listed hold needs no older one */
 
         for (int i = 0; i < MOST_PASSES && entry != NEVER_USED; i++) {
-            entry = arch_load(&spk_common->passes[i]);
+            entry = arch_load_wide(&spk_common->passes[i]);
             used += entry != NEVER_USED && entry != VACANT;
             passes += (entry & AUDIT_NUMBER) == audit_number(lock);
             has_passed |= entry == own_pass(lock);
@@ -70,21 +71,21 @@ static void audit_note_pass(const struct rwlock *lock)
 {
     (void)own_add(&audit_of(lock)->additions, 1);
     for (int i = 0; i < MOST_PASSES; i++) {
-        const uint32_t entry = arch_load(&spk_common->passes[i]);
+        const uintptr_t entry = arch_load_wide(&spk_common->passes[i]);
         if ((entry == NEVER_USED || entry == VACANT) &&
-            arch_cas(&spk_common->passes[i], entry, own_pass(lock)))
+            arch_cas_wide(&spk_common->passes[i], entry, own_pass(lock)))
             return;
     }
 }
 
 /* Removes up to `most` entries that equal `wanted` in these bits. */
-static void remove_passes(uint32_t wanted, uint32_t bits, int most)
+static void remove_passes(uintptr_t wanted, uintptr_t bits, int most)
 {
-    uint32_t entry = VACANT;
+    uintptr_t entry = VACANT;
 
     for (int i = 0; i < MOST_PASSES && entry != NEVER_USED && most > 0; i++) {
-        entry = arch_load(&spk_common->passes[i]);
-        most -= (entry & bits) == wanted && arch_cas(&spk_common->passes[i], entry, VACANT);
+        entry = arch_load_wide(&spk_common->passes[i]);
+        most -= (entry & bits) == wanted && arch_cas_wide(&spk_common->passes[i], entry, VACANT);
     }
 }
 
@@ -92,7 +93,7 @@ static void remove_passes(uint32_t wanted, uint32_t bits, int most)
 static OUT_OF_LINE void audit_note_release(const struct rwlock *lock, struct reader self)
 {
     if (spk_note_find(self.row, self.tag) || arch_load(&self.row->other_holds))
-        remove_passes(own_pass(lock), UINT32_MAX, 1);
+        remove_passes(own_pass(lock), UINTPTR_MAX, 1);
     else
         (void)own_add(&audit_of(lock)->handed_over, 1);
 }

@@ -59,6 +59,8 @@ static bool passes_audit(struct rwlock *lock, enum nesting nesting, enum waited 
 {
     const uint32_t handed_over = arch_load(&audit_of(lock)->handed_over);
 
+    if (!is_audited(lock))
+        return true;
     if (waited == WAITED_TO_DEADLINE)
         return handed_over || audit_admits(lock, 0, MOST_PASSES);
     return nesting == NESTED ? audit_admits(lock, handed_over, MOST_PASSES)
@@ -73,8 +75,16 @@ static bool may_pass(struct rwlock *lock, struct reader self, enum waited waited
 
     return (nesting >= (waited == WAITED_BRIEFLY ? NESTED : MAYBE_NESTED) ||
             (is_late && has_unnoted_hold(lock, self))) &&
-           (!is_audited(lock) || passes_audit(lock, nesting, waited)) &&
+           passes_audit(lock, nesting, waited) &&
            (is_late || !is_shared(lock) || !streak_pause(lock, pauses));
+}
+
+/* One that an audit has stopped had better queue. A crowd that polled would keep slipping in behind
+ * holds that are not listed yet. */
+static bool will_soon_pass(struct rwlock *lock, struct reader self)
+{
+    const enum nesting nesting = nesting_in(lock, self);
+    return nesting && passes_audit(lock, nesting, WAITED_LONG);
 }
 
 #endif
