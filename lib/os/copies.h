@@ -11,7 +11,7 @@
 
 #define READER_ROWS        256
 #define READER_HASH_BITS   11
-#define ROW_NOTES          15
+#define ROW_NOTES          14
 #define SPINNERS_HASH_BITS 8
 #define HANDOFF_HASH_BITS  8
 #define AUDIT_HASH_BITS    7
@@ -25,6 +25,7 @@ struct reader_row {
     volatile uintptr_t slots[SHARD_BYTES / sizeof(uintptr_t)]; /* a lock's address, or 0 */
     volatile uint32_t notes[ROW_NOTES]; /* a hash of a thread and a lock, and a depth; or 0 */
     volatile uint32_t other_holds;      /* for which there was no room */
+    volatile uint32_t inherited_holds;  /* the same, from before a fork */
 };
 
 /* See sync/audit.h. */

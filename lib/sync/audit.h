@@ -37,9 +37,10 @@ static inline uintptr_t own_pass(const struct rwlock *lock)
     return (own_identity() * FIBONACCI & ~AUDIT_NUMBER) | audit_number(lock);
 }
 
-/* `excused` entries are taken to have outlived their holds. A newcomer also needs the list to have
- * at most `most` entries. It searches again if holds that came or went could change the answer. */
-static bool audit_admits(const struct rwlock *lock, uint32_t excused, uint32_t most)
+/* `excused` entries are taken to have outlived their holds. With `leaves_room`, the lock's entries
+ * must also be fewer than the free ones. It searches again if holds that came or went meanwhile
+ * could have changed the answer. */
+static bool audit_admits(const struct rwlock *lock, uint32_t excused, bool leaves_room)
 {
     for (;;) {
         const uint32_t additions = arch_load(&audit_of(lock)->additions);
@@ -55,7 +56,7 @@ static bool audit_admits(const struct rwlock *lock, uint32_t excused, uint32_t m
             passes += (entry & AUDIT_NUMBER) == audit_number(lock);
             has_passed |= entry == own_pass(lock);
         }
-        if (used > most && !has_passed)
+        if (leaves_room && !has_passed && passes >= MOST_PASSES - used)
             return false;
         const uint32_t after = cell_read(&lock->readers) / READERS_ONE;
         if (min_u64(before, after) + excused + has_passed > passes)
@@ -89,7 +90,7 @@ static void remove_passes(uintptr_t wanted, uintptr_t bits, int most)
     }
 }
 
-/* A thread without a note releases another's hold, and cannot tell whether that one is listed. */
+/* A thread without a note may be releasing another's hold, which may be listed. */
 static OUT_OF_LINE void audit_note_release(const struct rwlock *lock, struct reader self)
 {
     if (spk_note_find(self.row, self.tag) || arch_load(&self.row->other_holds))

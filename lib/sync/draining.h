@@ -13,18 +13,16 @@
 
 #include "audit.h"
 
-/* A live writer has to go back to sleep after a probe, so probes are spaced out. An entry is a hash
- * of the lock above a time. Another lock's probe defers this one's only briefly, so each gets some.
- */
+/* A live writer has to go back to sleep after a probe. So there is one in each period for the locks
+ * that share an entry, and they are other locks in the next. */
 static bool probe_is_due(const struct rwlock *lock)
 {
-    volatile uint32_t *entry = &spk_common->probes[hash_bits((uintptr_t)lock, PROBE_HASH_BITS)];
+    const uint32_t period = (uint32_t)(spk_os_now() / PROBE_WRITER_EVERY) + 1;
+    const uint32_t key = hash_bits((uintptr_t)lock, 32) ^ hash_bits(period, 32);
+    volatile uint32_t *entry = &spk_common->probes[hash_bits(key, PROBE_HASH_BITS)];
     const uint32_t latest = arch_load(entry);
-    const uint32_t probe =
-        hash_bits((uintptr_t)lock, 16) << 16 | (uint16_t)(spk_os_now() / MILLISECOND);
-    const uint64_t gap = (latest ^ probe) >> 16 ? PROBE_WRITER_EVERY / 10 : PROBE_WRITER_EVERY;
 
-    return (uint16_t)(probe - latest) * MILLISECOND >= gap && arch_cas(entry, latest, probe);
+    return latest != period && arch_cas(entry, latest, period);
 }
 
 /* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. Once the readers have

@@ -21,10 +21,13 @@ enum nesting {
 static enum nesting nesting_in(struct rwlock *lock, struct reader self)
 {
     volatile uint32_t *note = spk_note_find(self.row, self.tag);
+    bool has_counted_hold = arch_load(&self.row->other_holds) != 0;
 
-    if (!note && !is_shared(lock))
+    if (!note && !is_shared(lock)) {
         note = spk_note_find(self.row, self.tag | NOTE_INHERITED);
-    if (!note && !arch_load(&self.row->other_holds))
+        has_counted_hold |= arch_load(&self.row->inherited_holds) != 0;
+    }
+    if (!note && !has_counted_hold)
         return NOT_NESTED;
 
     const uint32_t bits = cell_read(&lock->readers);
@@ -62,9 +65,8 @@ static bool passes_audit(struct rwlock *lock, enum nesting nesting, enum waited 
     if (!is_audited(lock))
         return true;
     if (waited == WAITED_TO_DEADLINE)
-        return handed_over || audit_admits(lock, 0, MOST_PASSES);
-    return nesting == NESTED ? audit_admits(lock, handed_over, MOST_PASSES)
-                             : audit_admits(lock, 0, MOST_PASSES / 2);
+        return handed_over || audit_admits(lock, 0, false);
+    return audit_admits(lock, nesting == NESTED ? handed_over : 0, nesting != NESTED);
 }
 
 static bool may_pass(struct rwlock *lock, struct reader self, enum waited waited)
@@ -77,14 +79,6 @@ static bool may_pass(struct rwlock *lock, struct reader self, enum waited waited
             (is_late && has_unnoted_hold(lock, self))) &&
            passes_audit(lock, nesting, waited) &&
            (is_late || !is_shared(lock) || !streak_pause(lock, pauses));
-}
-
-/* One that an audit has stopped had better queue. A crowd that polled would keep slipping in behind
- * holds that are not listed yet. */
-static bool will_soon_pass(struct rwlock *lock, struct reader self)
-{
-    const enum nesting nesting = nesting_in(lock, self);
-    return nesting && passes_audit(lock, nesting, WAITED_LONG);
 }
 
 #endif

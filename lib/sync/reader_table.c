@@ -39,15 +39,17 @@ volatile uint32_t *spk_note_find(struct reader_row *row, uint32_t tag)
     return NULL;
 }
 
-/* Threads may share a row, and a lost update of this count would never heal. */
-static void count_other_hold(struct reader_row *row, bool is_taken)
+/* Atomic, since threads may share a row and a lost update would never heal. Fails below 0. */
+static bool count_hold(volatile uint32_t *holds, int change)
 {
-    uint32_t holds;
+    uint32_t before;
 
     do {
-        holds = arch_load(&row->other_holds);
-    } while ((is_taken || holds) &&
-             !arch_cas(&row->other_holds, holds, is_taken ? holds + 1 : holds - 1));
+        before = arch_load(holds);
+        if (!before && change < 0)
+            return false;
+    } while (!arch_cas(holds, before, before + (uint32_t)change));
+    return true;
 }
 
 void spk_note_hold(struct reader self)
@@ -59,7 +61,7 @@ void spk_note_hold(struct reader self)
         if (!arch_load(&self.row->notes[i]))
             note = &self.row->notes[i];
     if (!note)
-        count_other_hold(self.row, true);
+        (void)count_hold(&self.row->other_holds, 1);
     else if (depth != NOTE_DEPTH)
         arch_store(note, self.tag + depth + 1);
 }
@@ -72,8 +74,8 @@ void spk_note_release(struct reader self)
         const uint32_t bits = arch_load(note);
         if ((bits & NOTE_DEPTH) != NOTE_DEPTH)
             arch_store(note, (bits & NOTE_DEPTH) > 1 ? bits - 1 : 0);
-    } else {
-        count_other_hold(self.row, false);
+    } else if (!count_hold(&self.row->other_holds, -1)) {
+        (void)count_hold(&self.row->inherited_holds, -1);
     }
 }
 
@@ -96,11 +98,15 @@ void spk_notes_after_fork(void)
 
     for (int i = 0; rows && i < 1 << AUDIT_HASH_BITS; i++)
         arch_store_wide(&spk_common->audits[i].lock, 0);
+    for (int i = 0; i < MOST_PASSES && arch_load_wide(&spk_common->passes[i]); i++)
+        arch_store_wide(&spk_common->passes[i], 0);
     for (struct reader_row *row = spk_common->rows; row < spk_common->rows + rows; row++) {
         for (int i = 0; i < ROW_NOTES; i++)
             if (arch_load(&row->notes[i]))
                 arch_store(&row->notes[i], arch_load(&row->notes[i]) | NOTE_INHERITED);
-        if (arch_load(&row->other_holds))
+        if (arch_load(&row->other_holds)) {
+            (void)own_add(&row->inherited_holds, arch_load(&row->other_holds));
             arch_store(&row->other_holds, 0);
+        }
     }
 }

@@ -33,8 +33,8 @@ static inline struct reader own_reader(const volatile void *lock)
     const uint32_t hash = thread >> (32 - READER_HASH_BITS);
     const uint32_t dealt = arch_load(&spk_common->row_by_hash[hash]);
     const uint32_t row = (LIKELY(dealt) ? dealt : spk_reader_deal_row(hash)) - 1;
-    const uint32_t tag = hash_bits(thread + (uintptr_t)lock, 32 - TAG_SHIFT) << TAG_SHIFT |
-                         (hash_bits((uintptr_t)lock, TAG_SHIFT) & TAG_LOCK);
+    const uint32_t tag = (hash_bits(thread, 32 - TAG_SHIFT) << TAG_SHIFT) +
+                         (hash_bits((uintptr_t)lock, 32) & ~(NOTE_INHERITED | NOTE_DEPTH));
 
     return (struct reader){&spk_common->rows[row % READER_ROWS], tag};
 }
@@ -114,7 +114,7 @@ static inline void note_release(struct reader self)
 /* Whether the notes of all threads account for this many holds on the tag's lock. */
 bool spk_notes_account_for(uint32_t holds, uint32_t tag);
 
-/* Marks every note as inherited, since holds on shared locks stay the parent's. Ends the audits of
+/* Marks every hold as inherited, since holds on shared locks stay the parent's. Ends the audits of
  * the parent's writers. */
 void spk_notes_after_fork(void);
 

@@ -264,8 +264,9 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
     spk_wait_saw(&waiter->wait, SAW_COLLISION);
     while (result == EBUSY && !wait_is_late(&waiter->wait)) {
         if (wait_is_starving(&waiter->wait) || !spk_wait_spin(&waiter->wait)) {
-            if (!will_soon_pass(lock, reader))
+            if (!nesting_in(lock, reader))
                 break;
+            /* A nested reader must not queue. The writer will soon let it pass. */
             (void)waiter_park(waiter, unwakeable, deadline);
         }
         result = try_to_read_again(lock, reader,

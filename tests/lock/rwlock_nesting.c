@@ -315,6 +315,18 @@ TEST(second_read_lock_is_granted_through_another_mapping)
     make_way(READER, lock, writer);
 }
 
+TEST(second_read_lock_is_granted_after_reads_of_any_other_lock_have_failed)
+{
+    static spinpark_rwlock_t locks[20000];
+
+    for (size_t i = 0; i < COUNT_OF(locks); i++) {
+        CHECK_EQUAL(spinpark_rwlock_init(&locks[i], SPINPARK_SHARED), 0);
+        enter_as(i ? WRITER : READER, &locks[i]);
+        CHECK(!i || spinpark_rwlock_rdlock_for(&locks[i], 0) == ETIMEDOUT);
+    }
+    nest_behind_a_writer(locks);
+}
+
 TEST(second_read_lock_is_granted_however_deep_the_thread_has_been)
 {
     for (unsigned trial = 0; trial < 16; trial++) {

@@ -157,15 +157,14 @@ TEST(second_read_lock_passes_a_waiting_writer_and_a_first_does_not)
 
 TEST(holding_a_few_other_locks_lets_no_first_read_pass)
 {
-    static spinpark_rwlock_t others[12];
+    static spinpark_rwlock_t locks[400];
+    const size_t held = 12;
 
-    for (size_t i = 0; i < 2 * COUNT_OF(others); i++) {
-        if (i < COUNT_OF(others))
-            CHECK_EQUAL(spinpark_rwlock_init(&others[i], 0), 0);
-        enter_as(READER, &others[i % COUNT_OF(others)]);
-    }
-    for (unsigned trial = 0; trial < 16; trial++) {
-        spinpark_rwlock_t *lock = new_rwlock(trial % 2 ? SPINPARK_SHARED : 0);
+    for (size_t i = 0; i < COUNT_OF(locks); i++)
+        CHECK_EQUAL(spinpark_rwlock_init(&locks[i], i % 2 ? SPINPARK_SHARED : 0), 0);
+    for (size_t i = 0; i < held; i++)
+        enter_as(READER, enter_as(READER, &locks[i]));
+    for (spinpark_rwlock_t *lock = locks + held; lock < locks + COUNT_OF(locks); lock += 7) {
         struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
         struct visitor *writer = park_visitor(WRITER, lock);
 
