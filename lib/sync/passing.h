@@ -12,12 +12,12 @@
 
 enum nesting {
     NOT_NESTED,
-    MAYBE_NESTED,
+    MAYBE_NESTED, /* in doubt */
     NESTED
 };
 
-/* A forked child has its parent's holds on a private lock. A note that claims more holds than the
- * lock has is in doubt: other threads have released some. */
+/* A forked child has its parent's holds on a private lock. A hold that is only counted may be on
+ * any lock. If a note claims more holds than the lock has, other threads have released some. */
 static enum nesting nesting_in(struct rwlock *lock, struct reader self)
 {
     volatile uint32_t *note = spk_note_find(self.row, self.tag);
@@ -36,10 +36,10 @@ static enum nesting nesting_in(struct rwlock *lock, struct reader self)
             arch_store(note, 0);
         return NOT_NESTED;
     }
-    return note && (bits / READERS_ONE >= (arch_load(note) & NOTE_DEPTH) ||
-                    (bits & READERS_IN_TABLE))
-               ? NESTED
-               : MAYBE_NESTED;
+    if (!note)
+        return MAYBE_NESTED;
+    const bool claims_too_much = (arch_load(note) & NOTE_DEPTH) > bits / READERS_ONE;
+    return claims_too_much && !(bits & READERS_IN_TABLE) ? MAYBE_NESTED : NESTED;
 }
 
 /* A hold that nobody has a note of may be anyone's: it came through another copy's table, or its

@@ -83,7 +83,7 @@ void spk_slots_purge(const volatile void *lock);
  * A note may be anywhere in the row. Once the row is full, further holds are only counted.
  */
 
-/* Or NULL. */
+/* The first note with this tag, or NULL. */
 volatile uint32_t *spk_note_find(struct reader_row *row, uint32_t tag);
 
 void spk_note_hold(struct reader self);
