@@ -13,29 +13,35 @@
 
 #include "audit.h"
 
-/* A live writer has to go back to sleep after a probe. So there is one in each period for the locks
- * that share an entry, and they are other locks in the next. */
+/* A live writer has to go back to sleep after a probe, so a lock gets one in each period. Locks
+ * that share an entry take it from each other only a few times, and part in the next period. An
+ * entry has the period in its upper half, then a byte of the lock's hash, then a count. */
 static bool probe_is_due(const struct rwlock *lock)
 {
-    const uint32_t period = (uint32_t)(spk_os_now() / PROBE_WRITER_EVERY) + 1;
-    const uint32_t key = hash_bits((uintptr_t)lock, 32) ^ hash_bits(period, 32);
-    volatile uint32_t *entry = &spk_common->probes[hash_bits(key, PROBE_HASH_BITS)];
+    const uint32_t period = (uint32_t)(spk_os_now() / PROBE_WRITER_EVERY) << 16;
+    const uint32_t hash =
+        hash_bits(hash_bits((uintptr_t)lock, 32) ^ hash_bits(period >> 16, 32), 16);
+    volatile uint32_t *entry = &spk_common->probes[hash >> (16 - PROBE_HASH_BITS)];
     const uint32_t latest = arch_load(entry);
+    const uint32_t own = period | (hash & 0xff) << 8;
+    const uint32_t count = (latest ^ own) >> 16 ? 0 : latest & 0xff;
 
-    return latest != period && arch_cas(entry, latest, period);
+    return (!count || (count < PROBES_PER_ENTRY && latest - count != own)) &&
+           arch_cas(entry, latest, own + count + 1);
 }
 
-/* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. Once the readers have
- * left, any writer gets as long to come as it would for a handoff. */
-static bool writer_has_vanished(struct rwlock *lock, uint32_t bits)
+/* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. A thread can hardly
+ * vanish from a live process, so a private lock is probed only once a round should have ended.
+ * After the readers have left, any writer gets as long to come as it would for a handoff. */
+static bool writer_has_vanished(struct rwlock *lock, uint32_t bits, uint64_t waited_to_read)
 {
     const struct os_queue queue = readers_queue(lock);
 
     if (!queue.shared && requester_is(queue.word, REQUESTER_ORPHANED))
         return true;
     if (bits >= READERS_ONE)
-        return (bits & READERS_PARKED) && probe_is_due(lock) &&
-               cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
+        return (bits & READERS_PARKED) && (queue.shared || waited_to_read > STEP_BACK_AFTER) &&
+               probe_is_due(lock) && cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
                wake_finds_no_writer(queue);
     if (!handoff_is_pending(queue.word))
         handoff_begin(queue.word, WOKEN_COMES_WITHIN);
@@ -50,7 +56,8 @@ static bool evict_writer(struct rwlock *lock, uint64_t waited_to_read)
     const bool is_overdue =
         waited_to_read > WRITER_STEPS_BACK_WITHIN && !spk_os_sees_all_sleepers(readers_queue(lock));
 
-    if (!(bits & READERS_DRAINING) || !(is_overdue || writer_has_vanished(lock, bits)))
+    if (!(bits & READERS_DRAINING) ||
+        !(is_overdue || writer_has_vanished(lock, bits, waited_to_read)))
         return false;
     do {
         if (!((bits = cell_read(&lock->readers)) & READERS_DRAINING))

@@ -161,7 +161,7 @@ TEST(holding_a_few_other_locks_lets_no_first_read_pass)
     const size_t held = 12;
 
     for (size_t i = 0; i < COUNT_OF(locks); i++)
-        CHECK_EQUAL(spinpark_rwlock_init(&locks[i], i % 2 ? SPINPARK_SHARED : 0), 0);
+        CHECK_EQUAL(spinpark_rwlock_init(&locks[i], 0), 0);
     for (size_t i = 0; i < held; i++)
         enter_as(READER, enter_as(READER, &locks[i]));
     for (spinpark_rwlock_t *lock = locks + held; lock < locks + COUNT_OF(locks); lock += 7) {
@@ -240,8 +240,7 @@ TEST(tries_on_many_locks_leave_their_waiting_writers_asleep)
 
     turn_rescue_off();
     for (size_t i = 0; i < COUNT_OF(writers); i++)
-        writers[i] =
-            park_visitor(WRITER, enter_as(READER, new_rwlock(i % 2 ? SPINPARK_SHARED : 0)));
+        writers[i] = park_visitor(WRITER, enter_as(READER, new_rwlock(SPINPARK_SHARED)));
 
     const uint64_t wakes = counters().wakes;
     const uint64_t started = now_ns();
