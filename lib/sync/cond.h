@@ -224,12 +224,28 @@ static bool leave_after_move(struct cond *cond, struct cond_waiter *self, uint32
     return false;
 }
 
+static uint32_t flagged_for(uint32_t sequence, bool spins, bool parks)
+{
+    return (sequence & ~COND_SPINNING) | (spins ? COND_SPINNING : 0) | (parks ? COND_PARKED : 0);
+}
+
+/* The moves that a waiter slept through were for others, though they may add up to a jump. So one
+ * whose sleep runs out does not look at them. */
+static bool sleep_ends_wait(struct wait *wait, struct parking parking, bool *was_woken)
+{
+    const enum park_result result = spk_wait_park(wait, parking, wait_deadline(wait));
+
+    *was_woken = result == PARK_WOKEN;
+    return *was_woken || (result == PARK_EXPIRED && !parking.queue.shared);
+}
+
 /* Returns false at the deadline. A woken waiter always leaves, or it would have stolen a signal. */
 static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t deadline)
 {
     const struct os_queue queue = cond_queue(cond, self->waiters);
     const bool may_spin = !queue.shared || unclaimed_of(self->waiters) == 1;
     struct wait wait = {.object = NULL};
+    bool was_woken = false;
 
     spk_wait_begin(&wait, cond, deadline);
     spk_wait_saw(&wait, SAW_NO_SIGNAL);
@@ -238,8 +254,7 @@ static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t d
         const bool is_late = wait_is_late(&wait);
         const bool spins = !is_late && may_spin && wait_next(&wait) != STEP_PARK;
         const bool parks = !is_late && !spins && parks_in_kernel();
-        const uint32_t flagged =
-            (seen & ~COND_SPINNING) | (spins ? COND_SPINNING : 0) | (parks ? COND_PARKED : 0);
+        const uint32_t flagged = flagged_for(seen, spins, parks);
         const struct parking parking = {queue, flagged, false, true};
 
         if (seen / COND_MOVE != self->noted / COND_MOVE) {
@@ -253,14 +268,10 @@ static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t d
         /* On a private condition, taking a claim uses up a signal, so it is not a timeout. */
         if (is_late)
             return cond_leave(cond, self, false) == LEFT_WITH_CLAIM && !queue.shared;
-        if (spins) {
+        if (spins)
             (void)spk_wait_spin(&wait);
-            continue;
-        }
-        const enum park_result end = spk_wait_park(&wait, parks ? parking : unwakeable, deadline);
-        /* The moves that it slept through were for others, though they may add up to a jump. */
-        if (end == PARK_WOKEN || (end == PARK_EXPIRED && !queue.shared))
-            return cond_leave(cond, self, false) == LEFT_WITH_CLAIM || end == PARK_WOKEN;
+        else if (sleep_ends_wait(&wait, parks ? parking : unwakeable, &was_woken))
+            return cond_leave(cond, self, false) == LEFT_WITH_CLAIM || was_woken;
     }
 }
 

@@ -232,7 +232,7 @@ static int read_through_mutex(struct rwlock *lock, struct contender *self)
  * pass stays past its deadline until the writer has moved on. */
 static int read_at_deadline(struct rwlock *lock, struct reader reader, struct waiter *waiter)
 {
-    const uint64_t until = time_after(wait_now(&waiter->wait), WOKEN_COMES_WITHIN);
+    const uint64_t until = time_after(wait_now(&waiter->wait), WRITER_MOVES_ON_WITHIN);
 
     while (wait_now(&waiter->wait) < until && may_pass(lock, reader, WAITED_TO_DEADLINE)) {
         const int result = pass_writer(lock, reader);

@@ -100,6 +100,10 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
+/* A writer that has the mutex soon waits for readers or gives up, unless it was killed just then.
+ */
+#define WRITER_MOVES_ON_WITHIN SECOND
+
 /* How often a process wakes such a writer, to learn whether it is still there. */
 #define PROBE_WRITER_EVERY (100 * MILLISECOND)
 #define PROBES_PER_ENTRY   4
