@@ -9,14 +9,17 @@ struct common *volatile spk_common = &own;
 
 static void adopt(struct common *volatile *other)
 {
-    if ((*other)->is_common)
+    if ((*other)->is_common) {
         spk_common = *other;
-    else if ((*other)->forks > spk_common->forks)
-        spk_common->forks = (*other)->forks;
+    } else if (*other != spk_common && !spk_common->is_common) {
+        spk_common->forks = (uint32_t)max_u64(spk_common->forks, (*other)->forks);
+        spk_common->is_partial = (*other)->is_partial = true;
+    }
 }
 
 static void lend(struct common *volatile *other)
 {
+    spk_common->is_partial |= (*other)->rows_dealt != 0;
     *other = spk_common;
 }
 
@@ -28,6 +31,7 @@ void spk_meet_other_copies(void)
     if (has_met)
         return;
     if (spk_os_visit_copies(adopt) && !spk_common->is_common) {
+        spk_common->is_partial = false;
         (void)spk_os_visit_copies(lend);
         arch_store_release(&spk_common->is_common, true); /* pairs with meets_no_writer() */
     }

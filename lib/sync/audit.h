@@ -31,6 +31,11 @@ static inline bool is_audited(const struct rwlock *lock)
     return arch_load_wide(&audit_of(lock)->lock) == (uintptr_t)lock;
 }
 
+static inline uint32_t audit_handovers(const struct rwlock *lock)
+{
+    return arch_load(&audit_of(lock)->handed_over);
+}
+
 /* The hash is wide, since two threads with one hash would keep removing each other's entries. */
 static inline uintptr_t own_pass(const struct rwlock *lock)
 {
@@ -42,7 +47,7 @@ static inline uintptr_t own_pass(const struct rwlock *lock)
  * could have changed the answer. */
 static bool audit_admits(const struct rwlock *lock, uint32_t excused, bool leaves_room)
 {
-    for (;;) {
+    while (is_audited(lock)) {
         const uint32_t additions = arch_load(&audit_of(lock)->additions);
         const uint32_t before = cell_read(&lock->readers) / READERS_ONE;
         uint32_t used = 0;
@@ -65,6 +70,7 @@ static bool audit_admits(const struct rwlock *lock, uint32_t excused, bool leave
             additions == arch_load(&audit_of(lock)->additions))
             return false;
     }
+    return true;
 }
 
 /* If the list is full, the hold counts as an older one. */
@@ -93,7 +99,8 @@ static void remove_passes(uintptr_t wanted, uintptr_t bits, int most)
 /* A thread without a note may be releasing another's hold, which may be listed. */
 static OUT_OF_LINE void audit_note_release(const struct rwlock *lock, struct reader self)
 {
-    if (spk_note_find(self.row, self.tag) || arch_load(&self.row->other_holds))
+    if (spk_note_find(self.row, self.tag) || arch_load(&self.row->other_holds) ||
+        spk_note_find(self.row, self.tag | NOTE_INHERITED))
         remove_passes(own_pass(lock), UINTPTR_MAX, 1);
     else
         (void)own_add(&audit_of(lock)->handed_over, 1);

@@ -25,6 +25,13 @@ struct contender {
         .waiter = {.lock = (mutex), .call_site = (site)}, .word = (mutex)                          \
     }
 
+/* For a waiter that has won the mutex or given up, and must wait for it once more. */
+static inline void contend_afresh(struct contender *self)
+{
+    self->handoff_ends_at = self->owed = 0;
+    self->is_at_front = self->has_requested_handoff = false;
+}
+
 static volatile uint32_t *spinners_of(const struct contender *self)
 {
     return word_spinners(self->word, self->seen);

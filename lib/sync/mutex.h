@@ -60,7 +60,7 @@ static OUT_OF_LINE bool lock_by_waiting(word_t *word, uint64_t deadline, const v
     spk_wait_saw(&self.waiter.wait, first);
     while (first != SAW_FREE && (result = contend(&self)) == CONTEND_MUST_PARK)
         if (REPLACED_KIND & ~setting(SETTING_REPLACE))
-            wait_expire(&self.waiter.wait);
+            wait_end_after(&self.waiter.wait, 0);
         else
             park(&self);
     waiter_end(&self.waiter, result == CONTEND_WON);

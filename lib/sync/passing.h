@@ -30,24 +30,17 @@ static enum nesting nesting_in(struct rwlock *lock, struct reader self)
     if (!note && !has_counted_hold)
         return NOT_NESTED;
 
+    const uint32_t noted = note ? arch_load(note) : 0;
     const uint32_t bits = cell_read(&lock->readers);
     if (shows_no_hold(bits)) {
         if (note)
-            arch_store(note, 0);
+            (void)arch_cas(note, noted, 0);
         return NOT_NESTED;
     }
     if (!note)
         return MAYBE_NESTED;
-    const bool claims_too_much = (arch_load(note) & NOTE_DEPTH) > bits / READERS_ONE;
+    const bool claims_too_much = (noted & NOTE_DEPTH) > bits / READERS_ONE;
     return claims_too_much && !(bits & READERS_IN_TABLE) ? MAYBE_NESTED : NESTED;
-}
-
-/* A hold that nobody has a note of may be anyone's: it came through another copy's table, or its
- * note was lost. On a shared lock it is most likely another process's. */
-static bool has_unnoted_hold(struct rwlock *lock, struct reader self)
-{
-    return !is_shared(lock) &&
-           !spk_notes_account_for(cell_read(&lock->readers) / READERS_ONE, self.tag);
 }
 
 enum waited {
@@ -56,29 +49,38 @@ enum waited {
     WAITED_TO_DEADLINE
 };
 
-/* A reader that is in doubt may be the one that hands holds over, or one of a crowd that would
- * overflow the list. But at its deadline it cannot wait for the audit to end. */
-static bool passes_audit(struct rwlock *lock, enum nesting nesting, enum waited waited)
-{
-    const uint32_t handed_over = arch_load(&audit_of(lock)->handed_over);
-
-    if (!is_audited(lock))
-        return true;
-    if (waited == WAITED_TO_DEADLINE)
-        return handed_over || audit_admits(lock, 0, false);
-    return audit_admits(lock, nesting == NESTED ? handed_over : 0, nesting != NESTED);
-}
-
+/* A reader in doubt may be the one that hands holds over, so it is excused nothing. It may also be
+ * one of a crowd, so it leaves room in the list. */
 static bool may_pass(struct rwlock *lock, struct reader self, enum waited waited)
 {
     const struct pauses pauses = {PASSERS_PAUSE_AFTER, PASSERS_PAUSE_EVERY, PASSERS_PAUSE_FOR};
     const enum nesting nesting = nesting_in(lock, self);
-    const bool is_late = waited == WAITED_TO_DEADLINE;
+    const bool is_sure = nesting == NESTED;
 
-    return (nesting >= (waited == WAITED_BRIEFLY ? NESTED : MAYBE_NESTED) ||
-            (is_late && has_unnoted_hold(lock, self))) &&
-           passes_audit(lock, nesting, waited) &&
-           (is_late || !is_shared(lock) || !streak_pause(lock, pauses));
+    if (!is_sure && (nesting == NOT_NESTED || waited == WAITED_BRIEFLY))
+        return false;
+    if (!audit_admits(lock, is_sure ? audit_handovers(lock) : 0, !is_sure))
+        return false;
+    return !is_shared(lock) || (is_sure && waited == WAITED_TO_DEADLINE) ||
+           !streak_pause(lock, pauses);
+}
+
+/* A hold that came through another copy's table, or another mapping, has no note under this tag. On
+ * a shared lock, a hold that nobody has a note of is most likely another process's. */
+static bool may_have_unnoted_hold(struct rwlock *lock, struct reader self)
+{
+    const uint32_t holds = cell_read(&lock->readers) / READERS_ONE;
+
+    if (!holds || arch_load(&spk_common->is_partial))
+        return holds != 0;
+    return is_shared(lock) ? spk_row_notes_offset(self) : !spk_notes_account_for(holds, self.tag);
+}
+
+/* The search for an unnoted hold is slow, so it is left until the deadline. */
+static bool may_hold(struct rwlock *lock, struct reader self, bool is_late)
+{
+    return (nesting_in(lock, self) || (is_late && may_have_unnoted_hold(lock, self))) &&
+           (audit_handovers(lock) || audit_admits(lock, 0, false));
 }
 
 #endif

@@ -39,7 +39,7 @@ volatile uint32_t *spk_note_find(struct reader_row *row, uint32_t tag)
     return NULL;
 }
 
-/* Atomic, since threads may share a row and a lost update would never heal. Fails below 0. */
+/* Fails below 0. */
 static bool count_hold(volatile uint32_t *holds, int change)
 {
     uint32_t before;
@@ -52,31 +52,60 @@ static bool count_hold(volatile uint32_t *holds, int change)
     return true;
 }
 
+static bool swap_note(struct reader self, volatile uint32_t *note, uint32_t before, uint32_t after)
+{
+    if (!has_row_to_itself(self))
+        return arch_cas(note, before, after);
+    arch_store(note, after);
+    return true;
+}
+
+/* Fails if the tag has no note, or its note is full. */
+static bool change_depth(struct reader self, uint32_t tag, int change)
+{
+    for (volatile uint32_t *note; (note = spk_note_find(self.row, tag)) != NULL;) {
+        const uint32_t before = arch_load(note) & NOTE_DEPTH;
+        const uint32_t after = before + (uint32_t)change;
+
+        if (before == NOTE_DEPTH && change > 0)
+            return false;
+        if (before && swap_note(self, note, tag + before, after ? tag + after : 0))
+            return true;
+    }
+    return false;
+}
+
+/* It fills the row from the top, away from the usual notes. The row's first user may be about to
+ * write one of those, not having seen yet that it has company. */
 void spk_note_hold(struct reader self)
 {
-    volatile uint32_t *note = spk_note_find(self.row, self.tag);
-    const uint32_t depth = note ? arch_load(note) & NOTE_DEPTH : 0;
+    const uint32_t user = arch_load(&self.row->user);
 
-    for (int i = ROW_NOTES - 1; !note && i >= 0; i--)
-        if (!arch_load(&self.row->notes[i]))
-            note = &self.row->notes[i];
-    if (!note)
-        (void)count_hold(&self.row->other_holds, 1);
-    else if (depth != NOTE_DEPTH)
-        arch_store(note, self.tag + depth + 1);
+    if (user != self.user && user != SEVERAL_USERS && !arch_cas(&self.row->user, 0, self.user))
+        arch_store(&self.row->user, SEVERAL_USERS);
+    if (change_depth(self, self.tag, 1))
+        return;
+    for (int i = ROW_NOTES - 1; i >= 0; i--)
+        if (!arch_load(&self.row->notes[i]) && swap_note(self, &self.row->notes[i], 0, self.tag + 1))
+            return;
+    (void)count_hold(&self.row->other_holds, 1);
 }
 
 void spk_note_release(struct reader self)
 {
-    volatile uint32_t *note = spk_note_find(self.row, self.tag);
-
-    if (note || (note = spk_note_find(self.row, self.tag | NOTE_INHERITED)) != NULL) {
-        const uint32_t bits = arch_load(note);
-        if ((bits & NOTE_DEPTH) != NOTE_DEPTH)
-            arch_store(note, (bits & NOTE_DEPTH) > 1 ? bits - 1 : 0);
-    } else if (!count_hold(&self.row->other_holds, -1)) {
+    if (!change_depth(self, self.tag, -1) && !change_depth(self, self.tag | NOTE_INHERITED, -1) &&
+        !count_hold(&self.row->other_holds, -1))
         (void)count_hold(&self.row->inherited_holds, -1);
+}
+
+bool spk_row_notes_offset(struct reader self)
+{
+    for (int i = 0; i < ROW_NOTES; i++) {
+        const uint32_t note = arch_load(&self.row->notes[i]);
+        if (note && !((note ^ self.tag) & (TAG_OFFSET | NOTE_INHERITED)))
+            return true;
     }
+    return false;
 }
 
 bool spk_notes_account_for(uint32_t holds, uint32_t tag)
@@ -85,7 +114,7 @@ bool spk_notes_account_for(uint32_t holds, uint32_t tag)
 
     for (int i = 0; i < READER_ROWS * ROW_NOTES && noted < holds; i++) {
         const uint32_t note = arch_load(&spk_common->rows[i / ROW_NOTES].notes[i % ROW_NOTES]);
-        if (!((note ^ tag) & TAG_LOCK) && (note & NOTE_DEPTH) <= holds)
+        if (!((note ^ tag) & TAG_OFFSET) && (note & NOTE_DEPTH) <= holds)
             noted += note & NOTE_DEPTH;
     }
     return noted >= holds;

@@ -13,15 +13,18 @@
 #define USUAL_NOTE_BITS 3
 
 /* A note is a tag, which is a hash of a thread and a lock, above these. */
-#define NOTE_DEPTH     0x7ffU    /* its holds. One that has counted to the top stays there. */
+#define NOTE_DEPTH     0x7ffU    /* its holds */
 #define NOTE_INHERITED 0x800U    /* they were taken before a fork */
-#define TAG_LOCK       0x1ff000U /* the bits of a tag that depend on the lock alone */
+#define TAG_OFFSET     0x1ff000U /* the lock's place in its page, which all mappings agree on */
 #define TAG_SHIFT      21        /* of the rest */
+
+#define SEVERAL_USERS 2U
 
 /* The calling thread, at one lock. */
 struct reader {
     struct reader_row *row;
     uint32_t tag;
+    uint32_t user; /* odd */
 };
 
 uint32_t spk_reader_deal_row(uint32_t hash);
@@ -33,10 +36,10 @@ static inline struct reader own_reader(const volatile void *lock)
     const uint32_t hash = thread >> (32 - READER_HASH_BITS);
     const uint32_t dealt = arch_load(&spk_common->row_by_hash[hash]);
     const uint32_t row = (LIKELY(dealt) ? dealt : spk_reader_deal_row(hash)) - 1;
-    const uint32_t tag = (hash_bits(thread, 32 - TAG_SHIFT) << TAG_SHIFT) +
-                         (hash_bits((uintptr_t)lock, 32) & ~(NOTE_INHERITED | NOTE_DEPTH));
+    const uint32_t tag = hash_bits(thread + (uintptr_t)lock, 32 - TAG_SHIFT) << TAG_SHIFT |
+                         ((uint32_t)(uintptr_t)lock << 9 & TAG_OFFSET);
 
-    return (struct reader){&spk_common->rows[row % READER_ROWS], tag};
+    return (struct reader){&spk_common->rows[row % READER_ROWS], tag, thread | 1};
 }
 
 /* ---- Slots, which are holds ---- */
@@ -80,7 +83,8 @@ void spk_slots_purge(const volatile void *lock);
 /*
  * ---- Notes, which are hints: does this thread hold this lock already? ----
  *
- * A note may be anywhere in the row. Once the row is full, further holds are only counted.
+ * A note may be anywhere in the row. Holds that do not fit are only counted. A row that one thread
+ * has to itself is written without atomics.
  */
 
 /* The first note with this tag, or NULL. */
@@ -88,6 +92,11 @@ volatile uint32_t *spk_note_find(struct reader_row *row, uint32_t tag);
 
 void spk_note_hold(struct reader self);
 void spk_note_release(struct reader self);
+
+static inline bool has_row_to_itself(struct reader self)
+{
+    return arch_load(&self.row->user) == self.user;
+}
 
 /* Where the note goes if there is room. */
 static inline volatile uint32_t *usual_note(struct reader self)
@@ -97,7 +106,7 @@ static inline volatile uint32_t *usual_note(struct reader self)
 
 static inline void note_hold(struct reader self)
 {
-    if (LIKELY(!arch_load(usual_note(self))))
+    if (LIKELY(has_row_to_itself(self) && !arch_load(usual_note(self))))
         arch_store(usual_note(self), self.tag + 1);
     else
         spk_note_hold(self);
@@ -105,14 +114,17 @@ static inline void note_hold(struct reader self)
 
 static inline void note_release(struct reader self)
 {
-    if (LIKELY(arch_load(usual_note(self)) == self.tag + 1))
+    if (LIKELY(has_row_to_itself(self) && arch_load(usual_note(self)) == self.tag + 1))
         arch_store(usual_note(self), 0);
     else
         spk_note_release(self);
 }
 
-/* Whether the notes of all threads account for this many holds on the tag's lock. */
+/* Whether the notes of all threads account for this many holds on locks at the tag's offset. */
 bool spk_notes_account_for(uint32_t holds, uint32_t tag);
+
+/* Whether the row has a note of any lock at the tag's offset, other than an inherited one. */
+bool spk_row_notes_offset(struct reader self);
 
 /* Marks every hold as inherited, since holds on shared locks stay the parent's. Ends the audits of
  * the parent's writers. */

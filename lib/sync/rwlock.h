@@ -203,8 +203,7 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
     for (uint32_t rounds = 0; has_mutex && !readers_have_left(lock);) {
         if (drain(lock, waiter, &rounds))
             continue;
-        const struct contender again = {*waiter, self->word, .has_more_to_wait_for = true};
-        *self = again;
+        contend_afresh(self);
         spk_wait_turn_to(&waiter->wait, lock);
         has_mutex = !wait_is_late(&waiter->wait) && wait_for_mutex(lock, self);
     }
@@ -228,19 +227,29 @@ static int read_through_mutex(struct rwlock *lock, struct contender *self)
     return has_room ? 0 : EAGAIN;
 }
 
-/* A shared lock is not DRAINING for an instant as a writer comes or gives up. So a reader that may
- * pass stays past its deadline until the writer has moved on. */
-static int read_at_deadline(struct rwlock *lock, struct reader reader, struct waiter *waiter)
+/* A nested read must not time out, but to let every suspect pass could starve the writer. So a
+ * reader that may hold the lock stays in the queue, and passes unchecked only as a last resort. */
+static int read_past_deadline(struct rwlock *lock, struct contender *self, struct reader reader)
 {
-    const uint64_t until = time_after(wait_now(&waiter->wait), WRITER_MOVES_ON_WITHIN);
+    struct wait *wait = &self->waiter.wait;
+    const uint64_t began = wait_now(wait);
 
-    while (wait_now(&waiter->wait) < until && may_pass(lock, reader, WAITED_TO_DEADLINE)) {
-        const int result = pass_writer(lock, reader);
+    while (may_hold(lock, reader, true)) {
+        const uint64_t overtime = wait_now(wait) - began;
+        const bool is_last = overtime >= LONGEST_OVERTIME;
+        int result = is_last ? pass_writer(lock, reader)
+                             : try_to_read_again(lock, reader, WAITED_TO_DEADLINE);
+
         if (result != EBUSY) {
-            waiter_count_win(waiter);
+            waiter_count_win(&self->waiter);
             return result;
         }
-        (void)waiter_park(waiter, unwakeable, until);
+        if (is_last)
+            break;
+        contend_afresh(self);
+        wait_end_after(wait, min_u64(overtime + FIRST_OVERTIME, LONGEST_SLEEP));
+        if ((result = read_through_mutex(lock, self)) != ETIMEDOUT)
+            return result;
     }
     return ETIMEDOUT;
 }
@@ -264,9 +273,9 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
     spk_wait_saw(&waiter->wait, SAW_COLLISION);
     while (result == EBUSY && !wait_is_late(&waiter->wait)) {
         if (wait_is_starving(&waiter->wait) || !spk_wait_spin(&waiter->wait)) {
-            if (!nesting_in(lock, reader))
+            if (!may_hold(lock, reader, false))
                 break;
-            /* A nested reader must not queue. The writer will soon let it pass. */
+            /* In the queue it could wait a round for every writer, and it will soon pass. */
             (void)waiter_park(waiter, unwakeable, deadline);
         }
         result = try_to_read_again(lock, reader,
@@ -281,7 +290,7 @@ static int read_by_waiting(struct rwlock *lock, struct contender *self, uint64_t
         waiter_count_win(waiter);
     }
     if (result == ETIMEDOUT)
-        result = read_at_deadline(lock, reader, waiter);
+        result = read_past_deadline(lock, self, reader);
     waiter_end(waiter, result != ETIMEDOUT);
     return result;
 }

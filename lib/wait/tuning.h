@@ -100,11 +100,12 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
-/* A writer that has the mutex soon waits for readers or gives up, unless it was killed just then.
- */
-#define WRITER_MOVES_ON_WITHIN SECOND
+/* A reader that may hold the lock already stays past its deadline, and looks again at doubling
+ * intervals. If they began shorter, a crowd of such readers would keep the writer off the CPU. */
+#define FIRST_OVERTIME   MILLISECOND
+#define LONGEST_OVERTIME SECOND
 
-/* How often a process wakes such a writer, to learn whether it is still there. */
+/* How often a process wakes a writer that waits for readers, to learn whether it is still there. */
 #define PROBE_WRITER_EVERY (100 * MILLISECOND)
 #define PROBES_PER_ENTRY   4
 
@@ -116,8 +117,8 @@
  * reader whose holds other threads release, and this lets it catch up. */
 #define ROUNDS_PER_RESPITE 4
 
-/* On a shared lock, readers that have kept passing for this long pause at these times, though never
- * past a deadline (streaks.h). */
+/* On a shared lock, readers that have kept passing for this long pause at these times
+ * (streaks.h). */
 #define PASSERS_PAUSE_AFTER (400 * MILLISECOND)
 #define PASSERS_PAUSE_EVERY (UINT64_C(1) << 30) /* 1.07 s */
 #define PASSERS_PAUSE_FOR   (PASSERS_PAUSE_EVERY / 8)

@@ -42,9 +42,10 @@ void spk_wait_begin(struct wait *wait, const volatile void *object, uint64_t dea
  * readers. Such a writer blocks everyone, so from now on the waiter spins before it yields. */
 void spk_wait_turn_to(struct wait *wait, const volatile void *object);
 
-static inline void wait_expire(struct wait *wait)
+/* Replaces the deadline. */
+static inline void wait_end_after(struct wait *wait, uint64_t time)
 {
-    wait->deadline = wait->now;
+    wait->deadline = wait->now + time;
 }
 
 /* ---- What the protocol saw ---- */

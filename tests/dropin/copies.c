@@ -33,12 +33,14 @@ static void check_exclusion(const struct role *readers, const struct role *other
 
 static void check_nesting(const struct role *outer, const struct role *inner)
 {
-    spinpark_rwlock_t *lock = enter_as(&outer[0], new_rwlock(0));
-    struct visitor *writer = park_visitor(WRITER, lock);
+    for (unsigned sharing = 0; sharing <= SPINPARK_SHARED; sharing++) {
+        spinpark_rwlock_t *lock = enter_as(&outer[0], new_rwlock(sharing));
+        struct visitor *writer = park_visitor(WRITER, lock);
 
-    CHECK_EQUAL(inner[0].lock_for(lock, 0), 0);
-    leave_as(&inner[0], lock);
-    make_way(&outer[0], lock, writer);
+        CHECK_EQUAL(inner[0].lock_for(lock, 0), 0);
+        leave_as(&inner[0], lock);
+        make_way(&outer[0], lock, writer);
+    }
 }
 
 static void check_every_pair(const struct role *first, const struct role *second)

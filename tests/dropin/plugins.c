@@ -3,6 +3,7 @@
 #include "libc_spin.h"
 #include "plugin.h"
 #include "program.h"
+#include "timing.h"
 
 static void *do_nothing(void *unused)
 {
@@ -49,6 +50,21 @@ static int call_in(void *handle, const char *name, spinpark_rwlock_t *lock)
     memcpy(&function, &symbol, sizeof function);
     return function(lock);
 }
+
+static spinpark_rwlock_t nested_lock;
+
+static void *write_through(void *handle)
+{
+    CHECK_EQUAL(call_in(handle, "spinpark_rwlock_wrlock", &nested_lock), 0);
+    CHECK_EQUAL(call_in(handle, "spinpark_rwlock_wrunlock", &nested_lock), 0);
+    return NULL;
+}
+
+static bool writer_is_waiting(void *handle)
+{
+    return call_in(handle, "spinpark_rwlock_tryrdlock", &nested_lock) != 0 ||
+           call_in(handle, "spinpark_rwlock_rdunlock", &nested_lock) != 0;
+}
 #endif
 
 TEST(rwlock_excludes_through_a_copy_that_a_later_one_cannot_see)
@@ -73,6 +89,36 @@ TEST(rwlock_excludes_through_a_copy_that_a_later_one_cannot_see)
             0);
     CHECK_EQUAL(call_in(hidden, "spinpark_rwlock_rdlock", &lock), 0);
     CHECK_EQUAL(call_in(later, "spinpark_rwlock_trywrlock", &lock), EBUSY);
+#else
+    skip("only glibc has namespaces");
+#endif
+}
+
+TEST(second_read_lock_is_granted_through_a_copy_with_a_table_of_its_own)
+{
+#ifdef __GLIBC__
+    if (SANITIZED)
+        skip("a sanitizer cannot be loaded twice");
+
+    void *outer = dlmopen(LM_ID_NEWLM, fixture("PLUGIN_LINKED"), RTLD_NOW);
+    void *inner = dlmopen(LM_ID_NEWLM, fixture("PLUGIN_LINKED"), RTLD_NOW);
+    void *const symbols[] = {symbol_in(outer, "spinpark_rwlock_init"),
+                             symbol_in(inner, "spinpark_rwlock_rdlock_for")};
+    int (*init)(spinpark_rwlock_t *, unsigned);
+    int (*rdlock_for)(spinpark_rwlock_t *, uint64_t);
+
+    memcpy(&init, &symbols[0], sizeof init);
+    memcpy(&rdlock_for, &symbols[1], sizeof rdlock_for);
+    for (unsigned sharing = 0; sharing <= SPINPARK_SHARED; sharing++) {
+        CHECK_EQUAL(init(&nested_lock, sharing), 0);
+        CHECK_EQUAL(call_in(outer, "spinpark_rwlock_rdlock", &nested_lock), 0);
+        const pthread_t writer = start_thread(write_through, outer);
+        AWAIT(writer_is_waiting(outer));
+        CHECK_EQUAL(rdlock_for(&nested_lock, 0), 0);
+        CHECK_EQUAL(call_in(inner, "spinpark_rwlock_rdunlock", &nested_lock), 0);
+        CHECK_EQUAL(call_in(outer, "spinpark_rwlock_rdunlock", &nested_lock), 0);
+        join_thread(writer);
+    }
 #else
     skip("only glibc has namespaces");
 #endif

@@ -198,32 +198,47 @@ TEST(readers_that_only_seem_nested_do_not_starve_a_writer_by_long_holds)
     check_each_pretence(false);
 }
 
+static uint64_t crowds_timeout = UNTIMED;
+
 static void *keep_reading_in_a_crowd(void *lock)
 {
     hold_many_others();
     const uint64_t own = (uint64_t)__atomic_add_fetch(&readers_started, 1, __ATOMIC_RELAXED);
 
-    for (; !PEEK(readers_stop); leave_as(READER, lock)) {
-        enter_as(READER, lock);
+    while (!PEEK(readers_stop)) {
+        if (spinpark_rwlock_rdlock_for(lock, crowds_timeout) != 0)
+            continue;
         sleep_ns(MS(50) + US(20) * own);
+        leave_as(READER, lock);
     }
     return NULL;
 }
 
-TEST(crowd_of_readers_that_only_seem_nested_does_not_starve_a_writer)
+static void check_writer_is_served_in_a_crowd(int size)
 {
-    static pthread_t threads[1500];
+    pthread_t *threads = shared_memory((size_t)size * sizeof *threads);
 
     if (sizeof(void *) < 8 || SANITIZED || is_emulated())
         skip("too many threads for here");
     spinpark_rwlock_t *lock = new_rwlock(0);
-    for (size_t i = 0; i < COUNT_OF(threads); i++)
+    for (int i = 0; i < size; i++)
         threads[i] = start_thread(keep_reading_in_a_crowd, lock);
-    AWAIT(PEEK(readers_started) == COUNT_OF(threads));
+    AWAIT(PEEK(readers_started) == size);
     CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
     POST(readers_stop, 1);
-    for (size_t i = 0; i < COUNT_OF(threads); i++)
+    for (int i = 0; i < size; i++)
         join_thread(threads[i]);
+}
+
+TEST(crowd_of_readers_that_only_seem_nested_does_not_starve_a_writer)
+{
+    check_writer_is_served_in_a_crowd(1500);
+}
+
+TEST(crowd_of_impatient_readers_that_only_seem_nested_does_not_starve_a_writer)
+{
+    crowds_timeout = MS(20);
+    check_writer_is_served_in_a_crowd(2500);
 }
 
 static void check_writer_is_served_among_processes(void *(*read)(void *))
@@ -306,13 +321,31 @@ static void *nest_on_a_hold_of_its_own(void *lock)
 
 TEST(second_read_lock_is_granted_through_another_mapping)
 {
+    static const uint64_t timeouts[] = {0, MS(1), MS(30), UNTIMED};
     const int file = shared_file(sizeof(spinpark_rwlock_t));
     spinpark_rwlock_t *lock = map_shared(sizeof *lock, file);
+    spinpark_rwlock_t *alias = map_shared(sizeof *lock, file);
 
     CHECK_EQUAL(spinpark_rwlock_init(lock, SPINPARK_SHARED), 0);
-    struct visitor *writer = park_visitor(WRITER, enter_as(READER, lock));
-    leave_as(READER, enter_as(READER, map_shared(sizeof *lock, file)));
-    make_way(READER, lock, writer);
+    for (size_t i = 0; i < COUNT_OF(timeouts); i++) {
+        struct visitor *writer = park_visitor(WRITER, enter_as(READER, lock));
+
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(alias, timeouts[i]), 0);
+        leave_as(READER, alias);
+        make_way(READER, lock, writer);
+    }
+}
+
+TEST(timed_read_that_may_be_nested_gives_up_once_the_writer_has_the_lock)
+{
+    spinpark_rwlock_t *lock = new_rwlock(SPINPARK_SHARED);
+    struct visitor *writer = start_visitor(WRITER, lock, UNTIMED, IN_THREAD);
+
+    enter_as(READER, new_rwlock(SPINPARK_SHARED)); /* at the same offset in its page */
+    hold_many_others();
+    AWAIT(PEEK(writer->returned));
+    CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, MS(1)), ETIMEDOUT);
+    CHECK_EQUAL(finish_visitor(writer), 0);
 }
 
 TEST(second_read_lock_is_granted_after_reads_of_any_other_lock_have_failed)

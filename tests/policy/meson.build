@@ -1,4 +1,4 @@
-policy_test_sources = files('budget.c', 'spinners.c')
+policy_test_sources = files('budget.c', 'notes.c', 'spinners.c')
 policy_test = executable('policy_test', cases_main, policy_test_sources,
   link_with: spinpark_static,
   include_directories: lib_inc,

@@ -9,7 +9,7 @@
 #include <sys/auxv.h>
 
 #define NOTE_NAME "spinpark"
-#define NOTE_TYPE 4 /* stands for the layout of struct common, and for how it is used */
+#define NOTE_TYPE 5 /* stands for the layout of struct common, and for how it is used */
 
 #define QUOTED(text)   #text
 #define EXPANDED(text) QUOTED(text)

@@ -8,7 +8,7 @@
 /* Only an action that names a tag keeps notes, since any other thread might share them. */
 static struct reader acting_reader(void)
 {
-    const struct reader self = {&spk_common->rows[call_history()->row], call_history()->tag};
+    const struct reader self = {&spk_common->rows[call_history()->row], call_history()->tag, 0};
     return self;
 }
 
