@@ -12,6 +12,7 @@
 #include "settings/control.h"
 #include "settings/settings.h"
 #include "spinpark.h"
+#include "sync/cond_forks.h"
 #include "sync/reader_table.h"
 #include "wait/handoffs.h"
 #include "wait/slow_path.h"
@@ -91,7 +92,7 @@ static void after_fork(void)
     const int saved_errno = errno;
     if (spk_common->has_forked) {
         spk_common->has_forked = false;
-        spk_common->forks++;
+        conds_after_fork();
         spk_spinners_after_fork();
         handoffs_after_fork();
         spk_notes_after_fork();

@@ -19,7 +19,7 @@ static void adopt(struct common *volatile *other)
 
 static void lend(struct common *volatile *other)
 {
-    spk_common->is_partial |= (*other)->rows_dealt != 0;
+    spk_common->is_partial |= (*other)->rows_dealt || (*other)->forks;
     *other = spk_common;
 }
 

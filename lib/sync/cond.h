@@ -22,8 +22,7 @@
  *             first ends all the other waits.
  *   PARKED    somebody may be asleep in the kernel
  *   SPINNING  somebody will see the next move unaided. Every waiter clears it before it sleeps.
- *   forks     the fork depth of the process that the waiters belong to. A child sees that its own
- *             depth differs, and drops the waiters, since it does not have those threads.
+ *   forks     shows a child that the waiters are its parent's (cond_forks.h), so that it drops them
  *
  * A process may be killed at any point, or be of an older version. So on a shared condition no
  * signal or wake-up is skipped, any move ends a wait, and `moves` has the top bits too. Its bytes
@@ -32,8 +31,8 @@
 #ifndef SPK_COND_H
 #define SPK_COND_H
 
+#include "cond_forks.h"
 #include "mutex.h"
-#include "word/cell.h"
 
 struct cond {
     struct cell sequence;
@@ -44,7 +43,6 @@ struct cond {
 #define COND_PARKED   2U
 #define COND_MOVE     4U
 #define COND_JUMP     (16 * COND_MOVE)
-#define COND_FORK     (1U << 28)
 
 #define COND_SHARED       1U
 #define COND_SKIPPED      2U
@@ -75,18 +73,9 @@ static struct os_queue cond_queue(struct cond *cond, uint32_t waiters)
     return queue;
 }
 
-/* False in a child's earlier fork handlers, since ours has yet to count the fork. Also false in the
- * parent at that time, if a sandbox hides the process id. */
-static bool knows_fork_depth(void)
+static bool is_inherited(const struct cond *cond, uint32_t waiters, uint32_t sequence)
 {
-    const uint32_t forking = arch_load(&spk_common->forking);
-    light_fence(); /* pairs with after_fork() */
-    return !forking || forking == spk_os_process_id();
-}
-
-static bool is_inherited(uint32_t waiters, uint32_t sequence)
-{
-    return !(waiters & COND_SHARED) && (sequence - spk_common->forks * COND_FORK) / COND_FORK != 0;
+    return !(waiters & COND_SHARED) && is_from_another_process(cond, sequence);
 }
 
 /* ---- Signalling ---- */
@@ -170,9 +159,10 @@ static bool cond_enter(struct cond *cond, struct cond_waiter *self)
         const uint32_t waiters = cell_read(&cond->waiters);
         self->noted = cell_read(&cond->sequence);
         self->waiters = waiters + COND_UNCLAIMED;
-        if (is_inherited(waiters, self->noted)) {
-            if (cell_swap(&cond->waiters, waiters, 0))
-                (void)cell_swap(&cond->sequence, self->noted, spk_common->forks * COND_FORK);
+        if (is_inherited(cond, waiters, self->noted)) {
+            if (cell_swap(&cond->waiters, waiters, 0) &&
+                cell_swap(&cond->sequence, self->noted, spk_common->forks * COND_FORK))
+                note_waited_on(cond);
         } else if (present_of(waiters) == COND_MOST_WAITERS) {
             return false;
         } else if (waiters & COND_SKIPPED) {
@@ -302,8 +292,8 @@ static inline void cond_init(struct cond *cond, bool shared)
 }
 
 /* Waits for those who were signalled to leave. On a shared condition they may have been killed, and
- * during a fork they may be the parent's. The fork depth wraps, and misses a fork that runs no
- * handlers, but a process with one thread surely has no waiter. */
+ * during a fork they may be the parent's. A fork that runs no handlers goes unseen, but a process
+ * with one thread surely has no waiter. */
 static inline int cond_destroy(struct cond *cond)
 {
     const int saved_errno = errno;
@@ -316,7 +306,7 @@ static inline int cond_destroy(struct cond *cond)
         const bool is_overdue = wait_elapsed(&wait) > LEAVING_TAKES;
         const bool is_shared = (waiters & COND_SHARED) != 0;
 
-        if (is_inherited(waiters, cell_read(&cond->sequence)) ||
+        if (is_inherited(cond, waiters, cell_read(&cond->sequence)) ||
             (is_overdue && !is_shared && spk_os_is_only_thread()))
             waiters = 0;
         if (!waiters || unclaimed_of(waiters) || (is_overdue && (is_shared || !knows_fork_depth())))

@@ -13,51 +13,58 @@
 
 #include "audit.h"
 
-/* A live writer has to go back to sleep after a probe, so a lock gets one in each period. Locks
- * that share an entry take it from each other only a few times, and part in the next period. An
- * entry has the period in its upper half, then a byte of the lock's hash, then a count. */
+/* A live writer has to go back to sleep after a probe, so a lock gets one in each period. An entry
+ * is a period above a hash of a lock. The hash changes with the period, so a lock that finds its
+ * entries taken has others next time. */
 static bool probe_is_due(const struct rwlock *lock)
 {
-    const uint32_t period = (uint32_t)(spk_os_now() / PROBE_WRITER_EVERY) << 16;
-    const uint32_t hash =
-        hash_bits(hash_bits((uintptr_t)lock, 32) ^ hash_bits(period >> 16, 32), 16);
-    volatile uint32_t *entry = &spk_common->probes[hash >> (16 - PROBE_HASH_BITS)];
-    const uint32_t latest = arch_load(entry);
-    const uint32_t own = period | (hash & 0xff) << 8;
-    const uint32_t count = (latest ^ own) >> 16 ? 0 : latest & 0xff;
+    const uint32_t period = (uint32_t)(spk_os_now() / PROBE_WRITER_EVERY);
+    const uint32_t hash = hash_bits(hash_bits((uintptr_t)lock, 32) ^ hash_bits(period, 32), 16);
+    const uint32_t own = period << 16 | hash;
 
-    return (!count || (count < PROBES_PER_ENTRY && latest - count != own)) &&
-           arch_cas(entry, latest, own + count + 1);
+    for (uint32_t i = 0; i < ENTRIES_PER_PROBE; i++) {
+        volatile uint32_t *entry = &spk_common->probes[(hash + i) % MOST_PROBES];
+        const uint32_t latest = arch_load(entry);
+        if (latest == own || latest >> 16 != own >> 16)
+            return latest != own && arch_cas(entry, latest, own);
+    }
+    return false;
 }
 
 /* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. A thread can hardly
- * vanish from a live process, so a private lock is probed only once a round should have ended.
- * After the readers have left, any writer gets as long to come as it would for a handoff. */
+ * vanish from a live process, so a private lock is probed only once a round should have ended. */
+static bool probe_finds_no_writer(struct rwlock *lock, uint32_t bits, uint64_t waited_to_read)
+{
+    const struct os_queue queue = readers_queue(lock);
+
+    return (bits & READERS_PARKED) && (queue.shared || waited_to_read > STEP_BACK_AFTER) &&
+           probe_is_due(lock) && cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
+           wake_finds_no_writer(queue);
+}
+
 static bool writer_has_vanished(struct rwlock *lock, uint32_t bits, uint64_t waited_to_read)
 {
     const struct os_queue queue = readers_queue(lock);
 
     if (!queue.shared && requester_is(queue.word, REQUESTER_ORPHANED))
         return true;
+    /* Where no wake-up can show it, the only sign is that the caller has waited long. */
+    if (waited_to_read > WRITER_STEPS_BACK_WITHIN && !spk_os_sees_all_sleepers(queue))
+        return true;
     if (bits >= READERS_ONE)
-        return (bits & READERS_PARKED) && (queue.shared || waited_to_read > STEP_BACK_AFTER) &&
-               probe_is_due(lock) && cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
-               wake_finds_no_writer(queue);
+        return probe_finds_no_writer(lock, bits, waited_to_read);
+    /* The readers have left. The writer gets as long to come as it would for a handoff. */
     if (!handoff_is_pending(queue.word))
         handoff_begin(queue.word, WOKEN_COMES_WITHIN);
     return handoff_has_expired(queue.word);
 }
 
-/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. Where no
- * wake-up can show that, the only sign is that the caller has waited long to read. */
+/* Releases the mutex of a DRAINING writer that has vanished, and returns whether it did. */
 static bool evict_writer(struct rwlock *lock, uint64_t waited_to_read)
 {
     uint32_t bits = cell_read(&lock->readers);
-    const bool is_overdue =
-        waited_to_read > WRITER_STEPS_BACK_WITHIN && !spk_os_sees_all_sleepers(readers_queue(lock));
 
-    if (!(bits & READERS_DRAINING) ||
-        !(is_overdue || writer_has_vanished(lock, bits, waited_to_read)))
+    if (!(bits & READERS_DRAINING) || !writer_has_vanished(lock, bits, waited_to_read))
         return false;
     do {
         if (!((bits = cell_read(&lock->readers)) & READERS_DRAINING))

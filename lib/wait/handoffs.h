@@ -64,7 +64,7 @@ static inline void handoff_set_length(const volatile void *lock, uint64_t length
 
 static inline void handoff_begin(const volatile void *lock, uint64_t length)
 {
-    arch_store(&handoff_of(lock)->began, (uint32_t)(spk_os_now() / STAMP_TICK));
+    arch_store(&handoff_of(lock)->began, ticks_at(spk_os_now()));
     handoff_set_length(lock, length);
     arch_store_wide(&handoff_of(lock)->pending, (uintptr_t)lock);
 }
@@ -75,11 +75,9 @@ static inline void handoff_end(const volatile void *lock)
         arch_store_wide(&handoff_of(lock)->pending, 0);
 }
 
-/* One that began a tick ahead comes from a thread that read the clock just after us. */
 static inline uint64_t handoff_age(const volatile void *lock, uint64_t now)
 {
-    const uint32_t ticks = (uint32_t)(now / STAMP_TICK + 1) - arch_load(&handoff_of(lock)->began);
-    return ticks ? (ticks - 1) * STAMP_TICK : 0;
+    return ticks_age(arch_load(&handoff_of(lock)->began), now);
 }
 
 static inline bool handoff_has_expired(const volatile void *lock)

@@ -5,7 +5,7 @@
 #ifndef SPK_STAMP_H
 #define SPK_STAMP_H
 
-#include <stdint.h>
+#include "base/arithmetic.h"
 
 #define STAMP_SHIFT      22
 #define STAMP_MASK       (UINT32_MAX << STAMP_SHIFT)
@@ -23,6 +23,19 @@ static inline uint64_t stamp_age(uint32_t bits, uint64_t now)
 {
     const uint32_t ticks = (stamp_at(now + STAMP_TICK) - (bits & STAMP_MASK)) >> STAMP_SHIFT;
     return ticks ? (ticks - 1) * STAMP_TICK : 0;
+}
+
+/* The same ticks in a word of their own, which wraps in three days. */
+static inline uint32_t ticks_at(uint64_t now)
+{
+    return (uint32_t)(now >> STAMP_TICK_SHIFT);
+}
+
+/* Another thread may have read the clock after us, so its time can be a little ahead. */
+static inline uint64_t ticks_age(uint32_t ticks, uint64_t now)
+{
+    const uint32_t passed = ticks_at(now) - ticks;
+    return passed < UINT32_MAX - ticks_at(SECOND) ? passed * STAMP_TICK : 0;
 }
 
 #endif

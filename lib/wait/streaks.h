@@ -8,6 +8,7 @@
 
 #include "os/copies.h"
 #include "os/os.h"
+#include "stamp.h"
 #include "tuning.h"
 
 struct pauses {
@@ -21,28 +22,22 @@ static inline struct streak *streak_of(const volatile void *lock)
     return &spk_common->streaks[hash_bits((uintptr_t)lock, STREAK_HASH_BITS)];
 }
 
-/* Another thread may have read the clock after us, so its time can be a little ahead. */
-static inline uint64_t time_since(const volatile uint32_t *milliseconds, uint64_t now)
-{
-    const uint32_t passed = (uint32_t)(now / MILLISECOND) - arch_load(milliseconds);
-    return passed < UINT32_MAX - SECOND / MILLISECOND ? passed * MILLISECOND : 0;
-}
-
 /* For a reader that is about to pass. Returns when its pause ends, or 0 if it need not make one.
  * Locks that share an entry go by the streak of the first. */
 static inline uint64_t streak_pause(const volatile void *lock, struct pauses pauses)
 {
     struct streak *streak = streak_of(lock);
     const uint64_t now = spk_os_now();
-    const uint64_t gap = time_since(&streak->latest, now);
+    const uint64_t gap = ticks_age(arch_load(&streak->latest), now);
 
     if (!arch_load_wide(&streak->lock) || gap > STREAK_ENDS_AFTER) {
-        arch_store(&streak->began, (uint32_t)(now / MILLISECOND));
+        arch_store(&streak->began, ticks_at(now));
         arch_store_wide(&streak->lock, (uintptr_t)lock);
     }
-    if (gap && arch_load_wide(&streak->lock) == (uintptr_t)lock)
-        arch_store(&streak->latest, (uint32_t)(now / MILLISECOND));
-    if (time_since(&streak->began, now) < pauses.after || now % pauses.every >= pauses.length)
+    if (gap >= MILLISECOND && arch_load_wide(&streak->lock) == (uintptr_t)lock)
+        arch_store(&streak->latest, ticks_at(now));
+    if (ticks_age(arch_load(&streak->began), now) < pauses.after ||
+        now % pauses.every >= pauses.length)
         return 0;
     return now - now % pauses.every + pauses.length;
 }

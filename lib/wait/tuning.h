@@ -107,7 +107,7 @@
 
 /* How often a process wakes a writer that waits for readers, to learn whether it is still there. */
 #define PROBE_WRITER_EVERY (100 * MILLISECOND)
-#define PROBES_PER_ENTRY   4
+#define ENTRIES_PER_PROBE  4
 
 /* Where a killed writer cannot be told from a sleeping one, a reader evicts it after this long. A
  * live one would have let the reader in by then, unless it has itself waited 19 s. */

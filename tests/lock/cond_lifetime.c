@@ -133,6 +133,52 @@ TEST(forked_child_can_use_or_destroy_a_condition_that_had_waiters)
     finish_passengers(turnstile);
 }
 
+static struct descent {
+    int generations;
+    void *(*end)(void *);
+} descent;
+
+static void *sleep_for_long(void *unused)
+{
+    sleep_ns(2 * PATIENCE);
+    return unused;
+}
+
+static void *descend(void *argument)
+{
+    if (descent.generations-- > 0) {
+        join_process(start_process(descend, argument));
+        return NULL;
+    }
+    (void)start_thread(sleep_for_long, NULL);
+    return descent.end(argument);
+}
+
+static void *wait_and_leave_it_to_descendants(void *unused)
+{
+    struct turnstile *turnstile = new_turnstile(0);
+
+    turnstile->cond = &inherited;
+    add_passengers(turnstile, IN_THREAD, 1);
+    for (int i = 0; i < 6; i++) {
+        descent.generations = i < 3 ? 16 : 32;
+        descent.end = i % 3 ? destroy_inherited_condition : use_inherited_condition;
+        descend(i % 3 == 1 ? &inherited : NULL);
+    }
+    issue_tickets(turnstile, 1, spinpark_cond_signal);
+    finish_passengers(turnstile);
+    return unused;
+}
+
+TEST(descendant_with_threads_can_use_or_destroy_a_condition_at_any_depth)
+{
+    if (SANITIZED || is_emulated())
+        skip("here the child of a process with several threads cannot start one");
+    wait_and_leave_it_to_descendants(NULL);
+    descent = (struct descent){17, wait_and_leave_it_to_descendants};
+    descend(NULL);
+}
+
 static void *keep_timing_out(void *cond)
 {
     spinpark_t mutex = SPINPARK_INIT;

@@ -171,5 +171,5 @@ unsigned monitor_waiters(const void *object)
 {
     const struct cond *cond = &((const struct monitor *)object)->cond;
     const uint32_t waiters = arch_load(&cond->waiters.bits);
-    return is_inherited(waiters, arch_load(&cond->sequence.bits)) ? 0 : present_of(waiters);
+    return is_inherited(cond, waiters, arch_load(&cond->sequence.bits)) ? 0 : present_of(waiters);
 }
