@@ -1,5 +1,6 @@
 /* No signal is lost or stolen. A condition has no safety timeout, so one that is lost is a hang. */
 #include "cases.h"
+#include "stall.h"
 #include "turnstile.h"
 
 TEST(signal_and_broadcast_wake_sleeping_threads)
@@ -318,15 +319,6 @@ static void *wait_once(void *argument)
         CHECK_EQUAL(spinpark_cond_signal(turnstile->cond), 0);
     release(&turnstile->lock);
     return NULL;
-}
-
-static int is_stalled;
-
-static void stall(int number)
-{
-    (void)number;
-    POST(is_stalled, 1);
-    AWAIT(!PEEK(is_stalled));
 }
 
 static void *wait_until_quitters_deadline(void *argument)

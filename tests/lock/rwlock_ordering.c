@@ -4,11 +4,8 @@
  * depend on the steps of another.
  */
 #include "cases.h"
+#include "stall.h"
 #include "visitor.h"
-
-/* Unlike PEEK and POST, these order nothing. */
-#define GLIMPSE(flag)     __atomic_load_n(&(flag), __ATOMIC_RELAXED)
-#define HINT(flag, value) __atomic_store_n(&(flag), value, __ATOMIC_RELAXED)
 
 static spinpark_rwlock_t *lock;
 static volatile int *guarded;
@@ -61,15 +58,6 @@ TEST(rwlock_orders_memory_across_the_turn_of_another_process)
 }
 
 /* ---- Past writers that stall ---- */
-
-static int is_stalled;
-
-static void stall(int number)
-{
-    (void)number;
-    HINT(is_stalled, 1);
-    AWAIT(!GLIMPSE(is_stalled));
-}
 
 /* The writer has waited for a reader, and does not come for the lock now that it is free. */
 static pthread_t stall_a_writer(void)

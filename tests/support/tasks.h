@@ -22,6 +22,10 @@
 #define PEEK(flag)        __atomic_load_n(&(flag), __ATOMIC_ACQUIRE)
 #define POST(flag, value) __atomic_store_n(&(flag), value, __ATOMIC_RELEASE)
 
+/* Unlike PEEK and POST, these order nothing. */
+#define GLIMPSE(flag)     __atomic_load_n(&(flag), __ATOMIC_RELAXED)
+#define HINT(flag, value) __atomic_store_n(&(flag), value, __ATOMIC_RELAXED)
+
 #ifdef __has_feature
 #define CLANG_HAS(feature) __has_feature(feature)
 #else
