@@ -86,7 +86,8 @@ void spk_note_hold(struct reader self)
     if (change_depth(self, self.tag, 1))
         return;
     for (int i = ROW_NOTES - 1; i >= 0; i--)
-        if (!arch_load(&self.row->notes[i]) && swap_note(self, &self.row->notes[i], 0, self.tag + 1))
+        if (!arch_load(&self.row->notes[i]) &&
+            swap_note(self, &self.row->notes[i], 0, self.tag + 1))
             return;
     (void)count_hold(&self.row->other_holds, 1);
 }
