@@ -11,7 +11,7 @@
 
 #define READER_ROWS        256
 #define READER_HASH_BITS   11
-#define ROW_NOTES          13
+#define ROW_NOTES          14
 #define SPINNERS_HASH_BITS 8
 #define HANDOFF_HASH_BITS  8
 #define AUDIT_HASH_BITS    7
@@ -27,7 +27,6 @@ struct reader_row {
     volatile uint32_t notes[ROW_NOTES]; /* a hash of a thread and a lock, and a depth; or 0 */
     volatile uint32_t other_holds;      /* for which there was no room */
     volatile uint32_t inherited_holds;  /* the same, from before a fork */
-    volatile uint32_t user;             /* a hash of the one thread that has written notes here */
 };
 
 /* See sync/audit.h. */
@@ -76,7 +75,7 @@ struct common {
     volatile uint32_t has_forked; /* so that only the first copy's handler acts in the child */
     volatile uint32_t forking;    /* during a fork, the parent's process id or ANY_PROCESS */
     volatile uint32_t is_common;  /* or else no copy could offer one, and this is a copy's own */
-    volatile uint32_t is_partial; /* another copy is known to have used a table of its own */
+    volatile uint32_t has_rival;  /* another copy is known to have had a table of its own */
 };
 
 /* Each copy has this pointer, which begins at data of its own. */

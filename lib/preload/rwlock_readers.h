@@ -82,7 +82,7 @@ static inline uint32_t gather_slots(const pthread_rwlock_t *lock)
 /* For a reader that has seen the table open. */
 static inline bool table_enter(pthread_rwlock_t *lock)
 {
-    struct reader_row *row = own_reader(lock).row;
+    struct reader_row *row = own_row();
 
     if (!slot_enter(row, lock))
         return false;
@@ -97,7 +97,7 @@ static inline bool table_enter(pthread_rwlock_t *lock)
 /* For a reader that has seen the table open. */
 static inline bool table_leave_slot(pthread_rwlock_t *lock)
 {
-    return slot_leave(own_reader(lock).row, lock);
+    return slot_leave(own_row(), lock);
 }
 
 /* For a reader that holds the lock in glibc's count. */

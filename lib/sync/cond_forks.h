@@ -22,13 +22,13 @@ static inline bool knows_fork_depth(void)
     return !forking || forking == spk_os_process_id();
 }
 
-/* A partial table lacks the bits of another copy of the library. */
+/* Another copy of the library may have set its bits in a table of its own. */
 static inline bool is_from_another_process(const volatile void *cond, uint32_t sequence)
 {
     const uint32_t hash = hash_bits((uintptr_t)cond, WAITED_HASH_BITS);
 
     return sequence / COND_FORK != spk_common->forks % FORKS_WRAP_AT ||
-           (spk_common->forks >= FORKS_WRAP_AT && !spk_common->is_partial &&
+           (spk_common->forks >= FORKS_WRAP_AT && !spk_common->has_rival &&
             !(arch_load(&spk_common->waited_on[hash / 32]) >> hash % 32 & 1));
 }
 

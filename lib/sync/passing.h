@@ -23,7 +23,7 @@ static enum nesting nesting_in(struct rwlock *lock, struct reader self)
     volatile uint32_t *note = spk_note_find(self.row, self.tag);
     bool has_counted_hold = arch_load(&self.row->other_holds) != 0;
 
-    if (!note && !is_shared(lock)) {
+    if (!note && !self.is_shared) {
         note = spk_note_find(self.row, self.tag | NOTE_INHERITED);
         has_counted_hold |= arch_load(&self.row->inherited_holds) != 0;
     }
@@ -61,7 +61,7 @@ static bool may_pass(struct rwlock *lock, struct reader self, enum waited waited
         return false;
     if (!audit_admits(lock, is_sure ? audit_handovers(lock) : 0, !is_sure))
         return false;
-    return !is_shared(lock) || (is_sure && waited == WAITED_TO_DEADLINE) ||
+    return !self.is_shared || (is_sure && waited == WAITED_TO_DEADLINE) ||
            !streak_pause(lock, pauses);
 }
 
@@ -71,9 +71,10 @@ static bool may_have_unnoted_hold(struct rwlock *lock, struct reader self)
 {
     const uint32_t holds = cell_read(&lock->readers) / READERS_ONE;
 
-    if (!holds || arch_load(&spk_common->is_partial))
-        return holds != 0;
-    return is_shared(lock) ? spk_row_notes_offset(self) : !spk_notes_account_for(holds, self.tag);
+    if (!self.is_shared)
+        return !spk_notes_account_for(holds, self.tag);
+    return holds &&
+           (spk_notes_show_alias(self) || (spk_common->has_rival && !spk_common->is_common));
 }
 
 /* The search for an unnoted hold is slow, so it is left until the deadline. */

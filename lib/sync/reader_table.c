@@ -52,14 +52,6 @@ static bool count_hold(volatile uint32_t *holds, int change)
     return true;
 }
 
-static bool swap_note(struct reader self, volatile uint32_t *note, uint32_t before, uint32_t after)
-{
-    if (!has_row_to_itself(self))
-        return arch_cas(note, before, after);
-    arch_store(note, after);
-    return true;
-}
-
 /* Fails if the tag has no note, or its note is full. */
 static bool change_depth(struct reader self, uint32_t tag, int change)
 {
@@ -75,19 +67,13 @@ static bool change_depth(struct reader self, uint32_t tag, int change)
     return false;
 }
 
-/* It fills the row from the top, away from the usual notes. The row's first user may be about to
- * write one of those, not having seen yet that it has company. */
+/* It fills the row from the top, away from the places that are written without atomics. */
 void spk_note_hold(struct reader self)
 {
-    const uint32_t user = arch_load(&self.row->user);
-
-    if (user != self.user && user != SEVERAL_USERS && !arch_cas(&self.row->user, 0, self.user))
-        arch_store(&self.row->user, SEVERAL_USERS);
     if (change_depth(self, self.tag, 1))
         return;
     for (int i = ROW_NOTES - 1; i >= 0; i--)
-        if (!arch_load(&self.row->notes[i]) &&
-            swap_note(self, &self.row->notes[i], 0, self.tag + 1))
+        if (!arch_load(&self.row->notes[i]) && arch_cas(&self.row->notes[i], 0, self.tag + 1))
             return;
     (void)count_hold(&self.row->other_holds, 1);
 }
@@ -99,11 +85,11 @@ void spk_note_release(struct reader self)
         (void)count_hold(&self.row->inherited_holds, -1);
 }
 
-bool spk_row_notes_offset(struct reader self)
+bool spk_notes_show_alias(struct reader self)
 {
     for (int i = 0; i < ROW_NOTES; i++) {
         const uint32_t note = arch_load(&self.row->notes[i]);
-        if (note && !((note ^ self.tag) & (TAG_OFFSET | NOTE_INHERITED)))
+        if (!((note ^ self.tag) & (TAG_SHARED | TAG_KIN | NOTE_INHERITED)))
             return true;
     }
     return false;
@@ -113,10 +99,14 @@ bool spk_notes_account_for(uint32_t holds, uint32_t tag)
 {
     uint32_t noted = 0;
 
-    for (int i = 0; i < READER_ROWS * ROW_NOTES && noted < holds; i++) {
-        const uint32_t note = arch_load(&spk_common->rows[i / ROW_NOTES].notes[i % ROW_NOTES]);
-        if (!((note ^ tag) & TAG_OFFSET) && (note & NOTE_DEPTH) <= holds)
-            noted += note & NOTE_DEPTH;
+    for (const struct reader_row *row = spk_common->rows;
+         row < spk_common->rows + READER_ROWS && noted < holds; row++) {
+        noted += arch_load(&row->other_holds) + arch_load(&row->inherited_holds);
+        for (int i = 0; i < ROW_NOTES; i++) {
+            const uint32_t note = arch_load(&row->notes[i]);
+            if (!((note ^ tag) & (TAG_SHARED | TAG_KIN)) && (note & NOTE_DEPTH) <= holds)
+                noted += note & NOTE_DEPTH;
+        }
     }
     return noted >= holds;
 }

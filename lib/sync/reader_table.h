@@ -9,37 +9,54 @@
 #include "os/copies.h"
 #include "word/cell.h"
 
-#define SLOT_BITS       3
-#define USUAL_NOTE_BITS 3
+#define SLOT_BITS 3
 
-/* A note is a tag, which is a hash of a thread and a lock, above these. */
-#define NOTE_DEPTH     0x7ffU    /* its holds */
-#define NOTE_INHERITED 0x800U    /* they were taken before a fork */
-#define TAG_OFFSET     0x1ff000U /* the lock's place in its page, which all mappings agree on */
-#define TAG_SHIFT      21        /* of the rest */
-
-#define SEVERAL_USERS 2U
+/*
+ * A note is a tag, which is two hashes and the kind of lock, above a flag and a depth:
+ *
+ *    31          22    21    20 12      11      10    0
+ *   +--------------+--------+-----+-----------+-------+
+ *   | thread, lock | SHARED | kin | INHERITED | depth |
+ *   +--------------+--------+-----+-----------+-------+
+ *
+ * `kin` finds related notes. For a private lock it hashes the address, so all threads agree on it.
+ * For a shared lock it hashes the thread and the offset in the page, so all mappings agree on it.
+ */
+#define NOTE_DEPTH     0x7ffU
+#define NOTE_INHERITED 0x800U /* the holds were taken before a fork */
+#define TAG_KIN        0x1ff000U
+#define TAG_SHARED     0x200000U
+#define TAG_SHIFT      22
 
 /* The calling thread, at one lock. */
 struct reader {
     struct reader_row *row;
     uint32_t tag;
-    uint32_t user; /* odd */
+    bool is_shared;
 };
 
 uint32_t spk_reader_deal_row(uint32_t hash);
 
-/* The tag hashes the thread twice, or threads whose hashes collide would have like tags too. */
-static inline struct reader own_reader(const volatile void *lock)
+static inline struct reader_row *own_row(void)
 {
-    const uint32_t thread = hash_bits(own_identity(), 32);
-    const uint32_t hash = thread >> (32 - READER_HASH_BITS);
+    const uint32_t hash = hash_bits(own_identity(), READER_HASH_BITS);
     const uint32_t dealt = arch_load(&spk_common->row_by_hash[hash]);
     const uint32_t row = (LIKELY(dealt) ? dealt : spk_reader_deal_row(hash)) - 1;
-    const uint32_t tag = hash_bits(thread + (uintptr_t)lock, 32 - TAG_SHIFT) << TAG_SHIFT |
-                         ((uint32_t)(uintptr_t)lock << 9 & TAG_OFFSET);
 
-    return (struct reader){&spk_common->rows[row % READER_ROWS], tag, thread | 1};
+    return &spk_common->rows[row % READER_ROWS];
+}
+
+/* The tag hashes the thread twice, or threads whose hashes collide would have like tags too. */
+static ALWAYS_INLINE struct reader reader_at(const volatile void *lock, bool is_shared)
+{
+    const uint32_t thread = hash_bits(own_identity(), 32);
+    const uintptr_t kin = is_shared ? thread + (uintptr_t)lock % 4096 : (uintptr_t)lock;
+    const uint32_t rest =
+        hash_bits(thread, 32 - TAG_SHIFT) + hash_bits((uintptr_t)lock, 32 - TAG_SHIFT);
+    const uint32_t tag =
+        rest << TAG_SHIFT | (is_shared ? TAG_SHARED : 0) | (hash_bits(kin, 32) & TAG_KIN);
+
+    return (struct reader){own_row(), tag, is_shared};
 }
 
 /* ---- Slots, which are holds ---- */
@@ -83,8 +100,9 @@ void spk_slots_purge(const volatile void *lock);
 /*
  * ---- Notes, which are hints: does this thread hold this lock already? ----
  *
- * A note may be anywhere in the row. Holds that do not fit are only counted. A row that one thread
- * has to itself is written without atomics.
+ * A note may be anywhere in the row. Holds that do not fit are only counted. Threads that share a
+ * row can overwrite each other's notes of private locks, which spk_notes_account_for() then shows.
+ * Nothing would show that for a shared lock, so its notes are kept apart and written with atomics.
  */
 
 /* The first note with this tag, or NULL. */
@@ -93,38 +111,41 @@ volatile uint32_t *spk_note_find(struct reader_row *row, uint32_t tag);
 void spk_note_hold(struct reader self);
 void spk_note_release(struct reader self);
 
-static inline bool has_row_to_itself(struct reader self)
-{
-    return arch_load(&self.row->user) == self.user;
-}
-
-/* Where the note goes if there is room. */
+/* Where the note goes if there is room: in the first eight places, or if shared the next four. */
 static inline volatile uint32_t *usual_note(struct reader self)
 {
-    return &self.row->notes[self.tag >> (32 - USUAL_NOTE_BITS)];
+    return &self.row->notes[self.is_shared ? 8 + (self.tag >> 30) : self.tag >> 29];
+}
+
+static inline bool swap_note(struct reader self, volatile uint32_t *note, uint32_t before,
+                             uint32_t after)
+{
+    if (UNLIKELY(self.is_shared))
+        return arch_cas(note, before, after);
+    arch_store(note, after);
+    return true;
 }
 
 static inline void note_hold(struct reader self)
 {
-    if (LIKELY(has_row_to_itself(self) && !arch_load(usual_note(self))))
-        arch_store(usual_note(self), self.tag + 1);
-    else
+    if (UNLIKELY(arch_load(usual_note(self)) ||
+                 !swap_note(self, usual_note(self), 0, self.tag + 1)))
         spk_note_hold(self);
 }
 
 static inline void note_release(struct reader self)
 {
-    if (LIKELY(has_row_to_itself(self) && arch_load(usual_note(self)) == self.tag + 1))
+    if (LIKELY(arch_load(usual_note(self)) == self.tag + 1))
         arch_store(usual_note(self), 0);
     else
         spk_note_release(self);
 }
 
-/* Whether the notes of all threads account for this many holds on locks at the tag's offset. */
+/* Whether the notes and counts of all threads account for this many holds on a private lock. */
 bool spk_notes_account_for(uint32_t holds, uint32_t tag);
 
-/* Whether the row has a note of any lock at the tag's offset, other than an inherited one. */
-bool spk_row_notes_offset(struct reader self);
+/* Whether the thread has a note of a shared lock that may be this one, mapped elsewhere. */
+bool spk_notes_show_alias(struct reader self);
 
 /* Marks every hold as inherited, since holds on shared locks stay the parent's. Ends the audits of
  * the parent's writers. */

@@ -52,6 +52,11 @@ static inline bool is_shared(struct rwlock *lock)
     return word_queue(&lock->mutex, word_read(&lock->mutex)).shared;
 }
 
+static inline struct reader own_reader(struct rwlock *lock)
+{
+    return reader_at(lock, is_shared(lock));
+}
+
 static inline struct os_queue readers_queue(struct rwlock *lock)
 {
     return (struct os_queue){&lock->readers.bits, is_shared(lock), true, NULL, 0};

@@ -236,17 +236,18 @@ static int read_past_deadline(struct rwlock *lock, struct contender *self, struc
 
     while (may_hold(lock, reader, true)) {
         const uint64_t overtime = wait_now(wait) - began;
-        const bool is_last = overtime >= LONGEST_OVERTIME;
-        int result = is_last ? pass_writer(lock, reader)
-                             : try_to_read_again(lock, reader, WAITED_TO_DEADLINE);
+        int result = overtime < PASSES_AFTER_OVERTIME
+                         ? try_to_read_again(lock, reader, WAITED_TO_DEADLINE)
+                         : pass_writer(lock, reader);
 
         if (result != EBUSY) {
             waiter_count_win(&self->waiter);
             return result;
         }
-        if (is_last)
+        if (overtime >= LONGEST_OVERTIME)
             break;
         contend_afresh(self);
+        self->is_at_front = true; /* or each look would send it behind the other writers */
         wait_end_after(wait, min_u64(overtime + FIRST_OVERTIME, LONGEST_SLEEP));
         if ((result = read_through_mutex(lock, self)) != ETIMEDOUT)
             return result;
@@ -352,10 +353,25 @@ static OUT_OF_LINE void tell_releasing_read(struct rwlock *lock)
 
 /* ---- The fast paths, with times as in mutex.h ---- */
 
+/* These two are inlined once for each kind of lock, or a private one would pay for the choice. */
+static ALWAYS_INLINE int read_at_once(struct rwlock *lock, struct reader self)
+{
+    return noted(self, try_to_read(lock, self.row));
+}
+
+static ALWAYS_INLINE int release_read(struct rwlock *lock, struct reader self)
+{
+    if (UNLIKELY(is_audited(lock)))
+        audit_note_release(lock, self);
+    const int result = readers_leave(lock, self.row);
+    note_release(self); /* last, or the atomic would wait for this store */
+    return result;
+}
+
 static ALWAYS_INLINE int rwlock_read(struct rwlock *lock, uint64_t time, bool is_deadline)
 {
-    const struct reader self = own_reader(lock);
-    const int result = noted(self, try_to_read(lock, self.row));
+    const int result = UNLIKELY(is_shared(lock)) ? read_at_once(lock, reader_at(lock, true))
+                                                 : read_at_once(lock, reader_at(lock, false));
 
     if (UNLIKELY(result == EBUSY))
         return rwlock_contended(lock, READING, deadline_for(time, is_deadline), false, CALL_SITE());
@@ -375,13 +391,8 @@ static ALWAYS_INLINE int rwlock_release_read(struct rwlock *lock)
 {
     if (UNLIKELY(is_watched()))
         tell_releasing_read(lock);
-
-    const struct reader self = own_reader(lock);
-    if (UNLIKELY(is_audited(lock)))
-        audit_note_release(lock, self);
-    const int result = readers_leave(lock, self.row);
-    note_release(self); /* last, or the atomic would wait for this store */
-    return result;
+    return UNLIKELY(is_shared(lock)) ? release_read(lock, reader_at(lock, true))
+                                     : release_read(lock, reader_at(lock, false));
 }
 
 /* ---- The beginning and the end ---- */

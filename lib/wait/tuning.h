@@ -102,8 +102,11 @@
 
 /* A reader that may hold the lock already stays past its deadline, and looks again at doubling
  * intervals. If they began shorter, a crowd of such readers would keep the writer off the CPU. */
-#define FIRST_OVERTIME   MILLISECOND
-#define LONGEST_OVERTIME SECOND
+#define FIRST_OVERTIME MILLISECOND
+
+/* In the end it passes unchecked. That can fail only if the writer has stopped in mid-call. */
+#define PASSES_AFTER_OVERTIME (900 * MILLISECOND)
+#define LONGEST_OVERTIME      SECOND
 
 /* How often a process wakes a writer that waits for readers, to learn whether it is still there. */
 #define PROBE_WRITER_EVERY (100 * MILLISECOND)

@@ -115,6 +115,17 @@ static spinpark_rwlock_t *hold_many_others(void)
     return others;
 }
 
+static void *take_read_lock(void *lock)
+{
+    return enter_as(READER, lock);
+}
+
+static void *take_read_lock_among_many(void *lock)
+{
+    hold_many_others();
+    return take_read_lock(lock);
+}
+
 static uint64_t hold_lasts = MS(20);
 static bool also_nests;
 
@@ -333,6 +344,33 @@ TEST(second_read_lock_is_granted_through_another_mapping)
         CHECK_EQUAL(spinpark_rwlock_rdlock_for(alias, timeouts[i]), 0);
         leave_as(READER, alias);
         make_way(READER, lock, writer);
+    }
+}
+
+TEST(second_read_lock_is_granted_to_a_busy_thread_that_releases_the_holds_of_others)
+{
+    spinpark_rwlock_t *others = hold_many_others();
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+    spinpark_rwlock_t *handed = new_rwlock(0);
+
+    for (int i = 0; i < MANY; i++)
+        leave_as(READER, &others[i]);
+    join_thread(start_thread(take_read_lock, handed));
+    leave_as(READER, handed);
+    nest_behind_a_writer(lock);
+}
+
+TEST(first_read_times_out_whatever_else_it_and_other_threads_hold)
+{
+    enter_as(READER, new_rwlock(0));
+    for (unsigned sharing = 0; sharing <= SPINPARK_SHARED; sharing++) {
+        spinpark_rwlock_t *lock = new_rwlock(sharing);
+
+        join_thread(start_thread(take_read_lock_among_many, lock));
+        struct visitor *writer = park_visitor(WRITER, lock);
+        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), ETIMEDOUT);
+        join_thread(start_thread(release_read_lock, lock));
+        CHECK_EQUAL(finish_visitor(writer), 0);
     }
 }
 

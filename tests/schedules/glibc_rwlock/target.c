@@ -18,10 +18,10 @@
 
 #include "sync/reader_table.h"
 
-#define ROWS_IN_USE      3
-#define ROW(index)       (&spk_common->rows[index])
-#define own_reader(lock) ((struct reader){ROW(call_history()->row), 0, 0})
-#define own_identity()   call_history()->row
+#define ROWS_IN_USE    3
+#define ROW(index)     (&spk_common->rows[index])
+#define own_row()      ROW(call_history()->row)
+#define own_identity() call_history()->row
 
 #include "preload/rwlock_readers.h"
 
