@@ -53,9 +53,10 @@ static bool writer_has_vanished(struct rwlock *lock, uint32_t bits, uint64_t wai
         return true;
     if (bits >= READERS_ONE)
         return probe_finds_no_writer(lock, bits, waited_to_read);
-    /* The readers have left. The writer gets as long to come as it would for a handoff. */
+    /* The readers have left, and the writer gets a while to come. */
     if (!handoff_is_pending(queue.word))
-        handoff_begin(queue.word, WOKEN_COMES_WITHIN);
+        handoff_begin(queue.word, handoff_is_requested(queue.word) ? OWN_WRITER_COMES_WITHIN
+                                                                   : WOKEN_COMES_WITHIN);
     return handoff_has_expired(queue.word);
 }
 
@@ -64,6 +65,9 @@ static bool evict_writer(struct rwlock *lock, uint64_t waited_to_read)
 {
     uint32_t bits = cell_read(&lock->readers);
 
+    /* A writer in another process cannot say that it came, and the next must get its own time. */
+    if (!(bits & READERS_DRAINING) || bits >= READERS_ONE)
+        handoff_end(&lock->readers.bits);
     if (!(bits & READERS_DRAINING) || !writer_has_vanished(lock, bits, waited_to_read))
         return false;
     do {

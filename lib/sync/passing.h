@@ -46,7 +46,7 @@ static enum nesting nesting_in(struct rwlock *lock, struct reader self)
 enum waited {
     WAITED_BRIEFLY,
     WAITED_LONG,
-    WAITED_TO_DEADLINE
+    WAITED_TO_DEADLINE /* and may_hold() is true */
 };
 
 /* A reader in doubt may be the one that hands holds over, so it is excused nothing. It may also be
@@ -57,7 +57,10 @@ static bool may_pass(struct rwlock *lock, struct reader self, enum waited waited
     const enum nesting nesting = nesting_in(lock, self);
     const bool is_sure = nesting == NESTED;
 
-    if (!is_sure && (nesting == NOT_NESTED || waited == WAITED_BRIEFLY))
+    if (!is_sure && waited == WAITED_BRIEFLY)
+        return false;
+    /* Without a note, only an audit keeps a reader in check, and that covers one process. */
+    if (nesting == NOT_NESTED && (waited != WAITED_TO_DEADLINE || self.is_shared))
         return false;
     if (!audit_admits(lock, is_sure ? audit_handovers(lock) : 0, !is_sure))
         return false;

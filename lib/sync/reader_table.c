@@ -52,16 +52,15 @@ static bool count_hold(volatile uint32_t *holds, int change)
     return true;
 }
 
-/* Fails if the tag has no note, or its note is full. */
+/* Fails if the tag has no note. */
 static bool change_depth(struct reader self, uint32_t tag, int change)
 {
     for (volatile uint32_t *note; (note = spk_note_find(self.row, tag)) != NULL;) {
         const uint32_t before = arch_load(note) & NOTE_DEPTH;
         const uint32_t after = before + (uint32_t)change;
 
-        if (before == NOTE_DEPTH && change > 0)
-            return false;
-        if (before && swap_note(self, note, tag + before, after ? tag + after : 0))
+        if (before == NOTE_DEPTH ||
+            (before && swap_note(self, note, tag + before, after ? tag + after : 0)))
             return true;
     }
     return false;
@@ -99,14 +98,10 @@ bool spk_notes_account_for(uint32_t holds, uint32_t tag)
 {
     uint32_t noted = 0;
 
-    for (const struct reader_row *row = spk_common->rows;
-         row < spk_common->rows + READER_ROWS && noted < holds; row++) {
-        noted += arch_load(&row->other_holds) + arch_load(&row->inherited_holds);
-        for (int i = 0; i < ROW_NOTES; i++) {
-            const uint32_t note = arch_load(&row->notes[i]);
-            if (!((note ^ tag) & (TAG_SHARED | TAG_KIN)) && (note & NOTE_DEPTH) <= holds)
-                noted += note & NOTE_DEPTH;
-        }
+    for (int i = 0; i < READER_ROWS * ROW_NOTES && noted < holds; i++) {
+        const uint32_t note = arch_load(&spk_common->rows[i / ROW_NOTES].notes[i % ROW_NOTES]);
+        if (!((note ^ tag) & (TAG_SHARED | TAG_KIN)) && (note & NOTE_DEPTH) <= holds)
+            noted += note & NOTE_DEPTH;
     }
     return noted >= holds;
 }

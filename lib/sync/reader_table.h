@@ -20,9 +20,9 @@
  *   +--------------+--------+-----+-----------+-------+
  *
  * `kin` finds related notes. For a private lock it hashes the address, so all threads agree on it.
- * For a shared lock it hashes the thread and the offset in the page, so all mappings agree on it.
+ * For a shared lock it is the offset in the page plus a hash of the thread, so all mappings agree.
  */
-#define NOTE_DEPTH     0x7ffU
+#define NOTE_DEPTH     0x7ffU /* a note that has counted to the top stays there */
 #define NOTE_INHERITED 0x800U /* the holds were taken before a fork */
 #define TAG_KIN        0x1ff000U
 #define TAG_SHARED     0x200000U
@@ -50,11 +50,10 @@ static inline struct reader_row *own_row(void)
 static ALWAYS_INLINE struct reader reader_at(const volatile void *lock, bool is_shared)
 {
     const uint32_t thread = hash_bits(own_identity(), 32);
-    const uintptr_t kin = is_shared ? thread + (uintptr_t)lock % 4096 : (uintptr_t)lock;
-    const uint32_t rest =
-        hash_bits(thread, 32 - TAG_SHIFT) + hash_bits((uintptr_t)lock, 32 - TAG_SHIFT);
-    const uint32_t tag =
-        rest << TAG_SHIFT | (is_shared ? TAG_SHARED : 0) | (hash_bits(kin, 32) & TAG_KIN);
+    const uint32_t address = hash_bits((uintptr_t)lock, 32);
+    const uint32_t kin = is_shared ? thread + ((uint32_t)(uintptr_t)lock << 9) : address;
+    const uint32_t rest = hash_bits(thread, 32 - TAG_SHIFT) + (address >> TAG_SHIFT);
+    const uint32_t tag = rest << TAG_SHIFT | (is_shared ? TAG_SHARED : 0) | (kin & TAG_KIN);
 
     return (struct reader){own_row(), tag, is_shared};
 }
@@ -141,7 +140,7 @@ static inline void note_release(struct reader self)
         spk_note_release(self);
 }
 
-/* Whether the notes and counts of all threads account for this many holds on a private lock. */
+/* Whether the notes of all threads account for this many holds on a private lock. */
 bool spk_notes_account_for(uint32_t holds, uint32_t tag);
 
 /* Whether the thread has a note of a shared lock that may be this one, mapped elsewhere. */

@@ -247,8 +247,8 @@ static int read_past_deadline(struct rwlock *lock, struct contender *self, struc
         if (overtime >= LONGEST_OVERTIME)
             break;
         contend_afresh(self);
-        self->is_at_front = true; /* or each look would send it behind the other writers */
-        wait_end_after(wait, min_u64(overtime + FIRST_OVERTIME, LONGEST_SLEEP));
+        self->is_at_front = true; /* each look has cost it its place in the queue */
+        wait_end_after(wait, min_u64(overtime + FIRST_OVERTIME, STEP_BACK_AFTER));
         if ((result = read_through_mutex(lock, self)) != ETIMEDOUT)
             return result;
     }

@@ -96,6 +96,10 @@
  * so that waiter may wait several time slices for a CPU. */
 #define WOKEN_COMES_WITHIN (100 * MILLISECOND)
 
+/* The same for a writer of this process whose readers have left. It has not been killed, and among
+ * thousands of threads it can wait longer than that for a CPU. */
+#define OWN_WRITER_COMES_WITHIN (2 * SECOND)
+
 /* A writer that has waited this long for readers lets a queued thread go first. That may be a
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)

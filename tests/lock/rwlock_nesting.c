@@ -115,15 +115,10 @@ static spinpark_rwlock_t *hold_many_others(void)
     return others;
 }
 
-static void *take_read_lock(void *lock)
-{
-    return enter_as(READER, lock);
-}
-
 static void *take_read_lock_among_many(void *lock)
 {
-    hold_many_others();
-    return take_read_lock(lock);
+    enter_as(READER, lock);
+    return hold_many_others();
 }
 
 static uint64_t hold_lasts = MS(20);
@@ -355,22 +350,27 @@ TEST(second_read_lock_is_granted_to_a_busy_thread_that_releases_the_holds_of_oth
 
     for (int i = 0; i < MANY; i++)
         leave_as(READER, &others[i]);
-    join_thread(start_thread(take_read_lock, handed));
+    join_thread(start_thread(take_read_lock_among_many, handed));
     leave_as(READER, handed);
     nest_behind_a_writer(lock);
 }
 
-TEST(first_read_times_out_whatever_else_it_and_other_threads_hold)
+TEST(first_read_times_out_whatever_else_the_thread_holds_however_deeply)
 {
-    enter_as(READER, new_rwlock(0));
     for (unsigned sharing = 0; sharing <= SPINPARK_SHARED; sharing++) {
-        spinpark_rwlock_t *lock = new_rwlock(sharing);
+        spinpark_rwlock_t *locks = shared_memory(64 * sizeof *locks);
 
-        join_thread(start_thread(take_read_lock_among_many, lock));
-        struct visitor *writer = park_visitor(WRITER, lock);
-        CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), ETIMEDOUT);
-        join_thread(start_thread(release_read_lock, lock));
-        CHECK_EQUAL(finish_visitor(writer), 0);
+        for (int i = 0; i < 64; i++)
+            CHECK_EQUAL(spinpark_rwlock_init(&locks[i], sharing), 0);
+        for (int depth = 0; depth < 20000; depth++)
+            enter_as(READER, &locks[0]);
+        for (spinpark_rwlock_t *lock = locks + 1; lock < locks + 64; lock++) {
+            struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
+            struct visitor *writer = park_visitor(WRITER, lock);
+
+            CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), ETIMEDOUT);
+            CHECK_EQUAL(finish_visitor(holder) + finish_visitor(writer), 0);
+        }
     }
 }
 

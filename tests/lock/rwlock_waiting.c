@@ -252,6 +252,26 @@ TEST(tries_on_many_locks_leave_their_waiting_writers_asleep)
         make_way(READER, writers[i]->lock, writers[i]);
 }
 
+TEST(try_leaves_each_slow_writer_of_another_process_its_turn)
+{
+    spinpark_rwlock_t *lock = new_rwlock(SPINPARK_SHARED);
+
+    for (int turn = 0; turn < 3; turn++, sleep_ns(MS(150))) {
+        struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_PROCESS));
+        struct visitor *writer = start_visitor(WRITER, lock, UNTIMED, IN_PROCESS);
+
+        await_sleep(writer->process);
+        while (spinpark_rwlock_tryrdlock(lock) == 0)
+            leave_as(READER, lock);
+        await_sleep(writer->process);
+        stop_process(writer->process);
+        CHECK_EQUAL(finish_visitor(holder), 0);
+        CHECK_EQUAL(spinpark_rwlock_tryrdlock(lock), EBUSY);
+        CHECK_EQUAL(kill(writer->process, SIGCONT), 0);
+        CHECK_EQUAL(finish_visitor(writer), 0);
+    }
+}
+
 TEST(try_to_read_succeeds_while_queued_readers_are_let_in)
 {
     if (HAS_INNER_SPINLOCK)

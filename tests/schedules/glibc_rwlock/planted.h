@@ -9,9 +9,8 @@ static void faulty_open(pthread_rwlock_t *lock)
     table_open(lock);
 }
 
-#define table_open faulty_open
-#define table_enter(lock)                                                                          \
-    (unchecked_entry ? slot_enter(own_row(), lock) : table_enter(lock))
+#define table_open              faulty_open
+#define table_enter(lock)       (unchecked_entry ? slot_enter(own_row(), lock) : table_enter(lock))
 #define table_keep_closed(lock) (unannounced_sleeper ? table_close(lock) : table_keep_closed(lock))
 #define table_let_open(lock)    (unannounced_sleeper ? (void)0 : table_let_open(lock))
 

@@ -6,15 +6,15 @@
 #define ONLY_TAG (2 * NOTE_INHERITED)
 
 /* Only an action that names a tag keeps notes, since any other thread might share them. */
-static struct reader acting_reader(struct rwlock *lock)
+static struct reader acting_reader(bool shared)
 {
     const struct reader self = {&spk_common->rows[call_history()->row], call_history()->tag,
-                                is_shared(lock)};
+                                shared};
     return self;
 }
 
-#define own_reader(lock)        acting_reader(lock)
-#define reader_at(lock, shared) acting_reader(lock)
+#define own_reader(lock)        acting_reader(is_shared(lock))
+#define reader_at(lock, shared) acting_reader(shared)
 #define spk_note_find(row, tag) ((tag) >= ONLY_TAG ? spk_note_find(row, tag) : NULL)
 #define note_hold(self)         ((self).tag ? note_hold(self) : (void)0)
 #define note_release(self)      ((self).tag ? note_release(self) : (void)0)
@@ -108,7 +108,7 @@ static int noted_read_twice(void *lock)
 static int stale_noted_read_lock(void *lock)
 {
     call_history()->tag = ONLY_TAG;
-    note_hold(acting_reader(lock));
+    note_hold(own_reader(lock));
     return read_lock(lock);
 }
 
