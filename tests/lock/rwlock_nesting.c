@@ -355,6 +355,16 @@ TEST(second_read_lock_is_granted_to_a_busy_thread_that_releases_the_holds_of_oth
     nest_behind_a_writer(lock);
 }
 
+/* A writer that is not quite asleep can be taken for dead, and overtaken until it is back. */
+static bool read_times_out(spinpark_rwlock_t *lock)
+{
+    const int result = spinpark_rwlock_rdlock_for(lock, 0);
+
+    if (result == 0)
+        leave_as(READER, lock);
+    return result == ETIMEDOUT;
+}
+
 TEST(first_read_times_out_whatever_else_the_thread_holds_however_deeply)
 {
     for (unsigned sharing = 0; sharing <= SPINPARK_SHARED; sharing++) {
@@ -368,7 +378,7 @@ TEST(first_read_times_out_whatever_else_the_thread_holds_however_deeply)
             struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
             struct visitor *writer = park_visitor(WRITER, lock);
 
-            CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), ETIMEDOUT);
+            AWAIT(read_times_out(lock));
             CHECK_EQUAL(finish_visitor(holder) + finish_visitor(writer), 0);
         }
     }
