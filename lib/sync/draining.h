@@ -132,9 +132,9 @@ static bool drain(struct rwlock *lock, struct waiter *self, uint32_t *rounds)
             break;
     }
     set_audited(lock, false);
+    handoff_withdraw(&lock->readers.bits);
     if (!(bits & READERS_DRAINING))
         return false;
-    handoff_withdraw(&lock->readers.bits);
     /* A writer in another process, which no checker sees, may have had the mutex. */
     if (diag_has_checkers())
         spk_checkers_acquire(&lock->mutex);

@@ -84,11 +84,13 @@ void spk_note_release(struct reader self)
         (void)count_hold(&self.row->inherited_holds, -1);
 }
 
+/* A full note outlives its holds, so it shows nothing. */
 bool spk_notes_show_alias(struct reader self)
 {
     for (int i = 0; i < ROW_NOTES; i++) {
         const uint32_t note = arch_load(&self.row->notes[i]);
-        if (!((note ^ self.tag) & (TAG_SHARED | TAG_KIN | NOTE_INHERITED)))
+        if (!((note ^ self.tag) & (TAG_SHARED | TAG_KIN | NOTE_INHERITED)) &&
+            (note & NOTE_DEPTH) != NOTE_DEPTH)
             return true;
     }
     return false;

@@ -384,6 +384,19 @@ TEST(first_read_times_out_whatever_else_the_thread_holds_however_deeply)
     }
 }
 
+TEST(first_read_times_out_however_deep_the_thread_has_been_in_a_like_lock)
+{
+    spinpark_rwlock_t *earlier = new_rwlock(SPINPARK_SHARED);
+    spinpark_rwlock_t *lock = new_rwlock(SPINPARK_SHARED);
+
+    for (int i = 0; i < 6000; i++)
+        CHECK_EQUAL((i < 3000 ? READER->lock : READER->unlock)(earlier), 0);
+    struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
+    struct visitor *writer = park_visitor(WRITER, lock);
+    AWAIT(read_times_out(lock));
+    CHECK_EQUAL(finish_visitor(holder) + finish_visitor(writer), 0);
+}
+
 TEST(timed_read_that_may_be_nested_gives_up_once_the_writer_has_the_lock)
 {
     spinpark_rwlock_t *lock = new_rwlock(SPINPARK_SHARED);
