@@ -39,11 +39,13 @@ static inline void note_waited_on(const volatile void *cond)
     set_flag(&spk_common->waited_on[hash / 32], 1U << hash % 32, true);
 }
 
+/* Reading first spares the child a copy of a page in which nothing changes. */
 static inline void conds_after_fork(void)
 {
     spk_common->forks++;
     for (int i = 0; i < (1 << WAITED_HASH_BITS) / 32; i++)
-        arch_store(&spk_common->waited_on[i], 0);
+        if (arch_load(&spk_common->waited_on[i]))
+            arch_store(&spk_common->waited_on[i], 0);
 }
 
 #endif

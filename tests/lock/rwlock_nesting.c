@@ -365,6 +365,15 @@ static bool read_times_out(spinpark_rwlock_t *lock)
     return result == ETIMEDOUT;
 }
 
+static void check_first_read_times_out(spinpark_rwlock_t *lock)
+{
+    struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
+    struct visitor *writer = park_visitor(WRITER, lock);
+
+    AWAIT(read_times_out(lock));
+    CHECK_EQUAL(finish_visitor(holder) + finish_visitor(writer), 0);
+}
+
 TEST(first_read_times_out_whatever_else_the_thread_holds_however_deeply)
 {
     for (unsigned sharing = 0; sharing <= SPINPARK_SHARED; sharing++) {
@@ -374,13 +383,8 @@ TEST(first_read_times_out_whatever_else_the_thread_holds_however_deeply)
             CHECK_EQUAL(spinpark_rwlock_init(&locks[i], sharing), 0);
         for (int depth = 0; depth < 20000; depth++)
             enter_as(READER, &locks[0]);
-        for (spinpark_rwlock_t *lock = locks + 1; lock < locks + 64; lock++) {
-            struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
-            struct visitor *writer = park_visitor(WRITER, lock);
-
-            AWAIT(read_times_out(lock));
-            CHECK_EQUAL(finish_visitor(holder) + finish_visitor(writer), 0);
-        }
+        for (spinpark_rwlock_t *lock = locks + 1; lock < locks + 64; lock++)
+            check_first_read_times_out(lock);
     }
 }
 
@@ -391,10 +395,7 @@ TEST(first_read_times_out_however_deep_the_thread_has_been_in_a_like_lock)
 
     for (int i = 0; i < 6000; i++)
         CHECK_EQUAL((i < 3000 ? READER->lock : READER->unlock)(earlier), 0);
-    struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
-    struct visitor *writer = park_visitor(WRITER, lock);
-    AWAIT(read_times_out(lock));
-    CHECK_EQUAL(finish_visitor(holder) + finish_visitor(writer), 0);
+    check_first_read_times_out(lock);
 }
 
 TEST(timed_read_that_may_be_nested_gives_up_once_the_writer_has_the_lock)
