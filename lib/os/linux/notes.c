@@ -9,7 +9,7 @@
 #include <sys/auxv.h>
 
 #define NOTE_NAME "spinpark"
-#define NOTE_TYPE 5 /* stands for the layout of struct common, and for how it is used */
+#define NOTE_TYPE 6 /* stands for the layout of struct common, and for how it is used */
 
 #define QUOTED(text)   #text
 #define EXPANDED(text) QUOTED(text)
@@ -20,8 +20,6 @@ struct note {
     int32_t offset; /* from here, so that the note needs no relocation */
 };
 
-/* PA-RISC's assembler cannot subtract across sections. Its readers use no table anyway. */
-#ifndef __hppa__
 /* clang-format off */
 __asm__(".pushsection .note.spinpark, \"a\", %note\n"
         ".balign 4\n"
@@ -31,7 +29,6 @@ __asm__(".pushsection .note.spinpark, \"a\", %note\n"
         ".long spk_common - .\n"
         ".popsection");
 /* clang-format on */
-#endif
 
 struct search {
     copy_visitor *visit;
