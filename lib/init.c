@@ -76,9 +76,9 @@ EXPORTED int spinpark_set(const char *name, const char *value)
 
 static void before_fork(void)
 {
-    arch_store(&spk_common->has_forked, true);
     const uint32_t process = spk_os_process_id();
 
+    conds_before_fork();
     arch_store(&spk_common->forking, process ? process : ANY_PROCESS);
 }
 
@@ -90,14 +90,14 @@ static void after_fork_in_parent(void)
 static void after_fork(void)
 {
     const int saved_errno = errno;
-    if (spk_common->has_forked) {
-        spk_common->has_forked = false;
+    if (spk_common->lineage) {
         conds_after_fork();
         spk_spinners_after_fork();
         handoffs_after_fork();
         spk_notes_after_fork();
+        spk_common->lineage = 0;
     }
-    arch_store_release(&spk_common->forking, 0); /* pairs with knows_fork_depth() */
+    arch_store_release(&spk_common->forking, 0); /* pairs with knows_generation() */
     spk_os_after_fork();
     spk_counters_after_fork();
     spk_stuck_after_fork();

@@ -49,6 +49,9 @@ bool spk_os_wake_all(struct os_queue queue);
 /* Whether a wake that found nobody shows that nobody sleeps on this queue, in any process. */
 bool spk_os_sees_all_sleepers(struct os_queue queue);
 
+/* Whether copies of the library in one process find each other, and wake each other's sleepers. */
+bool spk_os_joins_copies(void);
+
 /* Sleeps for about this long. A signal may cut it short, and so may a system with coarse timers. */
 void spk_os_sleep(uint64_t nanoseconds);
 

@@ -29,6 +29,11 @@ void spk_os_yield(void)
     (void)sched_yield();
 }
 
+bool spk_os_joins_copies(void)
+{
+    return false;
+}
+
 bool spk_os_visit_copies(copy_visitor *visit)
 {
     (void)visit;

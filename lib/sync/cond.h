@@ -6,7 +6,7 @@
  *     sequence                                         waiters
  *      31   28 27     2     1         0                 31  17 16        2     1         0
  *     +-------+--------+--------+----------+           +------+-----------+---------+--------+
- *     | forks | moves  | PARKED | SPINNING |           |claims| unclaimed | SKIPPED | SHARED |
+ *     |  gen  | moves  | PARKED | SPINNING |           |claims| unclaimed | SKIPPED | SHARED |
  *     +-------+--------+--------+----------+           +------+-----------+---------+--------+
  *
  * Claims are anonymous, and whoever leaves takes one if there is any. So at least as many threads
@@ -22,7 +22,7 @@
  *             first ends all the other waits.
  *   PARKED    somebody may be asleep in the kernel
  *   SPINNING  somebody will see the next move unaided. Every waiter clears it before it sleeps.
- *   forks     shows a child that the waiters are its parent's (cond_forks.h), so that it drops them
+ *   gen       the generation (cond_forks.h), which shows a child that the waiters are its parent's
  *
  * A process may be killed at any point, or be of an older version. So on a shared condition no
  * signal or wake-up is skipped, any move ends a wait, and `moves` has the top bits too. Its bytes
@@ -39,10 +39,11 @@ struct cond {
     struct cell waiters;
 };
 
-#define COND_SPINNING 1U
-#define COND_PARKED   2U
-#define COND_MOVE     4U
-#define COND_JUMP     (16 * COND_MOVE)
+#define COND_SPINNING   1U
+#define COND_PARKED     2U
+#define COND_MOVE       4U
+#define COND_JUMP       (16 * COND_MOVE)
+#define COND_GENERATION (1U << 28)
 
 #define COND_SHARED       1U
 #define COND_SKIPPED      2U
@@ -73,9 +74,9 @@ static struct os_queue cond_queue(struct cond *cond, uint32_t waiters)
     return queue;
 }
 
-static bool is_inherited(const struct cond *cond, uint32_t waiters, uint32_t sequence)
+static bool is_inherited(uint32_t waiters, uint32_t sequence)
 {
-    return !(waiters & COND_SHARED) && is_from_another_process(cond, sequence);
+    return !(waiters & COND_SHARED) && sequence / COND_GENERATION != own_generation();
 }
 
 /* ---- Signalling ---- */
@@ -84,7 +85,7 @@ static bool is_inherited(const struct cond *cond, uint32_t waiters, uint32_t seq
  * and free the condition, so a signaller must not read or write it afterwards. */
 static uint32_t move_sequence(struct cond *cond, uint32_t waiters, uint32_t step, uint32_t spent)
 {
-    const uint32_t kept = waiters & COND_SHARED ? 0 : ~(COND_FORK - 1);
+    const uint32_t kept = waiters & COND_SHARED ? 0 : ~(COND_GENERATION - 1);
     uint32_t bits;
 
     do {
@@ -159,10 +160,9 @@ static bool cond_enter(struct cond *cond, struct cond_waiter *self)
         const uint32_t waiters = cell_read(&cond->waiters);
         self->noted = cell_read(&cond->sequence);
         self->waiters = waiters + COND_UNCLAIMED;
-        if (is_inherited(cond, waiters, self->noted)) {
-            if (cell_swap(&cond->waiters, waiters, 0) &&
-                cell_swap(&cond->sequence, self->noted, spk_common->forks * COND_FORK))
-                note_waited_on(cond);
+        if (is_inherited(waiters, self->noted)) {
+            if (cell_swap(&cond->waiters, waiters, 0))
+                (void)cell_swap(&cond->sequence, self->noted, own_generation() * COND_GENERATION);
         } else if (present_of(waiters) == COND_MOST_WAITERS) {
             return false;
         } else if (waiters & COND_SKIPPED) {
@@ -177,7 +177,7 @@ static bool cond_enter(struct cond *cond, struct cond_waiter *self)
 enum leaving {
     STAYED,
     LEFT,
-    LEFT_WITH_CLAIM
+    LEFT_WITH_CLAIM /* and no jump has passed that signal on */
 };
 
 /* Leaving is the waiter's last access. It pairs with the fence in cond_destroy(). */
@@ -189,21 +189,22 @@ static enum leaving cond_leave(struct cond *cond, const struct cond_waiter *self
         const uint32_t waiters = cell_read(&cond->waiters);
         const uint32_t claims = waiters / COND_CLAIM;
         const uint32_t left = waiters - (claims ? COND_CLAIM : COND_UNCLAIMED);
+        const bool jumps = claims && claims <= self->waiters / COND_CLAIM &&
+                           unclaimed_of(waiters) && !(waiters & COND_SHARED);
 
         if (!claims && (needs_claim || !present_of(waiters)))
             return STAYED;
-        if (claims && claims <= self->waiters / COND_CLAIM && unclaimed_of(waiters) &&
-            !(waiters & COND_SHARED))
+        if (jumps)
             (void)move_sequence(cond, waiters, COND_JUMP, 0);
         if (cell_swap(&cond->waiters, waiters, present_of(left) ? left : left & COND_SHARED))
-            return claims ? LEFT_WITH_CLAIM : LEFT;
+            return claims && !jumps ? LEFT_WITH_CLAIM : LEFT;
     }
 }
 
 /* Returns whether it has left. */
 static bool leave_after_move(struct cond *cond, struct cond_waiter *self, uint32_t seen)
 {
-    const uint32_t distance = (seen - self->noted / COND_MOVE * COND_MOVE) % COND_FORK;
+    const uint32_t distance = (seen - self->noted / COND_MOVE * COND_MOVE) % COND_GENERATION;
     const bool needs_claim = !(self->waiters & COND_SHARED) && distance < COND_JUMP;
 
     self->noted = seen;
@@ -270,13 +271,18 @@ static inline int cond_wait(struct cond *cond, word_t *mutex, uint64_t deadline,
 {
     const int saved_errno = errno;
     struct cond_waiter self;
-    const bool has_entered = knows_fork_depth() && cond_enter(cond, &self);
+    const bool has_entered = knows_generation() && cond_enter(cond, &self);
+    volatile uint32_t *census = has_entered ? census_of(cond) : NULL;
 
+    if (census)
+        (void)change_count(census, 1);
     (void)lock_release(mutex);
     if (!has_entered && setting(SETTING_PARK) != PARK_NEVER)
         spk_os_sleep(SHORTEST_SLEEP); /* and then a spurious wake-up */
     const bool is_in_time =
         has_entered ? await_signal(cond, &self, deadline) : spk_os_now() < deadline;
+    if (census)
+        (void)change_count(census, -1);
     errno = saved_errno;
     (void)acquire_slowly(mutex, NEVER, true, call_site);
     return is_in_time ? 0 : ETIMEDOUT;
@@ -292,8 +298,8 @@ static inline void cond_init(struct cond *cond, bool shared)
 }
 
 /* Waits for those who were signalled to leave. On a shared condition they may have been killed, and
- * during a fork they may be the parent's. A fork that runs no handlers goes unseen, but a process
- * with one thread surely has no waiter. */
+ * during a fork they may be the parent's. Another copy of the library may have a census of its own,
+ * so its waiters get time to leave. */
 static inline int cond_destroy(struct cond *cond)
 {
     const int saved_errno = errno;
@@ -305,11 +311,13 @@ static inline int cond_destroy(struct cond *cond)
     for (; present_of(waiters); waiters = cell_read(&cond->waiters)) {
         const bool is_overdue = wait_elapsed(&wait) > LEAVING_TAKES;
         const bool is_shared = (waiters & COND_SHARED) != 0;
+        const volatile uint32_t *census = is_shared ? NULL : census_of(cond);
 
-        if (is_inherited(cond, waiters, cell_read(&cond->sequence)) ||
-            (is_overdue && !is_shared && spk_os_is_only_thread()))
+        if (is_inherited(waiters, cell_read(&cond->sequence)) ||
+            (is_overdue && !is_shared && has_no_own_waiter(census)))
             waiters = 0;
-        if (!waiters || unclaimed_of(waiters) || (is_overdue && (is_shared || !knows_fork_depth())))
+        if (!waiters || (unclaimed_of(waiters) && (is_overdue || !census)) ||
+            (is_overdue && (is_shared || !knows_generation())))
             break;
         if (!spk_wait_spin(&wait))
             (void)spk_wait_park(&wait, unwakeable, NEVER);

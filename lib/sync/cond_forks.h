@@ -1,7 +1,10 @@
 /*
  * Whether a private condition's waiters are this process's, or were left behind by a fork. The
- * condition has the fork depth of their process, in four bits. Where those could have wrapped, the
- * process also sets a bit for each condition that it waits on, by a hash of the address.
+ * condition has the generation of their process. Waiters of another generation are surely gone, and
+ * only those are ever dropped.
+ *
+ * Four bits can repeat in a descendant. Waiters that are gone then stay counted, which harms only
+ * cond_destroy(). So such a process keeps a census of its own waits, by a hash of the condition.
  */
 #ifndef SPK_COND_FORKS_H
 #define SPK_COND_FORKS_H
@@ -10,42 +13,51 @@
 #include "os/copies.h"
 #include "word/cell.h"
 
-#define COND_FORK     (1U << 28)
-#define FORKS_WRAP_AT 16
+#define GENERATIONS 16
+
+/* All copies of the library must agree on it, though some were loaded after a fork. */
+static inline uint32_t own_generation(void)
+{
+    return (spk_os_joins_copies() ? spk_common->forks : spk_os_process_id()) % GENERATIONS;
+}
 
 /* False in a child's earlier fork handlers, since ours has yet to count the fork. Also false in the
  * parent at that time, if a sandbox hides the process id. */
-static inline bool knows_fork_depth(void)
+static inline bool knows_generation(void)
 {
     const uint32_t forking = arch_load(&spk_common->forking);
     light_fence(); /* pairs with after_fork() */
     return !forking || forking == spk_os_process_id();
 }
 
-/* Another copy of the library may have set its bits in a table of its own. */
-static inline bool is_from_another_process(const volatile void *cond, uint32_t sequence)
+/* This process's count of its waits on the condition, or NULL if its generation is a new one. */
+static inline volatile uint32_t *census_of(const volatile void *cond)
 {
-    const uint32_t hash = hash_bits((uintptr_t)cond, WAITED_HASH_BITS);
-
-    return sequence / COND_FORK != spk_common->forks % FORKS_WRAP_AT ||
-           (spk_common->forks >= FORKS_WRAP_AT && !spk_common->has_rival &&
-            !(arch_load(&spk_common->waited_on[hash / 32]) >> hash % 32 & 1));
+    if (!spk_common->ancestors || !(spk_common->ancestors >> own_generation() & 1))
+        return NULL;
+    return &spk_common->census[hash_bits((uintptr_t)cond, CENSUS_HASH_BITS)];
 }
 
-static inline void note_waited_on(const volatile void *cond)
+/* A fork that runs no handlers may go unseen, but a process with one thread surely has no waiter.
+ */
+static inline bool has_no_own_waiter(const volatile uint32_t *census)
 {
-    const uint32_t hash = hash_bits((uintptr_t)cond, WAITED_HASH_BITS);
+    return (census && !arch_load(census)) || spk_os_is_only_thread();
+}
 
-    set_flag(&spk_common->waited_on[hash / 32], 1U << hash % 32, true);
+static inline void conds_before_fork(void)
+{
+    spk_common->lineage = spk_common->ancestors | 1U << own_generation();
 }
 
 /* Reading first spares the child a copy of a page in which nothing changes. */
 static inline void conds_after_fork(void)
 {
     spk_common->forks++;
-    for (int i = 0; i < (1 << WAITED_HASH_BITS) / 32; i++)
-        if (arch_load(&spk_common->waited_on[i]))
-            arch_store(&spk_common->waited_on[i], 0);
+    spk_common->ancestors = spk_common->lineage;
+    for (int i = 0; i < 1 << CENSUS_HASH_BITS; i++)
+        if (arch_load(&spk_common->census[i]))
+            arch_store(&spk_common->census[i], 0);
 }
 
 #endif

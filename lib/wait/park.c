@@ -45,9 +45,12 @@ static void sleep_a_little(struct wait *wait, uint64_t until)
 }
 
 /* A waiter whose PARKED may have been wiped needs a timeout, even if RESCUE_AFTER is never. */
-static uint64_t safety_timeout(const struct wait *wait)
+static uint64_t safety_timeout(const struct wait *wait, struct parking parking)
 {
     const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
+
+    if (parking.is_untimed && spk_os_joins_copies())
+        return NEVER;
     return max_u64(wait->timeout, wait->is_watching ? min_u64(rescue, WATCH_LASTS) : rescue);
 }
 
@@ -62,7 +65,7 @@ static void lengthen_timeout(struct wait *wait, uint64_t expired)
 
 static enum park_result park_in_kernel(struct wait *wait, struct parking parking, uint64_t until)
 {
-    const uint64_t timeout = parking.is_untimed ? NEVER : safety_timeout(wait);
+    const uint64_t timeout = safety_timeout(wait, parking);
     const uint64_t expiry = time_after(wait->now, timeout);
     const uint32_t wakes_before = arch_load(wakes_of(parking.queue));
     const enum os_wait_result result =

@@ -189,7 +189,8 @@
  * (sync/word/word.h). It is longer than a scheduler tick, which makes its timer cheap. */
 #define WATCH_LASTS (10 * MILLISECOND)
 
-/* A signalled waiter that has not left a shared condition after this long is taken for dead. */
+/* A signalled waiter leaves a condition within this long, unless it is stalled or gone. That is
+ * more than the default safety timeout grows to. */
 #define LEAVING_TAKES SECOND
 
 /* Where the kernel cannot wait on the lock, each sleep is a quarter of the wait so far. */

@@ -96,7 +96,8 @@ struct parking {
     struct os_queue queue; /* without a word, nobody can wake it, and it sleeps a little */
     uint32_t expected;
     bool at_front;
-    bool is_untimed; /* the wait may rightly last for ever, so it has no safety timeout */
+    bool
+        is_untimed; /* it may rightly last for ever, so no safety timeout if any copy can wake it */
 };
 
 /* Where a waiter sleeps if nobody can wake it. */

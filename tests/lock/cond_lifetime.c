@@ -1,5 +1,6 @@
 /* A condition variable whose memory goes away, whose waiter is killed, or that is forked. */
 #include "cases.h"
+#include "stall.h"
 #include "turnstile.h"
 
 static struct turnstile *turnstile_with_mapped_condition(unsigned sharing)
@@ -133,6 +134,18 @@ TEST(forked_child_can_use_or_destroy_a_condition_that_had_waiters)
     finish_passengers(turnstile);
 }
 
+static void *use_and_destroy(void *cond)
+{
+    spinpark_t mutex = SPINPARK_INIT;
+
+    CHECK_EQUAL(spinpark_cond_signal(cond), 0);
+    CHECK_EQUAL(spinpark_lock(&mutex), 0);
+    CHECK_EQUAL(spinpark_cond_wait_for(cond, &mutex, 0), ETIMEDOUT);
+    CHECK_EQUAL(spinpark_unlock(&mutex), 0);
+    CHECK_EQUAL(spinpark_cond_destroy(cond), 0);
+    return NULL;
+}
+
 static struct descent {
     int generations;
     void *(*end)(void *);
@@ -156,15 +169,24 @@ static void *descend(void *argument)
 
 static void *wait_and_leave_it_to_descendants(void *unused)
 {
+    static const struct {
+        void *(*end)(void *);
+        void *argument;
+    } ends[] = {{use_inherited_condition, NULL},
+                {use_and_destroy, &inherited},
+                {destroy_inherited_condition, &inherited},
+                {destroy_inherited_condition, NULL}};
     struct turnstile *turnstile = new_turnstile(0);
+    pid_t children[2 * COUNT_OF(ends)];
 
     turnstile->cond = &inherited;
     add_passengers(turnstile, IN_THREAD, 1);
-    for (int i = 0; i < 6; i++) {
-        descent.generations = i < 3 ? 16 : 32;
-        descent.end = i % 3 ? destroy_inherited_condition : use_inherited_condition;
-        descend(i % 3 == 1 ? &inherited : NULL);
+    for (size_t i = 0; i < COUNT_OF(children); i++) {
+        descent = (struct descent){i % 2 ? 31 : 15, ends[i / 2].end};
+        children[i] = start_process(descend, ends[i / 2].argument);
     }
+    for (size_t i = 0; i < COUNT_OF(children); i++)
+        join_process(children[i]);
     issue_tickets(turnstile, 1, spinpark_cond_signal);
     finish_passengers(turnstile);
     return unused;
@@ -179,6 +201,40 @@ TEST(descendant_with_threads_can_use_or_destroy_a_condition_at_any_depth)
     descend(NULL);
 }
 
+static void *end_stall_later(void *unused)
+{
+    sleep_ns(MS(1500));
+    POST(is_stalled, 0);
+    return unused;
+}
+
+static void *destroy_under_a_stalled_waiter(void *unused)
+{
+    struct turnstile *turnstile = add_passengers(new_turnstile(0), IN_THREAD, 1);
+
+    CHECK_EQUAL(spinpark_cond_destroy(turnstile->cond), EBUSY);
+    CHECK_EQUAL(pthread_kill(turnstile->passengers[0].thread, SIGUSR1), 0);
+    AWAIT(PEEK(is_stalled));
+    issue_tickets(turnstile, 1, spinpark_cond_signal);
+    const pthread_t helper = start_thread(end_stall_later, NULL);
+    CHECK_EQUAL(spinpark_cond_destroy(turnstile->cond), 0);
+    CHECK(!PEEK(is_stalled));
+    finish_passengers(turnstile);
+    join_thread(helper);
+    return unused;
+}
+
+TEST(destroy_waits_for_a_stalled_waiter_at_any_depth)
+{
+    handle_signal(SIGUSR1, stall);
+    set("SPINPARK_PARK", "sleep"); /* or it could stall inside the posix back end's mutex */
+    descent = (struct descent){31, destroy_under_a_stalled_waiter};
+    const pid_t child = start_process(descend, NULL);
+
+    destroy_under_a_stalled_waiter(NULL);
+    join_process(child);
+}
+
 static void *keep_timing_out(void *cond)
 {
     spinpark_t mutex = SPINPARK_INIT;
@@ -189,25 +245,16 @@ static void *keep_timing_out(void *cond)
     return NULL;
 }
 
-static void *use_and_destroy(void *cond)
-{
-    spinpark_t mutex = SPINPARK_INIT;
-
-    CHECK_EQUAL(spinpark_cond_signal(cond), 0);
-    CHECK_EQUAL(spinpark_lock(&mutex), 0);
-    CHECK_EQUAL(spinpark_cond_wait_for(cond, &mutex, 0), ETIMEDOUT);
-    CHECK_EQUAL(spinpark_unlock(&mutex), 0);
-    CHECK_EQUAL(spinpark_cond_destroy(cond), 0);
-    return NULL;
-}
-
 TEST(child_can_use_a_condition_wherever_in_its_call_the_parents_waiter_was)
 {
     static spinpark_cond_t initialised;
+    pid_t children[300];
 
     CHECK_EQUAL(spinpark_cond_init(&initialised, 0), 0);
     (void)start_thread(keep_timing_out, &inherited);
     (void)start_thread(keep_timing_out, &initialised);
-    for (int forks = 0; forks < 300; forks++)
-        join_process(start_process(use_and_destroy, forks % 2 ? &inherited : &initialised));
+    for (size_t i = 0; i < COUNT_OF(children); i++)
+        children[i] = start_process(use_and_destroy, i % 2 ? &inherited : &initialised);
+    for (size_t i = 0; i < COUNT_OF(children); i++)
+        join_process(children[i]);
 }

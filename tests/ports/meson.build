@@ -15,6 +15,7 @@ simulated_env = {'SPINPARK_RESCUE_AFTER': 'never', 'SIMULATE_AWKWARDLY': '1'}
 
 # Each is [suite, prefix for the cases' names, executable, the sources that hold its cases].
 programs = []
+other_copies = {}
 
 foreach system : ['aix', 'hpux', 'posix']
   is_simulated = system != 'posix'
@@ -32,13 +33,18 @@ foreach system : ['aix', 'hpux', 'posix']
     gnu_symbol_visibility: 'hidden',
   )
   fallback_libs += {system: library}
+  other_copies += {system: shared_module('other-' + system,
+    objects: [core_objects, library.extract_all_objects(recursive: false)],
+    link_args: '-Wl,-Bsymbolic',
+    dependencies: inside_dep,
+  )}
 
-  own_cases = files('many_sleepers.c', 'pthread_names.c') + (is_simulated ? files('woken.c') : [])
+  own_cases = files('copies.c', 'many_sleepers.c', 'pthread_names.c') + (is_simulated ? files('woken.c') : [])
   programs += [[system, '', executable(system + '_lock_test', own_cases,
     objects: lock_test.extract_all_objects(recursive: false),
     include_directories: public_inc,
     link_with: library,
-    dependencies: support_dep,
+    dependencies: [support_dep, dlopen_dep],
   ), lock_test_sources + own_cases]]
 
   queue_cases = files('queue.c') + (is_simulated ? files('posts.c') : [])
@@ -69,7 +75,10 @@ if arch_name != 'hppa'
 endif
 
 foreach program : programs
+  other_copy = other_copies[program[0]]
   foreach name : run_command(list_cases, program[3], check: true).stdout().split()
-    test(program[1] + name, program[2], args: name, suite: program[0], env: simulated_env, timeout: 60)
+    test(program[1] + name, program[2], args: name, suite: program[0], depends: other_copy,
+      env: simulated_env + {'OTHER_COPY': other_copy.full_path()}, timeout: 60,
+    )
   endforeach
 endforeach

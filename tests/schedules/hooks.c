@@ -121,6 +121,11 @@ enum os_wait_result call_sleep(struct request *request, uint64_t deadline)
     return result;
 }
 
+bool spk_os_joins_copies(void)
+{
+    return true;
+}
+
 bool spk_os_visit_copies(copy_visitor *visit)
 {
     (void)visit;

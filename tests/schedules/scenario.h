@@ -27,6 +27,7 @@ enum option {
     TWO_SLOTS = 1 << 8,
     OPEN_TABLE = 1 << 9, /* readers have overlapped before, so they begin in slots */
     FORKED = 1 << 10, /* the condition variable counts a spinning waiter that fork() left behind */
+    UNSEEN = 1 << 11, /* and its generation is the child's own, so that waiter stays counted */
     STALE_SLOT = 1 << 19, /* an earlier lock at this address was abandoned with a hold in a slot */
 
     /* Memory is weakly ordered (views.h), and a schedule may have one reordering, or two. */

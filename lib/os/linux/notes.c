@@ -148,6 +148,11 @@ static void visit_elsewhere(struct search *search)
 #define visit_elsewhere(search) ((void)(search))
 #endif
 
+bool spk_os_joins_copies(void)
+{
+    return true;
+}
+
 bool spk_os_visit_copies(copy_visitor *visit)
 {
     struct search search = {.visit = visit};

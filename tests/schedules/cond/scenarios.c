@@ -35,6 +35,8 @@ const struct scenario scenarios[] = {
     {"3-destroy",        NATIVE,  "W D BX",    0, BUFFERED,               3,   1, ANY,    DESTROY_WAITED | GAVE_UP},
     {"3-destroy-inside", NATIVE,  "W W Y",     1, BUFFERED,               2,   1, SLEEPS, WOKEN_TOGETHER},
     {"3-forked",         PRIVATE, "W W IGS",   1, BUFFERED | FORKED,      2,   1, SLEEPS, WOKEN},
+    {"3-unseen",         PRIVATE, "W W SIGS",  1, BUFFERED | FORKED | UNSEEN, 2, 1, SLEEPS, WOKEN},
+    {"3-unseen-timed",   PRIVATE, "W D SGS",   0, BUFFERED | FORKED | UNSEEN, 3, 1, TIMES, GAVE_UP},
     {"3-death",          SHARED,  "W | W I",   1, BUFFERED | RESCUE,      3,   1, DEATH,  DIED | WOKEN},
     {"3-death-destroy",  SHARED,  "W | W BX",  0, BUFFERED | RESCUE,      3,   1, DEATH,  DIED | DESTROY_WAITED},
 

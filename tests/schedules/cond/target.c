@@ -151,7 +151,7 @@ void target_init(void *object, enum lock_kind kind)
     CHECK_EQUAL(spinpark_init(object, flags), 0);
     CHECK_EQUAL(spinpark_cond_init(cond_of(object), flags), 0);
     if (scenario.options & FORKED) {
-        spk_common->forks = 1;
+        spk_common->forks = scenario.options & UNSEEN ? GENERATIONS : 1;
         cell_init(&((struct monitor *)object)->cond.sequence, COND_SPINNING, false);
         cell_init(&((struct monitor *)object)->cond.waiters, COND_UNCLAIMED, false);
     }
@@ -171,5 +171,8 @@ unsigned monitor_waiters(const void *object)
 {
     const struct cond *cond = &((const struct monitor *)object)->cond;
     const uint32_t waiters = arch_load(&cond->waiters.bits);
-    return is_inherited(cond, waiters, arch_load(&cond->sequence.bits)) ? 0 : present_of(waiters);
+
+    if (is_inherited(waiters, arch_load(&cond->sequence.bits)))
+        return 0;
+    return present_of(waiters) - (scenario.options & UNSEEN ? 1 : 0);
 }

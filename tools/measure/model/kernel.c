@@ -127,6 +127,11 @@ uint64_t spk_os_now(void)
     return self->now;
 }
 
+bool spk_os_joins_copies(void)
+{
+    return true;
+}
+
 bool spk_os_visit_copies(copy_visitor *visit)
 {
     (void)visit;
