@@ -80,15 +80,45 @@ static bool evict_writer(struct rwlock *lock, uint64_t waited_to_read)
     return true;
 }
 
+struct round {
+    uint32_t number;
+    uint32_t fewest_holds;
+    uint64_t ends_at;
+};
+
+/* Rounds last 1, 2, 1, 4, 1, 2, 1, 8... units. So in the end one outlasts any hold, and yet short
+ * ones keep coming for the readers that an old hold is waiting for. */
+static void begin_round(struct rwlock *lock, const struct wait *wait, struct round *round)
+{
+    const uint32_t nth = round->number + 1;
+    const uint64_t length = (nth & (0 - nth)) * STEP_BACK_AFTER;
+
+    *round = (struct round){nth, UINT32_MAX, time_after(wait_now(wait), length)};
+    handoff_end(&lock->readers.bits);
+    handoff_request(&lock->readers.bits, REQUESTER_AWAKE);
+    set_audited(lock, false);
+}
+
+/* It also lasts while readers keep leaving, or a crowd would undo the writer's progress each time.
+ */
+static bool round_goes_on(struct round *round, uint32_t holds, uint64_t now)
+{
+    if (holds < round->fewest_holds) {
+        round->fewest_holds = holds;
+        round->ends_at = max_u64(round->ends_at, time_after(now, STEP_BACK_AFTER));
+    }
+    return now < round->ends_at;
+}
+
 static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t bits,
-                             uint64_t until, bool audits)
+                             const struct round *round)
 {
     const struct parking parking = {readers_queue(lock), bits | READERS_PARKED, false, false};
 
     if (spk_wait_spin(&self->wait))
         return;
-    set_audited(lock, audits);
-    until = min_u64(until, waiter_check_stuck(self, 0));
+    set_audited(lock, (round->number + 1) % ROUNDS_PER_RESPITE != 0);
+    const uint64_t until = min_u64(round->ends_at, waiter_check_stuck(self, 0));
     if (!parks_in_kernel()) {
         (void)waiter_park(self, unwakeable, until);
     } else if (cell_swap(&lock->readers, bits, parking.expected)) {
@@ -97,37 +127,24 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
     }
 }
 
-/* Returns when it ends. Rounds last 1, 2, 1, 4, 1, 2, 1, 8... units. So in the end one outlasts any
- * hold, and yet short ones keep coming for the readers that an old hold is waiting for. */
-static uint64_t begin_round(struct rwlock *lock, const struct wait *wait, uint32_t *rounds)
-{
-    const uint32_t nth = ++*rounds;
-    const uint64_t length = (nth & (0 - nth)) * STEP_BACK_AFTER;
-
-    handoff_end(&lock->readers.bits);
-    handoff_request(&lock->readers.bits, REQUESTER_AWAKE);
-    set_audited(lock, false);
-    return time_after(wait_now(wait), length);
-}
-
 /* Waits for readers, for the mutex's holder. Returns whether it still has the mutex, and readers
  * may remain even so. While nobody is queued it stays DRAINING, so that a forked child can evict
  * it. */
-static bool drain(struct rwlock *lock, struct waiter *self, uint32_t *rounds)
+static bool drain(struct rwlock *lock, struct waiter *self, struct round *round)
 {
     struct wait *wait = &self->wait;
-    uint64_t until = begin_round(lock, wait, rounds);
     uint32_t bits;
 
+    begin_round(lock, wait, round);
     (void)readers_change(lock, 0, READERS_DRAINING, 0);
     spk_wait_turn_to(wait, &lock->readers);
     while ((bits = cell_read(&lock->readers)) & READERS_DRAINING) {
         const bool goes_on = bits >= READERS_ONE && !wait_is_late(wait);
         const uint32_t ended = READERS_DRAINING | (shows_no_hold(bits) ? READERS_READING : 0);
-        if (goes_on && wait_now(wait) < until)
-            wait_for_readers(lock, self, bits, until, (*rounds + 1) % ROUNDS_PER_RESPITE != 0);
+        if (goes_on && round_goes_on(round, bits / READERS_ONE, wait_now(wait)))
+            wait_for_readers(lock, self, bits, round);
         else if (goes_on && !(word_read(&lock->mutex).state & ALL_FLAGS))
-            until = begin_round(lock, wait, rounds);
+            begin_round(lock, wait, round);
         else if (readers_swap_and_wake(lock, bits, bits & ~ended))
             break;
     }

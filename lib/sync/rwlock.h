@@ -200,8 +200,8 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
     waiter_begin(waiter, deadline);
     spk_wait_saw(&waiter->wait, first);
     has_mutex = first == SAW_FREE || wait_for_mutex(lock, self);
-    for (uint32_t rounds = 0; has_mutex && !readers_have_left(lock);) {
-        if (drain(lock, waiter, &rounds))
+    for (struct round round = {0, 0, 0}; has_mutex && !readers_have_left(lock);) {
+        if (drain(lock, waiter, &round))
             continue;
         contend_afresh(self);
         spk_wait_turn_to(&waiter->wait, lock);

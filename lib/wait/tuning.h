@@ -100,7 +100,7 @@
  * thousands of threads it can wait longer than that for a CPU. */
 #define OWN_WRITER_COMES_WITHIN (2 * SECOND)
 
-/* A writer that has waited this long for readers lets a queued thread go first. That may be a
+/* A writer that has seen no reader leave for this long lets a queued thread go first. That may be a
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
@@ -117,7 +117,8 @@
 #define ENTRIES_PER_PROBE  4
 
 /* Where a killed writer cannot be told from a sleeping one, a reader evicts it after this long. A
- * live one would have let the reader in by then, unless it has itself waited 19 s. */
+ * live one would have let the reader in by then, unless readers kept leaving or it has waited 19 s.
+ */
 #define WRITER_STEPS_BACK_WITHIN (4 * SECOND)
 
 /* One round in this many, a short one, has no audit (sync/audit.h). An audit holds up a nested

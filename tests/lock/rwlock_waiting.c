@@ -114,6 +114,29 @@ TEST(overlapping_readers_do_not_starve_a_writer)
     check_writer_is_served(keep_reading);
 }
 
+/* The old holds take several of the writer's rounds to end. */
+static bool writer_goes_before_a_later_reader(void)
+{
+    spinpark_rwlock_t *lock = new_rwlock(0);
+    const int holds = 40;
+
+    for (int i = 0; i < holds; i++)
+        enter_as(READER, lock);
+    struct visitor *writer = park_visitor(WRITER, lock);
+    struct visitor *reader = start_visitor(READER, lock, UNTIMED, IN_THREAD);
+    for (int i = 0; i < holds; i++, sleep_ns(MS(10)))
+        leave_as(READER, lock);
+    const bool reader_has_waited = !PEEK(reader->returned);
+    POST(reader->may_leave, 1);
+    CHECK_EQUAL(finish_visitor(writer) + finish_visitor(reader), 0);
+    return reader_has_waited;
+}
+
+TEST(writer_is_not_overtaken_while_older_readers_keep_leaving)
+{
+    AWAIT(writer_goes_before_a_later_reader());
+}
+
 /* A handful of turns would do. The rest are for a scheduler that keeps the waiter off the CPU. */
 TEST(holder_that_relocks_a_rwlock_at_once_starves_neither_side)
 {
