@@ -31,13 +31,13 @@ static bool probe_is_due(const struct rwlock *lock)
     return false;
 }
 
-/* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. A thread can hardly
- * vanish from a live process, so a private lock is probed only once a round should have ended. */
-static bool probe_finds_no_writer(struct rwlock *lock, uint32_t bits, uint64_t waited_to_read)
+/* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. But so it seems just
+ * before it sleeps. So a writer of this process is left alone until its round may have ended. */
+static bool probe_finds_no_writer(struct rwlock *lock, uint32_t bits)
 {
     const struct os_queue queue = readers_queue(lock);
 
-    return (bits & READERS_PARKED) && (queue.shared || waited_to_read > STEP_BACK_AFTER) &&
+    return (bits & READERS_PARKED) && !requester_slept_within(queue.word, STEP_BACK_AFTER) &&
            probe_is_due(lock) && cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
            wake_finds_no_writer(queue);
 }
@@ -52,7 +52,7 @@ static bool writer_has_vanished(struct rwlock *lock, uint32_t bits, uint64_t wai
     if (waited_to_read > WRITER_STEPS_BACK_WITHIN && !spk_os_sees_all_sleepers(queue))
         return true;
     if (bits >= READERS_ONE)
-        return probe_finds_no_writer(lock, bits, waited_to_read);
+        return probe_finds_no_writer(lock, bits);
     /* The readers have left, and the writer gets a while to come. */
     if (!handoff_is_pending(queue.word))
         handoff_begin(queue.word, handoff_is_requested(queue.word) ? OWN_WRITER_COMES_WITHIN
@@ -119,6 +119,7 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
         return;
     set_audited(lock, (round->number + 1) % ROUNDS_PER_RESPITE != 0);
     const uint64_t until = min_u64(round->ends_at, waiter_check_stuck(self, 0));
+    handoff_note_sleep(parking.queue.word, wait_now(&self->wait));
     if (!parks_in_kernel()) {
         (void)waiter_park(self, unwakeable, until);
     } else if (cell_swap(&lock->readers, bits, parking.expected)) {

@@ -80,6 +80,18 @@ static inline uint64_t handoff_age(const volatile void *lock, uint64_t now)
     return ticks_age(arch_load(&handoff_of(lock)->began), now);
 }
 
+/* Until a handoff is pending, the entry's time is when its requester last went to sleep. */
+static inline void handoff_note_sleep(const volatile void *lock, uint64_t now)
+{
+    if (!arch_load_wide(&handoff_of(lock)->pending))
+        arch_store(&handoff_of(lock)->began, ticks_at(now));
+}
+
+static inline bool requester_slept_within(const volatile void *lock, uint64_t time)
+{
+    return handoff_is_requested(lock) && handoff_age(lock, spk_os_now()) < time;
+}
+
 static inline bool handoff_has_expired(const volatile void *lock)
 {
     return handoff_age(lock, spk_os_now()) >= arch_load(&handoff_of(lock)->lasts);

@@ -355,22 +355,12 @@ TEST(second_read_lock_is_granted_to_a_busy_thread_that_releases_the_holds_of_oth
     nest_behind_a_writer(lock);
 }
 
-/* A writer that is not quite asleep can be taken for dead, and overtaken until it is back. */
-static bool read_times_out(spinpark_rwlock_t *lock)
-{
-    const int result = spinpark_rwlock_rdlock_for(lock, 0);
-
-    if (result == 0)
-        leave_as(READER, lock);
-    return result == ETIMEDOUT;
-}
-
 static void check_first_read_times_out(spinpark_rwlock_t *lock)
 {
     struct visitor *holder = await_entry(start_visitor(READER, lock, UNTIMED, IN_THREAD));
     struct visitor *writer = park_visitor(WRITER, lock);
 
-    AWAIT(read_times_out(lock));
+    CHECK_EQUAL(spinpark_rwlock_rdlock_for(lock, 0), ETIMEDOUT);
     CHECK_EQUAL(finish_visitor(holder) + finish_visitor(writer), 0);
 }
 

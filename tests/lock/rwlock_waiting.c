@@ -1,5 +1,6 @@
 /* Who waits for whom on a reader-writer lock, and that each wait ends. The rescue is off. */
 #include "cases.h"
+#include "stall.h"
 #include "visitor.h"
 
 #define BRIEFLY MS(15)
@@ -184,7 +185,7 @@ TEST(holding_a_few_other_locks_lets_no_first_read_pass)
     const size_t held = 12;
 
     for (size_t i = 0; i < COUNT_OF(locks); i++)
-        CHECK_EQUAL(spinpark_rwlock_init(&locks[i], 0), 0);
+        CHECK_EQUAL(spinpark_rwlock_init(&locks[i], i % 2 ? SPINPARK_SHARED : 0), 0);
     for (size_t i = 0; i < held; i++)
         enter_as(READER, enter_as(READER, &locks[i]));
     for (spinpark_rwlock_t *lock = locks + held; lock < locks + COUNT_OF(locks); lock += 7) {
@@ -263,7 +264,8 @@ TEST(tries_on_many_locks_leave_their_waiting_writers_asleep)
 
     turn_rescue_off();
     for (size_t i = 0; i < COUNT_OF(writers); i++)
-        writers[i] = park_visitor(WRITER, enter_as(READER, new_rwlock(SPINPARK_SHARED)));
+        writers[i] =
+            park_visitor(WRITER, enter_as(READER, new_rwlock(i % 2 ? SPINPARK_SHARED : 0)));
 
     const uint64_t wakes = counters().wakes;
     const uint64_t started = now_ns();
@@ -293,6 +295,24 @@ TEST(try_leaves_each_slow_writer_of_another_process_its_turn)
         CHECK_EQUAL(kill(writer->process, SIGCONT), 0);
         CHECK_EQUAL(finish_visitor(writer), 0);
     }
+}
+
+TEST(writer_that_stalls_keeps_its_turn_for_a_while_and_gets_another)
+{
+    handle_signal(SIGUSR1, stall);
+    set("SPINPARK_PARK", "sleep"); /* or the last reader's wake-up would show that it is away */
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+    struct visitor *writer = park_visitor(WRITER, lock);
+
+    CHECK_EQUAL(pthread_kill(writer->thread, SIGUSR1), 0);
+    AWAIT(PEEK(is_stalled));
+    const uint64_t left_at = now_ns();
+    leave_as(READER, lock);
+    AWAIT(spinpark_rwlock_tryrdlock(lock) == 0);
+    CHECK(now_ns() - left_at > MS(1500));
+    POST(is_stalled, 0);
+    make_way(READER, lock, writer);
+    check_rwlock_idle(lock);
 }
 
 TEST(try_to_read_succeeds_while_queued_readers_are_let_in)
