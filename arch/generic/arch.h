@@ -28,7 +28,7 @@ typedef volatile unsigned generic_cell;
 #define GENERIC_32(operation) AO_##operation
 typedef volatile AO_t generic_cell;
 #else
-#error "libatomic_ops has no 32-bit compare-and-swap for this target; see docs/ports.md to add one"
+#error "libatomic_ops has no 32-bit compare-and-swap for this target; see docs/internals/ports.md"
 #endif
 
 static inline uint32_t arch_load(const volatile uint32_t *cell)
