@@ -13,18 +13,6 @@ static inline void set_flag(volatile uint32_t *cell, uint32_t flag, bool on)
     } while (((bits & flag) != 0) != on && !arch_cas(cell, bits, bits ^ flag));
 }
 
-/* Orders nothing. Fails below 0. */
-static inline bool change_count(volatile uint32_t *count, int change)
-{
-    uint32_t before;
-    do {
-        before = arch_load(count);
-        if (!before && change < 0)
-            return false;
-    } while (!arch_cas(count, before, before + (uint32_t)change));
-    return true;
-}
-
 /* Returns the sum. */
 static inline uint32_t add_with_release(volatile uint32_t *cell, uint32_t amount)
 {

@@ -13,7 +13,6 @@ static void adopt(struct common *volatile *other)
         spk_common = *other;
     } else if (*other != spk_common && !spk_common->is_common) {
         spk_common->forks = (uint32_t)max_u64(spk_common->forks, (*other)->forks);
-        spk_common->ancestors |= (*other)->ancestors;
         spk_common->has_rival = (*other)->has_rival = true;
     }
 }
@@ -31,6 +30,8 @@ void spk_meet_other_copies(void)
     if (has_met)
         return;
     if (spk_os_visit_copies(adopt) && !spk_common->is_common) {
+        /* From now on, only what the others have counted since a fork is missed (cond_forks.h). */
+        spk_common->has_rival = spk_common->has_rival && spk_common->forks != 0;
         (void)spk_os_visit_copies(lend);
         arch_store_release(&spk_common->is_common, true); /* pairs with meets_no_writer() */
     }

@@ -8,6 +8,7 @@
 
 #include "base/compiler.h"
 #include "base/shard.h"
+#include "cell.h"
 
 #define READER_ROWS        256
 #define READER_HASH_BITS   11
@@ -66,17 +67,17 @@ struct common {
     struct audit audits[1 << AUDIT_HASH_BITS];
     volatile uintptr_t passes[MOST_PASSES]; /* the list that all audits share */
     struct streak streaks[1 << STREAK_HASH_BITS];
-    volatile uint32_t probes[MOST_PROBES];           /* see sync/draining.h */
-    volatile uint32_t census[1 << CENSUS_HASH_BITS]; /* see sync/cond_forks.h */
+    volatile uint32_t probes[MOST_PROBES];     /* see sync/draining.h */
+    struct cell census[1 << CENSUS_HASH_BITS]; /* see sync/cond_forks.h */
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];
     volatile uint32_t rows_dealt;
     volatile uint32_t forks;     /* that led to this process */
-    volatile uint32_t ancestors; /* a bit for the generation of each (sync/cond_forks.h) */
-    volatile uint32_t lineage; /* the same for a child, until the first copy's handler acts there */
-    volatile uint32_t forking; /* during a fork, the parent's process id or ANY_PROCESS */
+    volatile uint32_t ancestors; /* a bit for each one's generation (sync/cond_forks.h) */
+    volatile uint32_t lineage;   /* a child's `ancestors`, until one copy's handler has set it */
+    volatile uint32_t forking;   /* during a fork, the parent's process id or ANY_PROCESS */
     volatile uint32_t is_common; /* or else no copy could offer one, and this is a copy's own */
-    volatile uint32_t has_rival; /* with no common table: another copy is known to have its own */
+    volatile uint32_t has_rival; /* another copy is known to have had a table of its own */
 };
 
 /* Each copy has this pointer, which begins at data of its own. */

@@ -20,7 +20,7 @@
 #define SPK_PRELOAD_COND_SLOTS_H
 
 #include "glibc/mutex.h"
-#include "sync/word/cell.h"
+#include "os/cell.h"
 #include "wait/wait.h"
 
 #ifndef BUCKET_BITS

@@ -3,8 +3,8 @@
 #define SPK_PRELOAD_CONDITIONS_H
 
 #include "limit.h"
+#include "os/cell.h"
 #include "replacing.h"
-#include "sync/word/cell.h"
 
 static ALWAYS_INLINE bool conditions_are_ours(void)
 {

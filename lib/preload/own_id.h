@@ -7,7 +7,7 @@
 
 #include "base/compiler.h"
 #include "glibc/thread.h"
-#include "sync/word/cell.h"
+#include "os/cell.h"
 
 #include <stdbool.h>
 

@@ -177,7 +177,7 @@ static bool cond_enter(struct cond *cond, struct cond_waiter *self)
 enum leaving {
     STAYED,
     LEFT,
-    LEFT_WITH_CLAIM /* and no jump has passed that signal on */
+    LEFT_WITH_CLAIM /* unless it may be a vanished waiter's, and a jump has passed it on */
 };
 
 /* Leaving is the waiter's last access. It pairs with the fence in cond_destroy(). */
@@ -197,7 +197,7 @@ static enum leaving cond_leave(struct cond *cond, const struct cond_waiter *self
         if (jumps)
             (void)move_sequence(cond, waiters, COND_JUMP, 0);
         if (cell_swap(&cond->waiters, waiters, present_of(left) ? left : left & COND_SHARED))
-            return claims && !jumps ? LEFT_WITH_CLAIM : LEFT;
+            return claims && !(jumps && keeps_census()) ? LEFT_WITH_CLAIM : LEFT;
     }
 }
 
@@ -256,7 +256,7 @@ static bool await_signal(struct cond *cond, struct cond_waiter *self, uint64_t d
         }
         if (flagged != seen && !cell_swap(&cond->sequence, seen, flagged))
             continue;
-        /* On a private condition, taking a claim uses up a signal, so it is not a timeout. */
+        /* On a private condition, to use up a signal is not a timeout. */
         if (is_late)
             return cond_leave(cond, self, false) == LEFT_WITH_CLAIM && !queue.shared;
         if (spins)
@@ -272,17 +272,15 @@ static inline int cond_wait(struct cond *cond, word_t *mutex, uint64_t deadline,
     const int saved_errno = errno;
     struct cond_waiter self;
     const bool has_entered = knows_generation() && cond_enter(cond, &self);
-    volatile uint32_t *census = has_entered ? census_of(cond) : NULL;
+    struct cell *census = has_entered ? census_of(cond) : NULL;
 
-    if (census)
-        (void)change_count(census, 1);
+    census_add(census, 1);
     (void)lock_release(mutex);
     if (!has_entered && setting(SETTING_PARK) != PARK_NEVER)
         spk_os_sleep(SHORTEST_SLEEP); /* and then a spurious wake-up */
     const bool is_in_time =
         has_entered ? await_signal(cond, &self, deadline) : spk_os_now() < deadline;
-    if (census)
-        (void)change_count(census, -1);
+    census_add(census, -1);
     errno = saved_errno;
     (void)acquire_slowly(mutex, NEVER, true, call_site);
     return is_in_time ? 0 : ETIMEDOUT;
@@ -298,23 +296,24 @@ static inline void cond_init(struct cond *cond, bool shared)
 }
 
 /* Waits for those who were signalled to leave. On a shared condition they may have been killed, and
- * during a fork they may be the parent's. Another copy of the library may have a census of its own,
- * so its waiters get time to leave. */
+ * during a fork they may be the parent's. Where there is a census, so may the unclaimed ones. */
 static inline int cond_destroy(struct cond *cond)
 {
     const int saved_errno = errno;
     uint32_t waiters = cell_read(&cond->waiters);
+    const uint64_t patience =
+        LEAVING_TAKES + (spk_os_joins_copies() ? 0 : longest_safety_timeout());
     struct wait wait = {.object = NULL};
 
     if (present_of(waiters))
         spk_wait_begin(&wait, NULL, NEVER);
     for (; present_of(waiters); waiters = cell_read(&cond->waiters)) {
-        const bool is_overdue = wait_elapsed(&wait) > LEAVING_TAKES;
+        const bool is_overdue = wait_elapsed(&wait) > patience;
         const bool is_shared = (waiters & COND_SHARED) != 0;
-        const volatile uint32_t *census = is_shared ? NULL : census_of(cond);
+        const struct cell *census = is_shared ? NULL : census_of(cond);
 
         if (is_inherited(waiters, cell_read(&cond->sequence)) ||
-            (is_overdue && !is_shared && has_no_own_waiter(census)))
+            (!is_shared && has_no_own_waiter(census, is_overdue)))
             waiters = 0;
         if (!waiters || (unclaimed_of(waiters) && (is_overdue || !census)) ||
             (is_overdue && (is_shared || !knows_generation())))
@@ -322,7 +321,7 @@ static inline int cond_destroy(struct cond *cond)
         if (!spk_wait_spin(&wait))
             (void)spk_wait_park(&wait, unwakeable, NEVER);
     }
-    light_fence(); /* pairs with cond_leave() */
+    light_fence(); /* pairs with cond_leave() and census_add() */
     if (diag_has_checkers())
         spk_checkers_acquire(&cond->waiters.bits);
     spk_owner_forget(&cond->waiters.bits);

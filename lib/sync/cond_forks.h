@@ -9,9 +9,8 @@
 #ifndef SPK_COND_FORKS_H
 #define SPK_COND_FORKS_H
 
-#include "base/bits.h"
+#include "os/cell.h"
 #include "os/copies.h"
-#include "word/cell.h"
 
 #define GENERATIONS 16
 
@@ -30,19 +29,34 @@ static inline bool knows_generation(void)
     return !forking || forking == spk_os_process_id();
 }
 
-/* This process's count of its waits on the condition, or NULL if its generation is a new one. */
-static inline volatile uint32_t *census_of(const volatile void *cond)
+/* Whether vanished waiters may have this generation, and no other table is known to count waits. */
+static inline bool keeps_census(void)
 {
-    if (!spk_common->ancestors || !(spk_common->ancestors >> own_generation() & 1))
-        return NULL;
-    return &spk_common->census[hash_bits((uintptr_t)cond, CENSUS_HASH_BITS)];
+    return spk_common->ancestors && (spk_common->ancestors >> own_generation() & 1) &&
+           !spk_common->has_rival;
 }
 
-/* A fork that runs no handlers may go unseen, but a process with one thread surely has no waiter.
- */
-static inline bool has_no_own_waiter(const volatile uint32_t *census)
+/* This process's count of its waits on the condition, or NULL. */
+static inline struct cell *census_of(const volatile void *cond)
 {
-    return (census && !arch_load(census)) || spk_os_is_only_thread();
+    return keeps_census() ? &spk_common->census[hash_bits((uintptr_t)cond, CENSUS_HASH_BITS)]
+                          : NULL;
+}
+
+/* Its swap pairs with the fence in cond_destroy(). A wait may have begun before a fork. */
+static inline void census_add(struct cell *census, int change)
+{
+    for (uint32_t waits; census && ((waits = cell_read(census)) || change > 0);)
+        if (cell_swap(census, waits, waits + (uint32_t)change))
+            return;
+}
+
+/* A copy that cannot be found has a census of its own, so its waiters get time to leave. A fork
+ * that runs no handlers may go unseen, but a process with one thread surely has no waiter. */
+static inline bool has_no_own_waiter(const struct cell *census, bool is_overdue)
+{
+    return (census && !cell_read(census) && (is_overdue || spk_os_joins_copies())) ||
+           (is_overdue && spk_os_is_only_thread());
 }
 
 static inline void conds_before_fork(void)
@@ -50,14 +64,13 @@ static inline void conds_before_fork(void)
     spk_common->lineage = spk_common->ancestors | 1U << own_generation();
 }
 
-/* Reading first spares the child a copy of a page in which nothing changes. */
 static inline void conds_after_fork(void)
 {
     spk_common->forks++;
     spk_common->ancestors = spk_common->lineage;
-    for (int i = 0; i < 1 << CENSUS_HASH_BITS; i++)
-        if (arch_load(&spk_common->census[i]))
-            arch_store(&spk_common->census[i], 0);
+    if (keeps_census())
+        for (int i = 0; i < 1 << CENSUS_HASH_BITS; i++)
+            cell_init(&spk_common->census[i], 0, false);
 }
 
 #endif

@@ -39,6 +39,19 @@ volatile uint32_t *spk_note_find(struct reader_row *row, uint32_t tag)
     return NULL;
 }
 
+/* Fails below 0. */
+static bool count_hold(volatile uint32_t *holds, int change)
+{
+    uint32_t before;
+
+    do {
+        before = arch_load(holds);
+        if (!before && change < 0)
+            return false;
+    } while (!arch_cas(holds, before, before + (uint32_t)change));
+    return true;
+}
+
 /* Fails if the tag has no note. */
 static bool change_depth(struct reader self, uint32_t tag, int change)
 {
@@ -61,14 +74,14 @@ void spk_note_hold(struct reader self)
     for (int i = ROW_NOTES - 1; i >= 0; i--)
         if (!arch_load(&self.row->notes[i]) && arch_cas(&self.row->notes[i], 0, self.tag + 1))
             return;
-    (void)change_count(&self.row->other_holds, 1);
+    (void)count_hold(&self.row->other_holds, 1);
 }
 
 void spk_note_release(struct reader self)
 {
     if (!change_depth(self, self.tag, -1) && !change_depth(self, self.tag | NOTE_INHERITED, -1) &&
-        !change_count(&self.row->other_holds, -1))
-        (void)change_count(&self.row->inherited_holds, -1);
+        !count_hold(&self.row->other_holds, -1))
+        (void)count_hold(&self.row->inherited_holds, -1);
 }
 
 /* A full note outlives its holds, so it shows nothing. */

@@ -6,8 +6,8 @@
 #ifndef SPK_READER_TABLE_H
 #define SPK_READER_TABLE_H
 
+#include "os/cell.h"
 #include "os/copies.h"
-#include "word/cell.h"
 
 #define SLOT_BITS 3
 

@@ -27,8 +27,8 @@
 #include SPINPARK_NATIVE_WORD
 
 #include "mutex.h"
+#include "os/cell.h"
 #include "reader_table.h"
-#include "word/cell.h"
 
 #define READERS_DRAINING 1U
 #define READERS_PARKED   2U
@@ -112,12 +112,19 @@ static OUT_OF_LINE void readers_gather(struct rwlock *lock)
 
 /* ---- Giving up a hold. Each is the last access to the lock if it succeeds. ---- */
 
+/* A writer that this table does not know of may sleep in the queue of another copy. */
+static bool wake_would_reach_writer(struct os_queue queue)
+{
+    return spk_os_sees_all_sleepers(queue) &&
+           (spk_os_joins_copies() || handoff_is_requested(queue.word));
+}
+
 /* For whoever has cleared PARKED. A writer that is neither asleep, nor awake in this process, is
  * taken for dead. */
 static bool wake_finds_no_writer(struct os_queue queue)
 {
     spk_count(COUNT_WAKES);
-    return !spk_os_wake_all(queue) && spk_os_sees_all_sleepers(queue) &&
+    return !spk_os_wake_all(queue) && wake_would_reach_writer(queue) &&
            !requester_is(queue.word, REQUESTER_AWAKE);
 }
 

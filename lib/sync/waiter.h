@@ -5,8 +5,7 @@
 #include "diag/diag.h"
 #include "wait/wait.h"
 
-/* A preload defines these. Once REPLACE lacks its kind of lock, waits time out rather than sleep.
- */
+/* A preload defines these. Once REPLACE lacks its kind, waits time out rather than sleep. */
 #ifndef REPLACED_KIND
 #define REPLACED_KIND 0
 #endif

@@ -56,11 +56,8 @@ static uint64_t safety_timeout(const struct wait *wait, struct parking parking)
 
 static void lengthen_timeout(struct wait *wait, uint64_t expired)
 {
-    const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
-    const uint64_t longest = SAFETY_GROWTH * (rescue == NEVER ? WATCH_LASTS : rescue);
-
     wait->is_watching = false;
-    wait->timeout = max_u64(expired, min_u64(2 * expired, longest));
+    wait->timeout = max_u64(expired, min_u64(2 * expired, longest_safety_timeout()));
 }
 
 static enum park_result park_in_kernel(struct wait *wait, struct parking parking, uint64_t until)

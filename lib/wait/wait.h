@@ -96,8 +96,7 @@ struct parking {
     struct os_queue queue; /* without a word, nobody can wake it, and it sleeps a little */
     uint32_t expected;
     bool at_front;
-    bool
-        is_untimed; /* it may rightly last for ever, so no safety timeout if any copy can wake it */
+    bool is_untimed; /* it may last for ever, so no safety timeout if every copy can wake it */
 };
 
 /* Where a waiter sleeps if nobody can wake it. */
@@ -115,6 +114,13 @@ enum park_result {
 static inline bool parks_in_kernel(void)
 {
     return setting(SETTING_PARK) == PARK_KERNEL;
+}
+
+/* What the safety timeout grows to by itself. */
+static inline uint64_t longest_safety_timeout(void)
+{
+    const uint64_t rescue = setting(SETTING_RESCUE_AFTER);
+    return SAFETY_GROWTH * (rescue == NEVER ? WATCH_LASTS : rescue);
 }
 
 /* Parks in the way that the setting PARK says, at most until `until`. */

@@ -1,6 +1,7 @@
 /* Two copies of the library on a back end where they cannot find each other. */
 #include "cases.h"
 #include "turnstile.h"
+#include "visitor.h"
 
 #include <dlfcn.h>
 
@@ -9,6 +10,7 @@ static struct {
     int (*signal)(spinpark_cond_t *cond);
     int (*broadcast)(spinpark_cond_t *cond);
     int (*destroy)(spinpark_cond_t *cond);
+    int (*tryrdlock)(spinpark_rwlock_t *lock);
 } other;
 
 static void load_other_copy(void)
@@ -24,6 +26,7 @@ static void load_other_copy(void)
     *(void **)&other.signal = dlsym(handle, "spinpark_cond_signal");
     *(void **)&other.broadcast = dlsym(handle, "spinpark_cond_broadcast");
     *(void **)&other.destroy = dlsym(handle, "spinpark_cond_destroy");
+    *(void **)&other.tryrdlock = dlsym(handle, "spinpark_rwlock_tryrdlock");
     CHECK(other.wait != spinpark_cond_wait);
 }
 
@@ -76,4 +79,15 @@ TEST(condition_works_through_a_copy_loaded_before_any_number_of_forks)
 {
     load_other_copy();
     check_every_generation(NULL);
+}
+
+TEST(try_through_another_copy_does_not_take_a_sleeping_writer_for_dead)
+{
+    load_other_copy();
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+    struct visitor *writer = park_visitor(WRITER, lock);
+
+    for (int i = 0; i < 30; i++, sleep_ns(MS(10)))
+        CHECK_EQUAL(other.tryrdlock(lock), EBUSY);
+    make_way(READER, lock, writer);
 }

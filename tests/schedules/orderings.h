@@ -32,7 +32,7 @@ bool is_weakened(const char *file_and_line);
                     !(seam_fetch(cell, SEAM_OR, 1, SEAM_RELAXED) & 1U))
 
 /* The library's own name for it would be a full fence here, which is more than it promises. */
-#include "sync/word/cell.h"
+#include "os/cell.h"
 
 void seam_light_fence(void);
 

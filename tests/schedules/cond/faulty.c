@@ -1,7 +1,7 @@
 /* The condition variable with one fault planted. */
 #include "sync/word/native.h"
 
-#include "sync/word/cell.h"
+#include "os/cell.h"
 #include "wait/wait.h"
 
 #define FAULTS(ROW)                                                                                \
@@ -25,6 +25,7 @@ static enum park_result faulty_park(struct wait *wait, struct parking parking, u
     return swallowed_wake ? PARK_ENDED : result;
 }
 
+#include "sync/cond_forks.h"
 #include "sync/mutex.h"
 
 #define spk_wait_park faulty_park

@@ -152,6 +152,7 @@ void target_init(void *object, enum lock_kind kind)
     CHECK_EQUAL(spinpark_cond_init(cond_of(object), flags), 0);
     if (scenario.options & FORKED) {
         spk_common->forks = scenario.options & UNSEEN ? GENERATIONS : 1;
+        spk_common->ancestors = 1;
         cell_init(&((struct monitor *)object)->cond.sequence, COND_SPINNING, false);
         cell_init(&((struct monitor *)object)->cond.waiters, COND_UNCLAIMED, false);
     }

@@ -1,9 +1,9 @@
 /* A word that a protocol changes by compare-and-swap, or under a guard if the CPU has none. */
-#ifndef SPK_WORD_CELL_H
-#define SPK_WORD_CELL_H
+#ifndef SPK_CELL_H
+#define SPK_CELL_H
 
 #include "arch.h"
-#include "os/os.h"
+#include "os.h"
 
 /* A fence, except that a plain store may still pass a later load. */
 static inline void light_fence(void)
@@ -40,7 +40,7 @@ static inline bool cell_swap(struct cell *cell, uint32_t expected, uint32_t desi
 
 #else
 
-#include "os/guard.h"
+#include "guard.h"
 
 struct cell {
     struct guard guard;
