@@ -2,7 +2,7 @@
  * A writer that has the mutex of a reader-writer lock, and waits for the readers to leave.
  *
  * A holder may be waiting for a queued reader, or be one whose note is missing. So the writer waits
- * in rounds, and after each it lets a queued thread go first.
+ * in rounds, and after each it lets a queued thread go first, and rests.
  *
  * The writer may vanish, as it does in a forked child. So DRAINING belongs to no thread. Whoever
  * clears it thereby becomes the mutex's holder. A writer that finds it cleared has lost the mutex,
@@ -31,13 +31,12 @@ static bool probe_is_due(const struct rwlock *lock)
     return false;
 }
 
-/* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. But so it seems just
- * before it sleeps. So a writer of this process is left alone until its round may have ended. */
+/* A sleeping writer has vanished if a wake-up, sent as a probe, finds nobody. */
 static bool probe_finds_no_writer(struct rwlock *lock, uint32_t bits)
 {
     const struct os_queue queue = readers_queue(lock);
 
-    return (bits & READERS_PARKED) && !requester_slept_within(queue.word, STEP_BACK_AFTER) &&
+    return (bits & READERS_PARKED) && !requester_slept_within(queue.word, PROBE_OWN_WRITER_AFTER) &&
            probe_is_due(lock) && cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
            wake_finds_no_writer(queue);
 }
@@ -49,7 +48,7 @@ static bool writer_has_vanished(struct rwlock *lock, uint32_t bits, uint64_t wai
     if (!queue.shared && requester_is(queue.word, REQUESTER_ORPHANED))
         return true;
     /* Where no wake-up can show it, the only sign is that the caller has waited long. */
-    if (waited_to_read > WRITER_STEPS_BACK_WITHIN && !spk_os_sees_all_sleepers(queue))
+    if (waited_to_read > WRITER_STEPS_BACK_WITHIN && !wake_would_reach_writer(queue))
         return true;
     if (bits >= READERS_ONE)
         return probe_finds_no_writer(lock, bits);
@@ -88,19 +87,22 @@ struct round {
 
 /* Rounds last 1, 2, 1, 4, 1, 2, 1, 8... units. So in the end one outlasts any hold, and yet short
  * ones keep coming for the readers that an old hold is waiting for. */
+static uint64_t round_length(const struct round *round)
+{
+    return (round->number & (0 - round->number)) * STEP_BACK_AFTER;
+}
+
 static void begin_round(struct rwlock *lock, const struct wait *wait, struct round *round)
 {
-    const uint32_t nth = round->number + 1;
-    const uint64_t length = (nth & (0 - nth)) * STEP_BACK_AFTER;
-
-    *round = (struct round){nth, UINT32_MAX, time_after(wait_now(wait), length)};
+    round->number++;
+    round->fewest_holds = UINT32_MAX;
+    round->ends_at = time_after(wait_now(wait), round_length(round));
     handoff_end(&lock->readers.bits);
     handoff_request(&lock->readers.bits, REQUESTER_AWAKE);
     set_audited(lock, false);
 }
 
-/* It also lasts while readers keep leaving, or a crowd would undo the writer's progress each time.
- */
+/* A round also lasts while readers keep leaving, or a crowd would undo the writer's progress. */
 static bool round_goes_on(struct round *round, uint32_t holds, uint64_t now)
 {
     if (holds < round->fewest_holds) {
@@ -128,6 +130,22 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
     }
 }
 
+/* Leaves the lock to its readers for a while. Other writers' rounds do not count, so that all come
+ * to rest together. But those writers may be succeeding, so it at most doubles its wait. */
+static void rest(struct rwlock *lock, struct waiter *self, uint64_t length)
+{
+    const struct wait *wait = &self->wait;
+    const uint64_t latest = min_u64(wait_now(wait) + wait_elapsed(wait), wait_deadline(wait));
+    uint64_t until = min_u64(wait_now(wait) + length, latest);
+
+    for (uint32_t bits;
+         wait_now(wait) < until && !shows_no_hold(bits = cell_read(&lock->readers));) {
+        if (bits & READERS_DRAINING)
+            until = min_u64(wait_now(wait) + length, latest);
+        (void)waiter_park(self, unwakeable, until);
+    }
+}
+
 /* Waits for readers, for the mutex's holder. Returns whether it still has the mutex, and readers
  * may remain even so. While nobody is queued it stays DRAINING, so that a forked child can evict
  * it. */
@@ -151,6 +169,7 @@ static bool drain(struct rwlock *lock, struct waiter *self, struct round *round)
     }
     set_audited(lock, false);
     handoff_withdraw(&lock->readers.bits);
+    handoff_end(&lock->readers.bits);
     if (!(bits & READERS_DRAINING))
         return false;
     /* A writer in another process, which no checker sees, may have had the mutex. */
@@ -166,6 +185,7 @@ static bool drain(struct rwlock *lock, struct waiter *self, struct round *round)
     if (!wait_is_late(wait))
         (void)word_set_flags(&lock->mutex, &seen, FLAG_HANDOFF, wait_now(wait));
     release_and_wake(&lock->mutex, false);
+    rest(lock, self, round_length(round) / ROUND_PER_REST);
     return false;
 }
 

@@ -104,6 +104,9 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
+/* It then stays away for this part of the round, since that thread may have many reads to make. */
+#define ROUND_PER_REST 4
+
 /* A reader that may hold the lock already stays past its deadline, and looks again at doubling
  * intervals. If they began shorter, a crowd of such readers would keep the writer off the CPU. */
 #define FIRST_OVERTIME MILLISECOND
@@ -116,9 +119,12 @@
 #define PROBE_WRITER_EVERY (100 * MILLISECOND)
 #define ENTRIES_PER_PROBE  4
 
+/* A writer of this process is not probed until it has slept this long, which no round lasts. As it
+ * goes to sleep or times out, it would seem to be gone. */
+#define PROBE_OWN_WRITER_AFTER (STEP_BACK_AFTER * 3 / 2)
+
 /* Where a killed writer cannot be told from a sleeping one, a reader evicts it after this long. A
- * live one would have let the reader in by then, unless readers kept leaving or it has waited 19 s.
- */
+ * live one has usually let the reader in by then. */
 #define WRITER_STEPS_BACK_WITHIN (4 * SECOND)
 
 /* One round in this many, a short one, has no audit (sync/audit.h). An audit holds up a nested
@@ -190,8 +196,7 @@
  * (sync/word/word.h). It is longer than a scheduler tick, which makes its timer cheap. */
 #define WATCH_LASTS (10 * MILLISECOND)
 
-/* A signalled waiter leaves a condition within this long, unless it is stalled or gone. That is
- * more than the default safety timeout grows to. */
+/* A woken waiter leaves a condition within this long, unless it is stalled or gone. */
 #define LEAVING_TAKES SECOND
 
 /* Where the kernel cannot wait on the lock, each sleep is a quarter of the wait so far. */

@@ -543,3 +543,32 @@ TEST(readers_that_a_holder_waits_for_get_past_a_writer_one_after_another)
         CHECK_EQUAL(finish_visitor(start_visitor(READER, lock, UNTIMED, IN_THREAD)), 0);
     make_way(READER, lock, writer);
 }
+
+static void *read_many_times(void *lock)
+{
+    for (int i = 0; i < 200; i++, sleep_ns(US(100)))
+        leave_as(READER, enter_as(READER, lock));
+    POST(readers_stop, 1);
+    return NULL;
+}
+
+/* If each read waited for a round of the writer's, this would take minutes. */
+TEST(reader_that_a_holder_waits_for_makes_many_reads_past_writers)
+{
+    for (size_t count = 1; count <= 3; count++) {
+        spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(count % 2 ? 0 : SPINPARK_SHARED));
+        struct visitor *writers[3];
+
+        for (size_t i = 0; i < count; i++) {
+            writers[i] = park_visitor(WRITER, lock);
+            POST(writers[i]->may_leave, 1);
+        }
+        readers_stop = 0;
+        const pthread_t helper = start_thread(read_many_times, lock);
+        AWAIT(PEEK(readers_stop));
+        join_thread(helper);
+        leave_as(READER, lock);
+        for (size_t i = 0; i < count; i++)
+            CHECK_EQUAL(finish_visitor(writers[i]), 0);
+    }
+}
