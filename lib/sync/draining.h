@@ -113,14 +113,14 @@ static bool round_goes_on(struct round *round, uint32_t holds, uint64_t now)
 }
 
 static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t bits,
-                             const struct round *round)
+                             uint64_t until)
 {
     const struct parking parking = {readers_queue(lock), bits | READERS_PARKED, false, false};
 
     if (spk_wait_spin(&self->wait))
         return;
-    set_audited(lock, (round->number + 1) % ROUNDS_PER_RESPITE != 0);
-    const uint64_t until = min_u64(round->ends_at, waiter_check_stuck(self, 0));
+    set_audited(lock, true);
+    until = min_u64(until, waiter_check_stuck(self, 0));
     handoff_note_sleep(parking.queue.word, wait_now(&self->wait));
     if (!parks_in_kernel()) {
         (void)waiter_park(self, unwakeable, until);
@@ -161,7 +161,7 @@ static bool drain(struct rwlock *lock, struct waiter *self, struct round *round)
         const bool goes_on = bits >= READERS_ONE && !wait_is_late(wait);
         const uint32_t ended = READERS_DRAINING | (shows_no_hold(bits) ? READERS_READING : 0);
         if (goes_on && round_goes_on(round, bits / READERS_ONE, wait_now(wait)))
-            wait_for_readers(lock, self, bits, round);
+            wait_for_readers(lock, self, bits, round->ends_at);
         else if (goes_on && !(word_read(&lock->mutex).state & ALL_FLAGS))
             begin_round(lock, wait, round);
         else if (readers_swap_and_wake(lock, bits, bits & ~ended))

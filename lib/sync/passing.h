@@ -80,11 +80,12 @@ static bool may_have_unnoted_hold(struct rwlock *lock, struct reader self)
            (spk_notes_show_alias(self) || (spk_common->has_rival && !spk_common->is_common));
 }
 
-/* The search for an unnoted hold is slow, so it is left until the deadline. */
+/* The search for an unnoted hold is slow, so it is left until the deadline. So is the excuse that
+ * the audit may be wrong, since until then a reader that it refuses does better to queue. */
 static bool may_hold(struct rwlock *lock, struct reader self, bool is_late)
 {
     return (nesting_in(lock, self) || (is_late && may_have_unnoted_hold(lock, self))) &&
-           (audit_handovers(lock) || audit_admits(lock, 0, false));
+           ((is_late && audit_handovers(lock)) || audit_admits(lock, 0, false));
 }
 
 #endif

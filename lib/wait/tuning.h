@@ -127,10 +127,6 @@
  * live one has usually let the reader in by then. */
 #define WRITER_STEPS_BACK_WITHIN (4 * SECOND)
 
-/* One round in this many, a short one, has no audit (sync/audit.h). An audit holds up a nested
- * reader whose holds other threads release, and this lets it catch up. */
-#define ROUNDS_PER_RESPITE 4
-
 /* On a shared lock, readers that have kept passing for this long pause at these times
  * (streaks.h). */
 #define PASSERS_PAUSE_AFTER (400 * MILLISECOND)
