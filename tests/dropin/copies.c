@@ -127,8 +127,8 @@ TEST(waiter_that_an_earlier_fork_handler_starts_is_not_forgotten)
     join_process(start_process(add_another_and_pass, NULL));
 }
 
-static spinpark_t mutex;
-static spinpark_cond_t cond;
+static spinpark_t mutex = SPINPARK_INIT;
+static spinpark_cond_t cond = SPINPARK_COND_INIT;
 static int is_waiting;
 
 static void *wait_for_ever(void *unused)
