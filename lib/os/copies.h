@@ -17,6 +17,7 @@
 #define HANDOFF_HASH_BITS  8
 #define AUDIT_HASH_BITS    7
 #define STREAK_HASH_BITS   6
+#define REST_HASH_BITS     5
 #define CENSUS_HASH_BITS   7
 #define MOST_PROBES        64
 #define MOST_PASSES        512
@@ -44,6 +45,14 @@ struct streak {
     volatile uint32_t latest;
 };
 
+/* See wait/rests.h. Times are in a stamp's ticks. */
+struct rest {
+    volatile uintptr_t lock;
+    volatile uintptr_t wait; /* the address only names the writer */
+    volatile uint32_t waits_since;
+    volatile uint32_t ends_after; /* of that wait */
+};
+
 /* See sync/table_spinners.h. */
 struct spinners_entry {
     volatile uint32_t spinners;
@@ -67,6 +76,7 @@ struct common {
     struct audit audits[1 << AUDIT_HASH_BITS];
     volatile uintptr_t passes[MOST_PASSES]; /* the list that all audits share */
     struct streak streaks[1 << STREAK_HASH_BITS];
+    struct rest rests[1 << REST_HASH_BITS];
     volatile uint32_t probes[MOST_PROBES];     /* see sync/draining.h */
     struct cell census[1 << CENSUS_HASH_BITS]; /* see sync/cond_forks.h */
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 /* A sleeper's name is the number of a bell. They are dealt in turn, so few sleepers share one. */
-#define BELLS 128
+#define BELLS 112
 
 /* Keeps a deadline within time_t. */
 #define LONGEST_WAIT (3600 * SECOND)

@@ -301,15 +301,15 @@ static inline int cond_destroy(struct cond *cond)
 {
     const int saved_errno = errno;
     uint32_t waiters = cell_read(&cond->waiters);
-    const uint64_t patience =
-        LEAVING_TAKES + (spk_os_joins_copies() ? 0 : longest_safety_timeout());
+    const bool is_shared = (waiters & COND_SHARED) != 0;
+    const bool all_are_woken = is_shared || spk_os_joins_copies();
+    const uint64_t patience = LEAVING_TAKES + (all_are_woken ? 0 : longest_safety_timeout());
     struct wait wait = {.object = NULL};
 
     if (present_of(waiters))
         spk_wait_begin(&wait, NULL, NEVER);
     for (; present_of(waiters); waiters = cell_read(&cond->waiters)) {
         const bool is_overdue = wait_elapsed(&wait) > patience;
-        const bool is_shared = (waiters & COND_SHARED) != 0;
         const struct cell *census = is_shared ? NULL : census_of(cond);
 
         if (is_inherited(waiters, cell_read(&cond->sequence)) ||

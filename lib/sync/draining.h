@@ -2,7 +2,8 @@
  * A writer that has the mutex of a reader-writer lock, and waits for the readers to leave.
  *
  * A holder may be waiting for a queued reader, or be one whose note is missing. So the writer waits
- * in rounds, and after each it lets a queued thread go first, and rests.
+ * in rounds, and after each it lets a queued thread go first. That thread may have many reads to
+ * make, so all of this process's writers then rest for a while.
  *
  * The writer may vanish, as it does in a forked child. So DRAINING belongs to no thread. Whoever
  * clears it thereby becomes the mutex's holder. A writer that finds it cleared has lost the mutex,
@@ -12,6 +13,7 @@
 #define SPK_DRAINING_H
 
 #include "audit.h"
+#include "wait/rests.h"
 
 /* A live writer has to go back to sleep after a probe, so a lock gets one in each period. An entry
  * is a period above a hash of a lock. The hash changes with the period, so a lock that finds its
@@ -36,9 +38,9 @@ static bool probe_finds_no_writer(struct rwlock *lock, uint32_t bits)
 {
     const struct os_queue queue = readers_queue(lock);
 
-    return (bits & READERS_PARKED) && !requester_slept_within(queue.word, PROBE_OWN_WRITER_AFTER) &&
-           probe_is_due(lock) && cell_swap(&lock->readers, bits, bits - READERS_PARKED) &&
-           wake_finds_no_writer(queue);
+    return (bits & READERS_PARKED) && wake_would_reach_writer(queue) &&
+           !requester_slept_within(queue.word, PROBE_OWN_WRITER_AFTER) && probe_is_due(lock) &&
+           cell_swap(&lock->readers, bits, bits - READERS_PARKED) && wake_finds_no_writer(queue);
 }
 
 static bool writer_has_vanished(struct rwlock *lock, uint32_t bits, uint64_t waited_to_read)
@@ -130,30 +132,51 @@ static void wait_for_readers(struct rwlock *lock, struct waiter *self, uint32_t 
     }
 }
 
-/* Leaves the lock to its readers for a while. Other writers' rounds do not count, so that all come
- * to rest together. But those writers may be succeeding, so it at most doubles its wait. */
-static void rest(struct rwlock *lock, struct waiter *self, uint64_t length)
+/* Releases the mutex, and leaves the lock to its readers until the rest is over or they have gone.
+ * It keeps half of its time for another attempt. */
+static void take_rest(struct rwlock *lock, struct waiter *self, uint64_t longest)
 {
     const struct wait *wait = &self->wait;
-    const uint64_t latest = min_u64(wait_now(wait) + wait_elapsed(wait), wait_deadline(wait));
-    uint64_t until = min_u64(wait_now(wait) + length, latest);
+    const uint64_t until =
+        wait_now(wait) + min_u64(longest, (wait_deadline(wait) - wait_now(wait)) / 2);
 
-    for (uint32_t bits;
-         wait_now(wait) < until && !shows_no_hold(bits = cell_read(&lock->readers));) {
-        if (bits & READERS_DRAINING)
-            until = min_u64(wait_now(wait) + length, latest);
+    release_and_wake(&lock->mutex, false);
+    while (wait_now(wait) < until && must_rest(lock, wait) && has_readers(lock))
         (void)waiter_park(self, unwakeable, until);
-    }
 }
 
-/* Waits for readers, for the mutex's holder. Returns whether it still has the mutex, and readers
- * may remain even so. While nobody is queued it stays DRAINING, so that a forked child can evict
- * it. */
-static bool drain(struct rwlock *lock, struct waiter *self, struct round *round)
+enum drain_result {
+    DRAIN_KEPT_MUTEX, /* readers may remain even so */
+    DRAIN_LOST_MUTEX,
+    DRAIN_GAVE_UP
+};
+
+/* For a writer whose round is over. It keeps the mutex if nobody is queued. */
+static enum drain_result step_back(struct rwlock *lock, struct waiter *self,
+                                   const struct round *round)
+{
+    const uint64_t length = round_length(round) / ROUND_PER_REST;
+    struct word_snapshot seen = word_read(&lock->mutex);
+
+    if (!(seen.state & ALL_FLAGS))
+        return DRAIN_KEPT_MUTEX;
+    (void)word_set_flags(&lock->mutex, &seen, FLAG_HANDOFF, wait_now(&self->wait));
+    rest_begin(lock, &self->wait, length + WOKEN_COMES_WITHIN);
+    take_rest(lock, self, length);
+    return DRAIN_LOST_MUTEX;
+}
+
+/* Waits for readers, for the mutex's holder. While nobody is queued it stays DRAINING, so that a
+ * forked child can evict it. */
+static enum drain_result drain(struct rwlock *lock, struct waiter *self, struct round *round)
 {
     struct wait *wait = &self->wait;
     uint32_t bits;
 
+    if (!wait_is_late(wait) && must_rest(lock, wait)) {
+        take_rest(lock, self, NEVER);
+        return DRAIN_LOST_MUTEX;
+    }
     begin_round(lock, wait, round);
     (void)readers_change(lock, 0, READERS_DRAINING, 0);
     spk_wait_turn_to(wait, &lock->readers);
@@ -171,22 +194,18 @@ static bool drain(struct rwlock *lock, struct waiter *self, struct round *round)
     handoff_withdraw(&lock->readers.bits);
     handoff_end(&lock->readers.bits);
     if (!(bits & READERS_DRAINING))
-        return false;
+        return wait_is_late(wait) ? DRAIN_GAVE_UP : DRAIN_LOST_MUTEX;
     /* A writer in another process, which no checker sees, may have had the mutex. */
     if (diag_has_checkers())
         spk_checkers_acquire(&lock->mutex);
     if (bits < READERS_ONE) {
         spk_wait_saw(wait, SAW_FREE);
-        return true;
+        return DRAIN_KEPT_MUTEX;
     }
-    struct word_snapshot seen = word_read(&lock->mutex);
-    if (!wait_is_late(wait) && !(seen.state & ALL_FLAGS))
-        return true;
     if (!wait_is_late(wait))
-        (void)word_set_flags(&lock->mutex, &seen, FLAG_HANDOFF, wait_now(wait));
+        return step_back(lock, self, round);
     release_and_wake(&lock->mutex, false);
-    rest(lock, self, round_length(round) / ROUND_PER_REST);
-    return false;
+    return DRAIN_GAVE_UP;
 }
 
 #endif

@@ -67,6 +67,13 @@ static inline bool shows_no_hold(uint32_t bits)
     return bits < READERS_ONE && !(bits & READERS_IN_TABLE);
 }
 
+/* Only a hint, since holds move between slots and the count. */
+static bool has_readers(struct rwlock *lock)
+{
+    const uint32_t bits = cell_read(&lock->readers);
+    return bits >= READERS_ONE || ((bits & READERS_IN_TABLE) && spk_slot_find(lock, NULL));
+}
+
 /* Returns the word as it was. */
 static uint32_t readers_change(struct rwlock *lock, uint32_t added, uint32_t set, uint32_t cleared)
 {

@@ -200,12 +200,14 @@ static int write_by_waiting(struct rwlock *lock, struct contender *self, uint64_
     waiter_begin(waiter, deadline);
     spk_wait_saw(&waiter->wait, first);
     has_mutex = first == SAW_FREE || wait_for_mutex(lock, self);
-    for (struct round round = {0, 0, 0}; has_mutex && !readers_have_left(lock);) {
-        if (drain(lock, waiter, &round))
+    for (struct round round = {.number = 0}; has_mutex && !readers_have_left(lock);) {
+        const enum drain_result result = drain(lock, waiter, &round);
+        if (result == DRAIN_KEPT_MUTEX)
             continue;
         contend_afresh(self);
         spk_wait_turn_to(&waiter->wait, lock);
-        has_mutex = !wait_is_late(&waiter->wait) && wait_for_mutex(lock, self);
+        has_mutex = result == DRAIN_LOST_MUTEX && wait_for_mutex(lock, self);
+        rest_end(lock, &waiter->wait);
     }
     if (has_mutex)
         waiter_count_win(waiter);
@@ -312,10 +314,7 @@ static OUT_OF_LINE int rwlock_contended(struct rwlock *lock, enum access access,
 /* It looks for readers first, since while it has the mutex it holds them up. */
 static int try_to_write(struct rwlock *lock)
 {
-    const uint32_t bits = cell_read(&lock->readers);
-
-    if (bits >= READERS_ONE || ((bits & READERS_IN_TABLE) && spk_slot_find(lock, NULL)) ||
-        !try_quietly(&lock->mutex))
+    if (has_readers(lock) || !try_quietly(&lock->mutex))
         return EBUSY;
     if (readers_have_left(lock))
         return 0;

@@ -104,7 +104,7 @@
  * reader that already holds the lock, and the two would otherwise deadlock. */
 #define STEP_BACK_AFTER (100 * MILLISECOND)
 
-/* It then stays away for this part of the round, since that thread may have many reads to make. */
+/* Writers then rest for this part of the round. */
 #define ROUND_PER_REST 4
 
 /* A reader that may hold the lock already stays past its deadline, and looks again at doubling
@@ -119,8 +119,8 @@
 #define PROBE_WRITER_EVERY (100 * MILLISECOND)
 #define ENTRIES_PER_PROBE  4
 
-/* A writer of this process is not probed until it has slept this long, which no round lasts. As it
- * goes to sleep or times out, it would seem to be gone. */
+/* A writer of this process is not probed until it has slept this long. It seems to be gone as
+ * it goes to sleep or times out, and no round ends at about this time. */
 #define PROBE_OWN_WRITER_AFTER (STEP_BACK_AFTER * 3 / 2)
 
 /* Where a killed writer cannot be told from a sleeping one, a reader evicts it after this long. A

@@ -138,6 +138,34 @@ TEST(writer_is_not_overtaken_while_older_readers_keep_leaving)
     AWAIT(writer_goes_before_a_later_reader());
 }
 
+static void *keep_reading_for_long(void *lock)
+{
+    for (;; leave_as(READER, lock)) {
+        enter_as(READER, lock);
+        sleep_ns(MS(700));
+    }
+    return NULL;
+}
+
+static void *keep_writing_impatiently(void *lock)
+{
+    for (;;)
+        if (spinpark_rwlock_wrlock_for(lock, MS(600)) == 0)
+            leave_as(WRITER, lock);
+    return NULL;
+}
+
+TEST(writers_that_keep_timing_out_on_long_reads_do_not_starve_a_patient_one)
+{
+    spinpark_rwlock_t *lock = new_rwlock(0);
+
+    for (int i = 0; i < 4; i++, sleep_ns(MS(175)))
+        CHECK_EQUAL(pthread_detach(start_thread(keep_reading_for_long, lock)), 0);
+    for (int i = 0; i < 60; i++, sleep_ns(MS(10)))
+        CHECK_EQUAL(pthread_detach(start_thread(keep_writing_impatiently, lock)), 0);
+    CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
+}
+
 /* A handful of turns would do. The rest are for a scheduler that keeps the waiter off the CPU. */
 TEST(holder_that_relocks_a_rwlock_at_once_starves_neither_side)
 {
@@ -358,6 +386,34 @@ TEST(rwlock_times_out_on_the_monotonic_clock_whatever_interrupts_it)
         make_way(each->holder, lock, visitor);
         check_rwlock_idle(lock);
     }
+}
+
+static void *release_shortly_before(void *timeout)
+{
+    spinpark_rwlock_t *lock = enter_as(READER, new_rwlock(0));
+    struct visitor *writer = start_visitor(WRITER, lock, *(uint64_t *)timeout, IN_THREAD);
+    const uint64_t deadline = writer->started_at + *(uint64_t *)timeout;
+
+    while (now_ns() < deadline - MS(15))
+        (void)finish_visitor(start_visitor(READER, lock, MS(5), IN_THREAD));
+    leave_as(READER, lock);
+    const bool is_timely = now_ns() < deadline;
+    CHECK(finish_visitor(writer) == 0 || !is_timely);
+    return NULL;
+}
+
+/* Some deadlines come while the writer has stepped back for the readers that are queued. */
+TEST(timed_writer_gets_a_lock_that_its_readers_leave_in_time)
+{
+    uint64_t timeouts[24];
+    pid_t trials[COUNT_OF(timeouts)];
+
+    for (size_t i = 0; i < COUNT_OF(trials); i++) {
+        timeouts[i] = MS(110) + i * MS(38);
+        trials[i] = start_process(release_shortly_before, &timeouts[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(trials); i++)
+        join_process(trials[i]);
 }
 
 static void await_writers_arrival(struct visitor *writer)
