@@ -177,7 +177,7 @@ static bool cond_enter(struct cond *cond, struct cond_waiter *self)
 enum leaving {
     STAYED,
     LEFT,
-    LEFT_WITH_CLAIM /* unless it may be a vanished waiter's, and a jump has passed it on */
+    LEFT_WITH_CLAIM /* unless it may be a vanished waiter's, and no live one can miss it */
 };
 
 /* Leaving is the waiter's last access. It pairs with the fence in cond_destroy(). */
@@ -197,7 +197,7 @@ static enum leaving cond_leave(struct cond *cond, const struct cond_waiter *self
         if (jumps)
             (void)move_sequence(cond, waiters, COND_JUMP, 0);
         if (cell_swap(&cond->waiters, waiters, present_of(left) ? left : left & COND_SHARED))
-            return claims && !(jumps && keeps_census()) ? LEFT_WITH_CLAIM : LEFT;
+            return claims && !(jumps && is_only_waiter(cond)) ? LEFT_WITH_CLAIM : LEFT;
     }
 }
 

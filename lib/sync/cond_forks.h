@@ -51,6 +51,15 @@ static inline void census_add(struct cell *census, int change)
             return;
 }
 
+/* For a waiter that has just left. False if that is not known. */
+static inline bool is_only_waiter(const volatile void *cond)
+{
+    const struct cell *census = census_of(cond);
+
+    light_fence(); /* pairs with the swap in notify(), whose waiters the census has by now */
+    return census && cell_read(census) == 1;
+}
+
 /* A copy that cannot be found has a census of its own, so its waiters get time to leave. A fork
  * that runs no handlers may go unseen, but a process with one thread surely has no waiter. */
 static inline bool has_no_own_waiter(const struct cell *census, bool is_overdue)

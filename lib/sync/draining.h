@@ -167,13 +167,14 @@ static enum drain_result step_back(struct rwlock *lock, struct waiter *self,
 }
 
 /* Waits for readers, for the mutex's holder. While nobody is queued it stays DRAINING, so that a
- * forked child can evict it. */
+ * forked child can evict it. A writer with no time for a whole round joins no rest. */
 static enum drain_result drain(struct rwlock *lock, struct waiter *self, struct round *round)
 {
     struct wait *wait = &self->wait;
     uint32_t bits;
 
-    if (!wait_is_late(wait) && must_rest(lock, wait)) {
+    if (time_after(wait_now(wait), STEP_BACK_AFTER) < wait_deadline(wait) &&
+        must_rest(lock, wait)) {
         take_rest(lock, self, NEVER);
         return DRAIN_LOST_MUTEX;
     }

@@ -11,6 +11,7 @@ cc-plain cc-hp-ia64-ilp32 cc-hp-hppa cc-xlc cc-xlc-32 cc-narrow-ao cc-time64-onl
 
 cd "$(dirname "$0")/../.."
 root=$(pwd)
+export G_SLICE=always-malloc # or qemu's forked child can inherit a held lock of glib's
 vendors=$root/tests/cross/vendors
 systems=$root/tests/ports/systems
 

@@ -161,7 +161,7 @@ TEST(writers_that_keep_timing_out_on_long_reads_do_not_starve_a_patient_one)
 
     for (int i = 0; i < 4; i++, sleep_ns(MS(175)))
         CHECK_EQUAL(pthread_detach(start_thread(keep_reading_for_long, lock)), 0);
-    for (int i = 0; i < 60; i++, sleep_ns(MS(10)))
+    for (int i = 0; i < 25; i++, sleep_ns(MS(82)))
         CHECK_EQUAL(pthread_detach(start_thread(keep_writing_impatiently, lock)), 0);
     CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
 }
@@ -414,6 +414,26 @@ TEST(timed_writer_gets_a_lock_that_its_readers_leave_in_time)
     }
     for (size_t i = 0; i < COUNT_OF(trials); i++)
         join_process(trials[i]);
+}
+
+static void *time_out_at_once(void *lock)
+{
+    for (uint64_t timeout = 1; timeout < US(3); timeout++)
+        CHECK_EQUAL(spinpark_rwlock_wrlock_for(lock, timeout), ETIMEDOUT);
+    return NULL;
+}
+
+TEST(timed_writer_returns_in_a_child_wherever_in_its_wait_the_parents_writer_was)
+{
+    static spinpark_rwlock_t lock = SPINPARK_RWLOCK_INIT;
+    struct visitor *writer = park_visitor(WRITER, enter_as(READER, &lock));
+    const pthread_t reader = start_thread(keep_reading, &lock);
+
+    for (const uint64_t until = now_ns() + MS(800); now_ns() < until; sleep_ns(MS(5)))
+        join_process(start_process(time_out_at_once, &lock));
+    POST(readers_stop, 1);
+    make_way(READER, &lock, writer);
+    join_thread(reader);
 }
 
 static void await_writers_arrival(struct visitor *writer)
