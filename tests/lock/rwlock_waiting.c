@@ -142,7 +142,7 @@ static void *keep_reading_for_long(void *lock)
 {
     for (;; leave_as(READER, lock)) {
         enter_as(READER, lock);
-        sleep_ns(MS(700));
+        sleep_ns(MS(1100));
     }
     return NULL;
 }
@@ -150,7 +150,7 @@ static void *keep_reading_for_long(void *lock)
 static void *keep_writing_impatiently(void *lock)
 {
     for (;;)
-        if (spinpark_rwlock_wrlock_for(lock, MS(600)) == 0)
+        if (spinpark_rwlock_wrlock_for(lock, MS(350)) == 0)
             leave_as(WRITER, lock);
     return NULL;
 }
@@ -159,9 +159,9 @@ TEST(writers_that_keep_timing_out_on_long_reads_do_not_starve_a_patient_one)
 {
     spinpark_rwlock_t *lock = new_rwlock(0);
 
-    for (int i = 0; i < 4; i++, sleep_ns(MS(175)))
+    for (int i = 0; i < 4; i++, sleep_ns(MS(275)))
         CHECK_EQUAL(pthread_detach(start_thread(keep_reading_for_long, lock)), 0);
-    for (int i = 0; i < 25; i++, sleep_ns(MS(82)))
+    for (int i = 0; i < 8; i++, sleep_ns(MS(47)))
         CHECK_EQUAL(pthread_detach(start_thread(keep_writing_impatiently, lock)), 0);
     CHECK_EQUAL(finish_visitor(start_visitor(WRITER, lock, UNTIMED, IN_THREAD)), 0);
 }
