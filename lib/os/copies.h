@@ -77,7 +77,7 @@ struct common {
     volatile uintptr_t passes[MOST_PASSES]; /* the list that all audits share */
     struct streak streaks[1 << STREAK_HASH_BITS];
     struct rest rests[1 << REST_HASH_BITS];
-    volatile uint32_t probes[MOST_PROBES];     /* see sync/draining.h */
+    volatile uint32_t probes[MOST_PROBES];     /* see sync/eviction.h */
     struct cell census[1 << CENSUS_HASH_BITS]; /* see sync/cond_forks.h */
     /* Rows are dealt in turn, so that few threads share one, and a writer has few to search. */
     volatile uint32_t row_by_hash[1 << READER_HASH_BITS];

@@ -1,7 +1,7 @@
 /*
  * Whether a private condition's waiters are this process's, or were left behind by a fork. The
  * condition has the generation of their process. Waiters of another generation are surely gone, and
- * only those are ever dropped.
+ * a wait drops only those.
  *
  * Four bits can repeat in a descendant. Waiters that are gone then stay counted, which harms only
  * cond_destroy(). So such a process keeps a census of its own waits, by a hash of the condition.

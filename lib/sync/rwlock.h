@@ -20,6 +20,7 @@
 #define SPK_RWLOCK_H
 
 #include "draining.h"
+#include "eviction.h"
 #include "passing.h"
 
 enum access {
