@@ -13,6 +13,7 @@ struct contender {
     word_t *word;
     struct word_snapshot seen; /* the latest reading of the word */
     uint64_t handoff_ends_at;  /* 0 unless it has just seen a handoff pending */
+    uint32_t handoff_bits;     /* the word as it was then */
     unsigned owed;             /* flags to set on taking the lock */
     unsigned role;             /* FLAG_READER, or 0 */
     bool has_more_to_wait_for; /* a writer: readers come next, so rwlock.h records the win */
@@ -84,11 +85,15 @@ static bool may_take(struct contender *self)
         return true;
     if (wait_is_late(&self->waiter.wait))
         return !handoff_is_awaited(self->word, self->seen);
-    if (!self->handoff_ends_at) {
-        const uint64_t age = word_handoff_age(self->word, self->seen, now);
-        self->handoff_ends_at =
-            now + HANDOFF_LASTS - (age == NEVER ? 0 : min_u64(age, HANDOFF_LASTS));
-    }
+
+    /* This may be a later handoff than the one that the waiter slept on. If the word gives no age,
+     * the handoff counts from when the waiter first saw these bits. */
+    const uint64_t age = word_handoff_age(self->word, self->seen, now);
+    if (age != NEVER)
+        self->handoff_ends_at = now + HANDOFF_LASTS - min_u64(age, HANDOFF_LASTS);
+    else if (!self->handoff_ends_at || self->seen.bits != self->handoff_bits)
+        self->handoff_ends_at = now + HANDOFF_LASTS;
+    self->handoff_bits = self->seen.bits;
     return now >= self->handoff_ends_at;
 }
 
