@@ -65,7 +65,7 @@ and_lock_suite() {
 run_target() {
     build=$root/build-cross/$1 cross=--cross-file=tests/cross/$1.ini RUN=''
     case $1 in
-    hppa) with_meson ports,dropin 'lock /|hpux /|dropin / static\.' "$cross" ;;
+    hppa) with_meson ports,policy,dropin 'lock(\+policy)? /|hpux /|dropin / static\.' "$cross" ;;
     aarch64-no-lse)
         RUN='qemu-aarch64 -cpu cortex-a53 -L /usr/aarch64-linux-gnu'
         with_cc aarch64-linux-gnu-gcc '' ''
